@@ -1,0 +1,16 @@
+// Function qualifiers and loop hints, so that kernels/physics compiles as CUDA, as HIP and as ordinary C++.
+#pragma once
+
+#if defined(__HIPCC__)
+#include <hip/hip_runtime.h>
+#endif
+
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define TALLY_INLINE __host__ __device__ __forceinline__
+#define TALLY_UNROLL _Pragma("unroll")
+#define TALLY_NO_UNROLL _Pragma("unroll 1")
+#else
+#define TALLY_INLINE inline
+#define TALLY_UNROLL
+#define TALLY_NO_UNROLL
+#endif

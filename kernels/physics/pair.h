@@ -1,0 +1,87 @@
+// The short-range interaction of two atoms at distance r. Each function gives s = -(dV/dr) / r, so that the force on
+// atom i is s (xi - xj).
+//
+//   Coulomb        V = qq (1/r - L(r) - shift)   for r below the splitting's radius; an excluded pair has -qq L(r)
+//   Lennard-Jones  V = c12 u12(r) - c6 u6(r)     for r below the cut-off, up being r^-p after the modifier
+//
+// L is the smooth part of 1/r: what the mesh adds back, or the reaction field. It is even in r, so one polynomial
+// in r^2, fitted at start-up, serves every splitting.
+#pragma once
+
+#include "kernels/physics/vector.h"
+
+namespace tallymd {
+
+enum class LjModifier : int { kNone, kPotentialShift, kForceSwitch, kPotentialSwitch };
+
+constexpr int kFewTerms = 8, kMostTerms = 16;  // the lengths of polynomial that the kernels are compiled for
+
+struct PairParameters {
+    float coulombRadius2, cutoff2;  // coulombRadius2 <= cutoff2
+
+    // Polynomials in r^2 - centre, lowest power first and padded with zeros.
+    float centre;
+    int forceTerms;                  // how many of smoothForce are in use
+    float smoothForce[kMostTerms];   // L'(r) / r
+    float smoothEnergy[kMostTerms];  // L(r)
+    float coulombShift;
+
+    // With d = max(r - switchDistance, 0), and element 0 for p = 6 and 1 for p = 12:
+    //   force switch      up = r^-p - A d^3 / 3 - B d^4 / 4 - C; the other modifiers have A = B = 0
+    //   potential switch  up = r^-p (1 - 10 t^3 + 15 t^4 - 6 t^5), t = d inverseSwitchWidth; it has C = 0
+    LjModifier modifier;
+    float switchDistance, inverseSwitchWidth;
+    float switchA[2], switchB[2], shiftC[2];
+
+    TALLY_INLINE bool switched() const { return modifier >= LjModifier::kForceSwitch; }
+};
+
+template <int Terms>
+TALLY_INLINE float polynomial(const float (&coefficient)[kMostTerms], float t) {
+    float sum = coefficient[Terms - 1];
+    TALLY_UNROLL
+    for (int k = Terms - 2; k >= 0; k--) sum = madd(sum, t, coefficient[k]);
+    return sum;
+}
+
+// Per unit of qq. `inverse` is 1/r, or 0 for an excluded pair.
+template <int Terms>
+TALLY_INLINE float coulombScale(const PairParameters& p, float r2, float inverse) {
+    return madd(inverse * inverse, inverse, polynomial<Terms>(p.smoothForce, r2 - p.centre));
+}
+
+TALLY_INLINE float coulombEnergy(const PairParameters& p, float r2, float inverse) {
+    return inverse - polynomial<kMostTerms>(p.smoothEnergy, r2 - p.centre) - (inverse == 0 ? 0 : p.coulombShift);
+}
+
+// The kernels' table holds the coefficients of the force.
+struct alignas(8) LjCoefficients {
+    float c6x6, c12x12;
+};
+
+struct PairTerm {
+    float scale, energy;
+};
+
+// `MaySwitch` false promises that !p.switched(). An excluded pair (`inverse` 0) has no force; ignore its energy.
+template <bool MaySwitch>
+TALLY_INLINE PairTerm lennardJones(const PairParameters& p, LjCoefficients c, float r2, float inverse) {
+    const float inverse2 = inverse * inverse, inverse6 = inverse2 * inverse2 * inverse2;
+    const float c6 = c.c6x6 * (1.0f / 6), c12 = c.c12x12 * (1.0f / 12);
+    PairTerm term{madd(c.c12x12, inverse6, -c.c6x6) * (inverse6 * inverse2),
+                  madd(c12, inverse6, -c6) * inverse6 - madd(c12, p.shiftC[1], -c6 * p.shiftC[0])};
+    if (!MaySwitch || !p.switched()) return term;
+
+    const float d = std::fmax(madd(r2, inverse, -p.switchDistance), 0.0f);
+    if (p.modifier == LjModifier::kForceSwitch) {
+        const float a = madd(c12, p.switchA[1], -c6 * p.switchA[0]), b = madd(c12, p.switchB[1], -c6 * p.switchB[0]);
+        return {madd(madd(b, d, a), d * d * inverse, term.scale),
+                term.energy - d * d * d * madd(b * 0.25f, d, a * (1.0f / 3))};
+    }
+    const float t = d * p.inverseSwitchWidth, bump = t * (1 - t);
+    const float value = madd(t * t * t, madd(t, madd(t, -6.0f, 15.0f), -10.0f), 1.0f);
+    const float slope = -30 * p.inverseSwitchWidth * bump * bump;
+    return {madd(term.scale, value, -term.energy * slope * inverse), term.energy * value};
+}
+
+}  // namespace tallymd

@@ -1,0 +1,72 @@
+// Counter-based random numbers (Philox 4x32-10). A number is a function of the seed, the replica, its purpose,
+// the step and the atom, so there is no generator state to store and no order of drawing to preserve.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/device/philox.h"
+#include "kernels/physics/vector.h"
+
+namespace tallymd {
+
+// Every use of random numbers has its own stream.
+enum class Purpose : uint32_t { kVelocities, kLangevin, kThermostat, kBarostat, kMinimiser };
+
+struct RandomKey {
+    uint64_t seed = 1;
+    uint32_t replica = 0;  // below 2^24
+};
+
+// Four independent standard normal deviates, by Box and Muller's method.
+template <class T>
+struct Normals {
+    Vector3<T> vector;
+    T scalar;
+};
+
+class Random {
+public:
+    TALLY_INLINE Random(RandomKey key, Purpose purpose, int64_t step) : key_(key), purpose_(purpose), step_(step) {}
+
+    // Four independent deviates in (0, 1].
+    template <class T>
+    TALLY_INLINE void uniforms(uint32_t index, T (&u)[4]) const {
+        const r123::Philox4x32::ctr_type counter = {
+            {index, key_.replica << 8 | uint32_t(purpose_), uint32_t(step_), uint32_t(step_ >> 32)}};
+        const r123::Philox4x32::key_type key = {{uint32_t(key_.seed), uint32_t(key_.seed >> 32)}};
+        const auto bits = r123::Philox4x32()(counter, key);
+        for (int k = 0; k < 4; k++) u[k] = (T(bits.v[k]) + T(0.5)) * T(0x1p-32);
+    }
+
+    template <class T>
+    TALLY_INLINE Normals<T> normals(uint32_t index) const {
+        T u[4];
+        uniforms(index, u);
+        const T r0 = std::sqrt(-2 * std::log(u[0])), r1 = std::sqrt(-2 * std::log(u[1]));
+        const T turn0 = T(2 * kPi) * u[2], turn1 = T(2 * kPi) * u[3];
+        return {{r0 * std::cos(turn0), r0 * std::sin(turn0), r1 * std::cos(turn1)}, r1 * std::sin(turn1)};
+    }
+
+    // The sum of `count` squared normal deviates; uses indices from 1 up. Large counts take Marsaglia and
+    // Tsang's gamma deviate.
+    TALLY_INLINE double chiSquared(int64_t count) const {
+        if (count < 2) {
+            const double x = count == 1 ? normals<double>(1).scalar : 0;
+            return x * x;
+        }
+        const double d = 0.5 * double(count) - 1.0 / 3, c = 1 / std::sqrt(9 * d);
+        for (uint32_t index = 1;; index += 2) {
+            double u[4];
+            uniforms(index + 1, u);
+            const double x = normals<double>(index).scalar, root = 1 + c * x, v = root * root * root;
+            if (v > 0 && std::log(u[0]) < 0.5 * x * x + d * (1 - v + std::log(v))) return 2 * d * v;
+        }
+    }
+
+private:
+    RandomKey key_;
+    Purpose purpose_;
+    int64_t step_;
+};
+
+}  // namespace tallymd

@@ -1,0 +1,83 @@
+// What every back end does. Step n takes x(n) and v(n - 1/2) to x(n + 1) and v(n + 1/2):
+//
+//   1. Search for pairs, if the schedule says so.
+//   2. Compute the forces F at x(n), and pass those on virtual sites to their parents.
+//   3. v += F dt / m;  x' = x + v dt;  constrain x' along the bonds at x(n), and add correction / dt to v.
+//      The correction times m / dt^2 is the constraint force, which counts towards the virial.
+//   4. Under Langevin dynamics (the middle scheme), with c = exp(-friction dt) and normal deviates R:
+//      dv = (c - 1) v + sqrt((1 - c^2) kT / m) R;  x' += dv dt / 2;  constrain again, adding 2 correction / dt to v.
+//      R is Random(key, kLangevin, n).normals(atom).vector. This heat is not counted in State::couplingWork.
+//   5. Where the schedule says so, record and couple (kernels/physics/coupling.h).
+//   6. Place the virtual sites. Their velocities are 0.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/model/errors.h"
+#include "src/plan/plan.h"
+
+namespace tallymd {
+
+struct Evaluation {
+    Energies energy;           // the volume terms included
+    Vec3 virial;               // likewise; no constraint forces
+    std::vector<Vec3> forces;  // those on virtual sites are passed to their parents, leaving 0
+};
+
+// What one kernel costs, averaged over all steps, also those on which it does not run.
+struct KernelCost {
+    std::string name;  // "nonbonded", "bonded", "spread", "fft", "gather", "update", "search" or "coupling"
+    double microseconds = 0;
+    double atomics = 0, retries = 0;  // adds to shared sums in global memory, and failed compare-and-swaps
+};
+
+class Backend {
+public:
+    virtual ~Backend() = default;
+
+    // Takes a state (empty velocities mean zeros) and places its virtual sites.
+    virtual void load(const State& state) = 0;
+    // The current state. Loading it into a like back end continues the run, under `fixed` bit for bit.
+    virtual State save() = 0;
+    // Energies and forces at the current positions. It changes nothing that later steps depend on.
+    // Throws Instability.
+    virtual Evaluation evaluate() = 0;
+    // Takes steps until the state's step is `step`, and returns the records of those that schedule.record divides.
+    // How a run is cut into calls changes no result; cutting at multiples of schedule.search is fastest.
+    // After an Instability, only `load` may be called.
+    virtual std::vector<Record> advance(int64_t step) = 0;
+    // Takes `steps` steps with each kernel timed by itself, and as many again with the atomics counted.
+    virtual std::vector<KernelCost> profile(int64_t steps) = 0;
+    // For people: the device or the instruction set, threads, streams, and what the strategies mean here.
+    virtual std::string description() const = 0;
+    // Memory allocated on a GPU.
+    virtual int64_t deviceBytes() const { return 0; }
+};
+
+enum class BackendKind { kReference, kCpu, kGpu, kEmulated32, kEmulated64 };
+
+struct BackendOptions {
+    BackendKind kind = BackendKind::kReference;
+    Accumulation accumulation = Accumulation::all("fixed");  // no "auto" here
+    int threads = 0;                                         // 0: as many as the process may use
+    int device = 0;
+    int streams = 2;
+    bool graphs = true;
+};
+
+// The rest is defined in factory.cpp.
+
+const char* backendName(BackendKind kind);
+std::optional<BackendKind> backendNamed(const std::string& name);
+// Why this kind cannot run here (not built, no driver, no such device), or nothing if it can.
+std::optional<std::string> whyUnavailable(BackendKind kind, int device = 0);
+int visibleGpus();
+Preferences preferencesOf(BackendKind kind);
+// The back end refers to `system`, which must outlive it, and copies `plan`. Throws ResourceError.
+std::unique_ptr<Backend> makeBackend(const System& system, const Plan& plan, const BackendOptions& options);
+
+}  // namespace tallymd

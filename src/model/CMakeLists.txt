@@ -1,0 +1,1 @@
+tallymd_module(model fmt::fmt Eigen3::Eigen)

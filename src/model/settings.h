@@ -1,0 +1,105 @@
+// A config file's contents, checked, with the defaults filled in. docs/config.md describes each key.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/physics/pair.h"
+
+namespace tallymd {
+
+enum class Electrostatics { kPme, kReactionField };
+enum class ConstrainedBonds { kNone, kHydrogen, kAll };
+enum class Thermostat { kNone, kVRescale, kLangevin };
+enum class Barostat { kNone, kCRescale };
+
+// The strategy of each kernel: a name from kernels/reduce/strategies.h, or "auto".
+struct Accumulation {
+    std::string nonbonded = "auto", bonded = "auto", spread = "auto", gather = "auto";
+
+    static Accumulation all(const std::string& name) { return {name, name, name, name}; }
+    bool operator==(const Accumulation&) const = default;
+    std::string name() const { return *this == all(nonbonded) ? nonbonded : "mixed"; }
+};
+
+struct Settings {
+    std::filesystem::path file;  // the config itself, for messages
+
+    struct SystemFiles {
+        std::filesystem::path topology, coordinates;  // every input path is ready to open
+        std::vector<std::string> defines;
+        std::vector<std::filesystem::path> includePaths;
+        std::optional<std::filesystem::path> restraintReference;
+        std::array<int, 3> replicate{1, 1, 1};
+        std::optional<double> hydrogenMass;
+    } system;
+
+    struct Nonbonded {
+        double cutoff = 1.0;
+        Electrostatics electrostatics = Electrostatics::kPme;
+        double epsilonRf = 0;  // 0 means infinity
+        LjModifier ljModifier = LjModifier::kPotentialShift;
+        double switchDistance = 0;
+        bool coulombShift = true;
+        bool dispersionCorrection = false;
+        double bufferTolerance = 0.005;
+    } nonbonded;
+
+    struct Pme {
+        std::optional<double> tolerance, spacing;
+        std::optional<std::array<int, 3>> grid;
+        std::optional<int> order;
+    } pme;
+
+    ConstrainedBonds constrainedBonds = ConstrainedBonds::kHydrogen;
+
+    struct Minimize {
+        double maxForce = 1000;
+        int64_t maxSteps = 5000;
+    };
+    std::optional<Minimize> minimize;
+
+    struct Dynamics {
+        int64_t steps = 50000;
+        double timestep = 0.002;
+        uint64_t seed = 1;
+        std::optional<double> initialTemperature;
+        int64_t comInterval = 100;  // steps between removals of centre-of-mass motion; 0 means never
+    } dynamics;
+
+    struct ThermostatSettings {
+        Thermostat type = Thermostat::kNone;
+        double temperature = 300, tau = 1.0;  // Langevin's friction is 1 / tau
+        int64_t interval = 100;
+    } thermostat;
+
+    struct BarostatSettings {
+        Barostat type = Barostat::kNone;
+        double pressure = 1.0, tau = 5.0, compressibility = 4.5e-5;
+        int64_t interval = 100;
+        bool semiIsotropic = false;
+    } barostat;
+
+    Accumulation accumulation;
+    int replicas = 1;
+
+    // How the GPU is driven; the results do not depend on it. Unset means `auto`.
+    struct Gpu {
+        std::optional<int> streams;  // 1 or 2
+        std::optional<bool> graphs;
+    } gpu;
+
+    struct Output {
+        std::filesystem::path directory = "out";
+        int64_t energyInterval = 1000;
+        std::string trajectory;  // empty means none
+        int64_t trajectoryInterval = 5000;
+        double checkpointMinutes = 15;
+    } output;
+};
+
+}  // namespace tallymd

@@ -1,0 +1,82 @@
+// Everything about a system that stays the same during a run. Atoms are numbered from 0, in input order.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/physics/terms.h"
+
+namespace tallymd {
+
+using Bond = BondOf<double>;
+using Angle = AngleOf<double>;
+using Dihedral = DihedralOf<double>;
+using OneFour = OneFourOf<double>;
+using PositionRestraint = PositionRestraintOf<double>;
+using VirtualSite = VirtualSiteOf<double>;
+using Constraint = ConstraintOf<double>;
+
+struct Atom {
+    double mass;                // 0 for a virtual site, and only for one
+    double charge;              // e
+    int32_t type;               // a row of System::lennardJones
+    int32_t name, residueName;  // places in System::names
+    int32_t residueNumber;
+};
+
+struct LennardJones {
+    double c6, c12;
+};
+
+// Rigid three-atom water whose hydrogens have equal masses.
+struct RigidWater {
+    int32_t atoms[3];  // O, H, H
+    double oh, hh;
+};
+
+// Energies on a size x size grid that starts at -180 degrees; the second angle runs fastest.
+struct CorrectionMap {
+    int size;
+    std::vector<double> energy;
+};
+
+// For each atom, the other atoms that it has no nonbonded interaction with: ascending, and listed both ways.
+struct Exclusions {
+    std::vector<int32_t> start{0}, partners;  // start has one more element than there are atoms
+
+    std::span<const int32_t> of(int atom) const {
+        return {partners.data() + start[atom], partners.data() + start[atom + 1]};
+    }
+};
+
+struct System {
+    std::string title;
+    std::vector<Atom> atoms;
+    std::vector<std::string> names;
+
+    int types = 0;                           // only those in use; types with identical rows are merged
+    std::vector<LennardJones> lennardJones;  // types x types, symmetric
+    Exclusions exclusions;
+
+    std::vector<Bond> bonds;  // those that are constrained are in `constraints` instead
+    std::vector<Angle> angles;
+    std::vector<Dihedral> dihedrals;
+    std::vector<OneFour> oneFours;
+    std::vector<Cmap> cmaps;
+    std::vector<CorrectionMap> maps;
+    std::vector<PositionRestraint> positionRestraints;
+
+    std::vector<RigidWater> waters;       // their atoms are in no other constraint
+    std::vector<Constraint> constraints;  // each pair once
+    std::vector<VirtualSite> sites;
+
+    int size() const { return int(atoms.size()); }
+    const LennardJones& pair(int typeA, int typeB) const { return lennardJones[typeA * types + typeB]; }
+    bool hasLennardJones(int type) const;
+    // For messages: "atom 17 (CA of LYS 1)", counting from 1.
+    std::string describe(int atom) const;
+};
+
+}  // namespace tallymd

@@ -1,0 +1,80 @@
+// The decisions made before step 0: all that a back end needs besides the system and its state.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "kernels/physics/coupling.h"
+#include "kernels/physics/influence.h"
+#include "kernels/physics/pair.h"
+#include "src/model/settings.h"
+#include "src/model/state.h"
+#include "src/model/system.h"
+#include "src/plan/splitting.h"
+
+namespace tallymd {
+
+// Where the config leaves a choice, what suits a back end. Accuracy never depends on these.
+struct Preferences {
+    double coulombRadius = 1;  // the share of the cut-off that the real-space Coulomb sum should reach
+    int searchInterval = 20;   // the longest search period wanted
+    // Grid sizes that its transforms are fastest at, provided that the b and c axes have the same one.
+    std::vector<int> fastGridSizes;
+};
+
+struct Mesh {
+    std::array<int, 3> grid{};  // zeros without PME
+    int order = 0;
+    // The contents of InfluenceTables.
+    std::vector<ScreenPoint> screen;
+    float screenSpacing = 0;
+    std::array<std::vector<float>, 3> deconvolution;
+
+    bool used() const { return order > 0; }
+};
+
+// A pair is listed if it is within `coulomb`, or within `lennardJones` with Lennard-Jones on both atoms.
+struct ListRadii {
+    double coulomb = 0, lennardJones = 0;
+};
+
+// A heavy atom (first) constrained to one to three others that are in no other constraint.
+struct Star {
+    int32_t atoms[4];  // -1 where unused
+    double length[3];
+};
+
+// Constraints that fit no star, by connected cluster.
+struct CoupledCluster {
+    std::vector<int32_t> atoms;
+    // No two constraints of one colour share an atom, so each colour can be relaxed in parallel.
+    std::vector<std::vector<Constraint>> colours;
+};
+
+struct Plan {
+    Settings::Nonbonded nonbonded;
+    Splitting splitting;
+    PairParameters pair{};  // the two above, fitted for single precision
+    Mesh mesh;
+    VolumeTerms volumeTerms;
+    ListRadii list;
+
+    std::vector<Star> stars;  // with `coupled`, all of System::constraints
+    std::vector<CoupledCluster> coupled;
+    // For each of System::maps, size x size cells of 16 coefficients: the energy in a cell is the sum of
+    // c[4 i + j] s^i t^j, with s and t in [0, 1) along the first and second angle.
+    std::vector<std::vector<double>> cmapCoefficients;
+
+    Schedule schedule;
+    Baths baths;
+};
+
+// A pure function of its arguments. Throws InputError if the settings do not fit the system, as when the box is
+// too small for the cut-off.
+Plan makePlan(const System& system, const State& start, const Settings& settings, const Preferences& preferences);
+
+// What was chosen, a line for each subject.
+std::vector<std::string> describe(const Plan& plan);
+
+}  // namespace tallymd
