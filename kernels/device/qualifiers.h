@@ -14,3 +14,8 @@
 #define TALLY_UNROLL
 #define TALLY_NO_UNROLL
 #endif
+
+// Defined while a GPU compiler is making device code.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define TALLY_ON_DEVICE
+#endif

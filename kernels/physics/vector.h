@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-#include "kernels/device/qualifiers.h"
+#include "kernels/device/arithmetic.h"
 
 namespace tallymd {
 
@@ -14,16 +14,6 @@ constexpr double kPi = 3.14159265358979323846;
 constexpr double kCoulomb = 138.935457644;              // kJ/mol nm / e^2
 constexpr double kBoltzmann = 0.00831446261815324;      // kJ/mol/K
 constexpr double kBarPerEnergyDensity = 16.6053906717;  // bar in one kJ/mol/nm^3
-
-// a b + c
-template <class T>
-TALLY_INLINE T madd(T a, T b, T c) {
-#if defined(__CUDACC__) || defined(__HIPCC__)
-    return fma(a, b, c);
-#else
-    return a * b + c;
-#endif
-}
 
 template <class T>
 struct Vector3 {

@@ -1,11 +1,27 @@
-// The names of the accumulation strategies, for code that only chooses among them.
+// The strategies by name, for host code that chooses among them.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
+#include "kernels/reduce/strategies.h"
+
 namespace tallymd {
 
-inline std::vector<std::string> strategyNames() { return {"native", "cas", "fixed"}; }
+// In the order of their numbers.
+inline std::vector<std::string> strategyNames() {
+    std::vector<std::string> names;
+    for (int number = 0; number < kStrategies; number++)
+        withStrategy(number, [&]<class S>(S) { names.emplace_back(S::kName); });
+    return names;
+}
+
+// -1 if there is none of that name.
+inline int strategyNumber(const std::string& name) {
+    const auto names = strategyNames();
+    const auto found = std::find(names.begin(), names.end(), name);
+    return found == names.end() ? -1 : int(found - names.begin());
+}
 
 }  // namespace tallymd

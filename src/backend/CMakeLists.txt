@@ -1,0 +1,8 @@
+tallymd_add_folders()
+tallymd_module(backend tallymd_model)
+foreach(part reference cpu gpu)
+    if(TARGET tallymd_${part})
+        target_link_libraries(tallymd_backend PUBLIC tallymd_${part})
+        target_compile_definitions(tallymd_backend PRIVATE TALLYMD_HAS_${part})
+    endif()
+endforeach()
