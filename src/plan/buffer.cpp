@@ -1,0 +1,214 @@
+// The pair list's buffers, from the energy that pairs missing from the list would have at the end of its life.
+//
+// The assumptions are those of Pall and Hess (2013), and each errs on the safe side: atoms fly freely at thermal
+// speeds, a constrained atom swings freely round its heaviest partner, and errors of opposite sign do not cancel.
+// For a pair potential w_i w_j u(r), a list of radius R, and atoms at density n, the error per atom is
+//
+//   (n / 2) 4 pi R^2 <w>^2 * integral up to the cut-off of |u(r)| P(a pair closes in by more than R - r) dr
+#include <algorithm>
+#include <map>
+
+#include "src/plan/numerics.h"
+#include "src/plan/parts.h"
+
+namespace tallymd {
+namespace {
+
+// Missed Coulomb pairs mostly cancel, so their real drift is a small part of the estimate. Missed Lennard-Jones pairs
+// all attract, so theirs is not: they get only this share of the tolerance.
+constexpr double kLennardJonesShare = 0.02;
+constexpr double kRoomToShrink = 0.95;  // under a barostat, the list must still fit a box scaled by this
+constexpr double kUsualTimestep = 0.002;
+
+struct Mobility {
+    float mass = 0, partnerMass = 0, length = 0;  // the last two are 0 without constraints
+    auto operator<=>(const Mobility&) const = default;
+};
+
+enum Part { kCharge, kAttraction, kRepulsion, kParts };
+// For each way of moving, the sum of w over its atoms, divided by the number of all atoms.
+using Census = std::map<Mobility, std::array<double, kParts>>;
+
+std::vector<Mobility> mobilities(const System& system) {
+    std::vector<Mobility> of(system.size());
+    for (int i = 0; i < system.size(); i++) of[i].mass = float(system.atoms[i].mass);
+    const auto tie = [&](int i, int j, double length) {
+        if (of[j].mass > of[i].partnerMass) of[i] = {of[i].mass, of[j].mass, float(length)};
+        if (of[i].mass > of[j].partnerMass) of[j] = {of[j].mass, of[i].mass, float(length)};
+    };
+    for (const Constraint& constraint : system.constraints)
+        tie(constraint.atoms[0], constraint.atoms[1], constraint.length);
+    for (const RigidWater& water : system.waters)
+        for (const int h : {1, 2}) tie(water.atoms[0], water.atoms[h], water.oh);
+    // A weighted mean of atoms has an effective mass. Any other site is taken to move as its lightest parent does.
+    for (const VirtualSite& site : system.sites) {
+        const Mobility i = of[site.atoms[1]], j = of[site.atoms[2]], k = of[site.atoms[3]];
+        const double own = 1 - site.a - site.b;
+        of[site.atoms[0]] =
+            site.form == SiteForm::kLinear && site.c == 0
+                ? Mobility{float(1 / (own * own / i.mass + site.a * site.a / j.mass + site.b * site.b / k.mass))}
+                : std::min({i, j, k});
+    }
+    return of;
+}
+
+// The w of each type such that w_i w_j has the table's row sums; for a geometric rule it is the table.
+std::vector<double> factorise(const System& system, double LennardJones::*coefficient) {
+    std::vector<double> count(system.types), w(system.types);
+    for (const Atom& atom : system.atoms) count[atom.type]++;
+    double total = 0;
+    for (int a = 0; a < system.types; a++) {
+        for (int b = 0; b < system.types; b++) w[a] += count[b] * std::abs(system.pair(a, b).*coefficient);
+        total += count[a] * w[a];
+    }
+    for (double& value : w) value = total > 0 ? value / std::sqrt(total) : 0;
+    return w;
+}
+
+Census takeCensus(const System& system) {
+    const std::vector<Mobility> mobility = mobilities(system);
+    const std::vector<double> c6 = factorise(system, &LennardJones::c6), c12 = factorise(system, &LennardJones::c12);
+    Census census;
+    for (int i = 0; i < system.size(); i++) {
+        const Atom& atom = system.atoms[i];
+        std::array<double, kParts>& sums = census[mobility[i]];
+        sums[kCharge] += std::sqrt(kCoulomb) * std::abs(atom.charge) / system.size();
+        sums[kAttraction] += c6[atom.type] / system.size();
+        sums[kRepulsion] += c12[atom.type] / system.size();
+    }
+    return census;
+}
+
+// The density that the average atom sees round itself, so that empty space does not thin it. Where there are more
+// cells than counters, several share one, which only raises the result.
+double localDensity(const State& state, double cutoff) {
+    const Lattice<double> box(state.box);
+    Vec3 cells;
+    for (int d = 0; d < 3; d++) cells[d] = std::min(std::floor(box.width(d) / cutoff), 1e5);
+    std::vector<int32_t> count(2 * state.positions.size() + 1001);
+    double neighbours = 0;
+    for (const Vec3& position : state.positions) {
+        const Vec3 s = box.fractional(position);
+        double cell = 0;
+        for (int d = 0; d < 3; d++) cell = cell * cells[d] + std::floor((s[d] - std::floor(s[d])) * cells[d]);
+        neighbours += 2 * count[size_t(cell) % count.size()]++;
+    }
+    const double atoms = double(state.positions.size());
+    return std::max(atoms, neighbours / atoms * cells.x * cells.y * cells.z) / box.volume();
+}
+
+// Without a thermostat a cold start may heat up, so the thermostat's default temperature is the least assumed.
+double highestTemperature(const System& system, const State& start, const Settings& settings, const Baths& baths) {
+    double initial = settings.dynamics.initialTemperature.value_or(0);
+    if (settings.thermostat.type == Thermostat::kNone && !settings.dynamics.initialTemperature)
+        for (size_t i = 0; i < start.velocities.size(); i++)
+            initial += system.atoms[i].mass * norm2(start.velocities[i]) /
+                       (kBoltzmann * double(std::max<int64_t>(baths.degreesOfFreedom, 1)));
+    return std::max(initial, settings.thermostat.temperature);
+}
+
+// How far pairs close in during a list's life, on a grid of distances. `flight` is sqrt(kT) times that time.
+class Approach {
+public:
+    Approach(const Census& census, double flight) : step_(7 * flight / std::sqrt(census.begin()->first.mass) / kBins) {
+        std::array<std::array<double, 2 * kBins + 1>, kParts> moves{};
+        for (const auto& [mobility, weight] : census)
+            for (int bin = 0; bin <= kBins; bin++) {
+                const double share = beyond(mobility, flight, (bin - 0.5) * step_) -  //
+                                     beyond(mobility, flight, (bin + 0.5) * step_);
+                for (int part = 0; part < kParts; part++)
+                    moves[part][kBins - bin] = moves[part][kBins + bin] += weight[part] * share;
+            }
+        for (int part = 0; part < kParts; part++)
+            for (int i = 0; i <= 2 * kBins; i++)
+                for (int j = 2 * kBins - i; j <= 2 * kBins; j++)
+                    pairs_[part][i + j - 2 * kBins] += moves[part][i] * moves[part][j];
+    }
+
+    double furthest() const { return 2 * kBins * step_; }
+
+    // <w>^2 times the integral at the head of this file.
+    template <class Potential>
+    double missed(Part part, const Potential& u, double cutoff, double buffer) const {
+        double sum = 0, integral = 0, reached = cutoff;
+        for (int bin = int(buffer / step_) + 1; bin <= 2 * kBins; bin++) {
+            const double r = std::max(cutoff + buffer - bin * step_, cutoff / 2);
+            integral += (reached - r) * std::abs(u((reached + r) / 2));
+            reached = r;
+            sum += pairs_[part][bin] * integral;
+        }
+        return sum;
+    }
+
+private:
+    // The chance that an atom moves further than x along a given line. A constrained pair's centre flies while its arm
+    // turns through a Rayleigh-distributed angle, and a chord's projection on the line is uniform.
+    static double beyond(const Mobility& atom, double flight, double x) {
+        const double total = atom.mass + atom.partnerMass, sigma = flight / std::sqrt(total);
+        const auto tail = [&](double y) { return std::erfc(y / (std::sqrt(2.0) * sigma)) / 2; };
+        if (atom.partnerMass == 0) return tail(x);
+        const auto tailIntegral = [&](double y) {
+            return sigma / std::sqrt(2 * kPi) * std::exp(-y * y / (2 * sigma * sigma)) - y * tail(y);
+        };
+        const double lever = atom.partnerMass / total, arm = lever * atom.length;
+        const double turn = flight * std::sqrt(lever / atom.mass) / arm;
+        const auto swing = [&](double s) {
+            const double chord = 2 * arm * std::sin(std::min(s * turn, kPi) / 2);
+            return s * std::exp(-s * s / 2) * (tailIntegral(x - chord) - tailIntegral(x + chord)) / (2 * chord);
+        };
+        return integrate(swing, 0, 6, 2);
+    }
+
+    static constexpr int kBins = 96;
+    double step_;
+    std::array<std::array<double, 2 * kBins + 1>, kParts> pairs_{};
+};
+
+ListRadii radiiFor(const Plan& plan, const Census& census, double density, double temperature, int period) {
+    const Settings::Nonbonded& nonbonded = plan.nonbonded;
+    const double radius = plan.splitting.radius, cutoff = nonbonded.cutoff, timestep = plan.baths.timestep;
+    const double flight = std::sqrt(kBoltzmann * temperature) * (period - 1) * timestep;
+    if (flight == 0) return {radius, cutoff};
+    const Approach approach(census, flight);
+
+    const auto drift = [&](Part part, const auto& u, double end, double list) {
+        const auto shifted = [&, atEnd = u(end)](double r) { return u(r) - atEnd; };
+        return 2 * kPi * density * list * list * approach.missed(part, shifted, end, list - end) / (period * timestep);
+    };
+    const auto lennardJones = [&](double list) {
+        return drift(
+                   kAttraction, [&](double r) { return modifiedPower(nonbonded, 6, r); }, cutoff, list) +
+               drift(
+                   kRepulsion, [&](double r) { return modifiedPower(nonbonded, 12, r); }, cutoff, list);
+    };
+    const auto coulomb = [&](double list) {
+        return drift(
+            kCharge, [&](double r) { return 1 / r - plan.splitting.smooth(r); }, radius, list);
+    };
+    const auto least = [&](const auto& estimate, double end, double share) {
+        const auto enough = [&](double list) { return estimate(list) <= share * nonbonded.bufferTolerance; };
+        return leastWhere(enough, end, end + approach.furthest(), 12);
+    };
+    const double forCoulomb = least(coulomb, radius, 1 - kLennardJonesShare);
+    return {forCoulomb, std::max(forCoulomb, least(lennardJones, cutoff, kLennardJonesShare))};
+}
+
+}  // namespace
+
+void planSearch(const System& system, const State& start, const Settings& settings, const Preferences& preferences,
+                Plan& plan) {
+    const Census census = takeCensus(system);
+    const double density = localDensity(start, plan.nonbonded.cutoff);
+    const double temperature = highestTemperature(system, start, settings, plan.baths);
+    const double room = start.box.leastWidth() / 2 * (settings.barostat.type == Barostat::kNone ? 1 : kRoomToShrink);
+    // Searches cost 1 / period and the buffer costs period x timestep, so the best period goes as 1 / sqrt(timestep).
+    const double scale = std::min(1.0, 1.2 * std::sqrt(kUsualTimestep / plan.baths.timestep));
+    for (int period = std::max(1, int(scale * preferences.searchInterval));; period--) {
+        if (period != preferences.searchInterval && 100 % period != 0) continue;
+        plan.schedule.search = period;
+        plan.list = radiiFor(plan, census, density, temperature, period);
+        if (period == 1 || plan.list.lennardJones <= room) return;
+    }
+}
+
+}  // namespace tallymd

@@ -1,0 +1,182 @@
+// The choice of splitting and grid, and the mesh's tables. docs/physics.md gives the accuracy rule.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "src/plan/parts.h"
+
+namespace tallymd {
+namespace {
+
+using Grid = std::array<int, 3>;
+
+constexpr double kDefaultTolerance = 1e-5, kDefaultSpacing = 0.12;
+constexpr int kDefaultOrder = 4;
+constexpr double kMostPointsOnAxis = 4096, kMostPoints = 1 << 29;
+
+// At order 4 the force error of either splitting goes as spacing^p / radius^q. The prolate matches the default Gaussian
+// of the same radius with kCoarsening times its spacing.
+constexpr double kSpacingPower = 4, kRadiusPower = 5.4, kCoarsening = 1.33;
+constexpr double kLeastShare = 0.6;       // of the cut-off; the power law is not calibrated below it
+constexpr double kExclusionMargin = 0.2;  // nm by which an excluded pair may stretch
+constexpr double kFastGridExcess = 1.6;   // a fast grid is worth this many times the points
+
+double edge(const Box& box, int d) { return norm(d == 0 ? box.a : d == 1 ? box.b : box.c); }
+double points(const Grid& grid) { return double(grid[0]) * grid[1] * grid[2]; }
+
+void checkSize(const Settings& settings, double a, double b, double c) {
+    if (std::max({a, b, c}) <= kMostPointsOnAxis && a * b * c <= kMostPoints) return;
+    refuse(settings, fmt::format("a PME grid of {:.0f} x {:.0f} x {:.0f} is past the limit of {} points on an axis and "
+                                 "{} in all; use a smaller box, or set a coarser pme.grid or pme.spacing",
+                                 a, b, c, kMostPointsOnAxis, kMostPoints));
+}
+
+// The sizes that GROMACS picks from, so that a spacing means the same grid in both programs.
+bool isConventionalSize(int size, int /*axis*/) {
+    const auto among = [](int n, std::initializer_list<int> list) { return std::ranges::count(list, n) > 0; };
+    if (size <= 44) return among(size, {6, 8, 10, 12, 14, 16, 20, 24, 25, 28, 32, 36, 40, 42, 44});
+    if (size % 4 != 0 || size == 140) return false;
+    while (size > 84 && size % 2 == 0) size /= 2;
+    return among(size, {45, 48, 50, 52, 54, 56, 60, 64, 70, 72, 75, 80, 81, 84});
+}
+
+bool isSmoothSize(int size, int axis) {
+    if (axis == 2 && size % 2 != 0) return false;
+    for (const int factor : {2, 3, 5, 7})
+        while (size % factor == 0) size /= factor;
+    return size == 1;
+}
+
+// The least grid of allowed sizes that is no coarser than `spacing`.
+Grid gridFor(const Settings& settings, const Box& box, double spacing, int order, bool (*allowed)(int, int)) {
+    checkSize(settings, edge(box, 0) / spacing, edge(box, 1) / spacing, edge(box, 2) / spacing);
+    Grid grid;
+    for (int d = 0; d < 3; d++) {
+        grid[d] = std::max(2 * order, int(edge(box, d) / spacing + 0.999));
+        while (!allowed(grid[d], d)) grid[d]++;
+    }
+    return grid;
+}
+
+// The spacing that gives the same error on all three axes as this grid does; their errors add in squares.
+double effectiveSpacing(const Box& box, const Grid& grid) {
+    double sum = 0;
+    for (int d = 0; d < 3; d++) sum += std::pow(edge(box, d) / grid[d], 2 * kSpacingPower);
+    return std::pow(sum / 3, 0.5 / kSpacingPower);
+}
+
+Grid preferFast(const Grid& least, std::vector<int> sizes) {
+    std::ranges::sort(sizes);
+    const auto first = std::ranges::lower_bound(sizes, least[0]);
+    const auto others = std::ranges::lower_bound(sizes, std::max(least[1], least[2]));
+    if (first == sizes.end() || others == sizes.end()) return {};
+    const Grid fast{*first, *others, *others};
+    return points(fast) <= kFastGridExcess * points(least) ? fast : Grid{};
+}
+
+// The greatest distance between two excluded charges. A site, which may not be placed yet, counts as its first parent.
+double longestExclusion(const System& system, const State& start) {
+    std::vector<int32_t> anchor(system.sites.empty() ? 0 : system.size(), -1);
+    for (const VirtualSite& site : system.sites) anchor[site.atoms[0]] = site.atoms[1];
+    const auto place = [&](int i) { return start.positions[anchor.empty() || anchor[i] < 0 ? i : anchor[i]]; };
+    const Lattice<double> box(start.box);
+    double longest2 = 0;
+    for (int i = 0; i < system.size(); i++)
+        for (const int j : system.exclusions.of(i))
+            if (j > i && system.atoms[i].charge * system.atoms[j].charge != 0)
+                longest2 = std::max(longest2, norm2(box.nearest(place(i) - place(j))));
+    return std::sqrt(longest2);
+}
+
+void chooseProlate(const System& system, const State& start, const Settings& settings, const Preferences& preferences,
+                   Plan& plan) {
+    const Box& box = start.box;
+    const double cutoff = settings.nonbonded.cutoff;
+    const double leastRadius =
+        std::clamp(longestExclusion(system, start) + kExclusionMargin, kLeastShare * cutoff, cutoff);
+    const double wanted = std::clamp(preferences.coulombRadius * cutoff, leastRadius, cutoff);
+
+    const Grid standard = gridFor(settings, box, kDefaultSpacing, kDefaultOrder, isConventionalSize);
+    const double spacingAtCutoff = kCoarsening * effectiveSpacing(box, standard);
+    const double spacing = spacingAtCutoff * std::pow(wanted / cutoff, kRadiusPower / kSpacingPower);
+    const Grid least = gridFor(settings, box, spacing, kDefaultOrder, [](int, int) { return true; });
+    Grid grid = preferFast(least, preferences.fastGridSizes);
+    if (grid == Grid{}) grid = gridFor(settings, box, spacing, kDefaultOrder, isSmoothSize);
+
+    const double share = std::pow(effectiveSpacing(box, grid) / spacingAtCutoff, kSpacingPower / kRadiusPower);
+    plan.splitting = Splitting::prolate(std::clamp(std::ceil(share * cutoff * 1000) / 1000, leastRadius, cutoff));
+    plan.mesh.grid = grid;
+    plan.mesh.order = kDefaultOrder;
+}
+
+void chooseGaussian(const Box& box, const Settings& settings, Plan& plan) {
+    const Settings::Pme& pme = settings.pme;
+    const int order = plan.mesh.order = pme.order.value_or(kDefaultOrder);
+    plan.splitting = Splitting::gaussian(settings.nonbonded.cutoff, pme.tolerance.value_or(kDefaultTolerance));
+    plan.mesh.grid =
+        pme.grid ? *pme.grid : gridFor(settings, box, pme.spacing.value_or(kDefaultSpacing), order, isConventionalSize);
+    if (std::ranges::min(plan.mesh.grid) < 2 * order)
+        refuse(settings, fmt::format("pme.grid needs at least {} points on each axis at order {}", 2 * order, order));
+}
+
+// The transform of the cardinal B-spline's values at the integers, at this angle.
+double splineModulus(int order, double angle) {
+    std::vector<double> knots(order + 1);
+    knots[1] = 1;
+    for (int n = 3; n <= order; n++)
+        for (int j = n - 1; j > 0; j--) knots[j] = (j * knots[j] + (n - j) * knots[j - 1]) / (n - 1);
+    double sum = 0;
+    for (int j = 1; j < order; j++) sum += knots[j] * std::cos(angle * (j - order / 2.0));
+    return sum;
+}
+
+// The Gaussian takes Essmann's factors, as other programs do. They interpolate, which leaves the energy too low on
+// average. The prolate divides by the spline's power summed over its aliases, which is unbiased.
+std::vector<float> deconvolution(Splitting::Kind kind, int order, int size) {
+    const auto power = [&](int m) {
+        const double angle = 2 * kPi * m / size;
+        return kind == Splitting::Kind::kProlate ? splineModulus(2 * order, angle)
+                                                 : std::pow(splineModulus(order, angle), 2);
+    };
+    std::vector<float> factors(size);
+    for (int m = 0; m < size; m++) {
+        const bool vanishes = kind == Splitting::Kind::kGaussian && order % 2 == 1 && 2 * m == size;
+        factors[m] = float(1 / power(vanishes ? m - 1 : std::min(m, size - m)));
+    }
+    return factors;
+}
+
+void tabulate(const Splitting& splitting, const Box& box, Mesh& mesh) {
+    double reach = 0;  // no frequency is longer, even if the box shrinks by a fifth
+    for (int d = 0; d < 3; d++) {
+        mesh.deconvolution[d] = deconvolution(splitting.kind, mesh.order, mesh.grid[d]);
+        reach += 1.25 * kPi * mesh.grid[d] / box.width(d);
+    }
+    const bool gaussian = splitting.kind == Splitting::Kind::kGaussian;
+    reach = std::min(reach, gaussian ? 10 * splitting.beta : 100 / splitting.radius);  // S is negligible beyond
+    mesh.screenSpacing = float(gaussian ? 0.06 * splitting.beta : 0.2 / splitting.radius);
+    for (int n = 0; n < reach / mesh.screenSpacing + 1; n++) {
+        const auto [value, slope] = splitting.screen(n * double(mesh.screenSpacing));
+        mesh.screen.push_back({float(value), float(slope)});
+    }
+}
+
+}  // namespace
+
+void planElectrostatics(const System& system, const State& start, const Settings& settings,
+                        const Preferences& preferences, Plan& plan) {
+    const bool charged = std::ranges::any_of(system.atoms, [](const Atom& atom) { return atom.charge != 0; });
+    if (!charged || settings.nonbonded.electrostatics == Electrostatics::kReactionField) {
+        plan.splitting = Splitting::reactionField(settings.nonbonded.cutoff, settings.nonbonded.epsilonRf);
+        return;
+    }
+    const Settings::Pme& pme = settings.pme;
+    if (pme.tolerance || pme.spacing || pme.grid || pme.order)
+        chooseGaussian(start.box, settings, plan);
+    else
+        chooseProlate(system, start, settings, preferences, plan);
+    checkSize(settings, plan.mesh.grid[0], plan.mesh.grid[1], plan.mesh.grid[2]);
+    tabulate(plan.splitting, start.box, plan.mesh);
+}
+
+}  // namespace tallymd

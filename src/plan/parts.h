@@ -1,0 +1,28 @@
+// The steps of makePlan, each in a file of its own. Each reads what the earlier ones have put in the plan.
+#pragma once
+
+#include "src/plan/plan.h"
+
+namespace tallymd {
+
+// Throws InputError, blaming the config file.
+[[noreturn]] void refuse(const Settings& settings, const std::string& reason);
+
+// electrostatics.cpp: the splitting and the mesh.
+void planElectrostatics(const System& system, const State& start, const Settings& settings,
+                        const Preferences& preferences, Plan& plan);
+
+// potentials.cpp: the pair parameters and the volume terms.
+void planPotentials(const System& system, const Settings& settings, Plan& plan);
+// r^-power after the Lennard-Jones modifier, inside the cut-off.
+double modifiedPower(const Settings::Nonbonded& nonbonded, int power, double r);
+std::vector<double> cmapCoefficients(const CorrectionMap& map);
+
+// groups.cpp: the stars and the coupled clusters.
+void planConstraints(const System& system, Plan& plan);
+
+// buffer.cpp: the list radii and the search period.
+void planSearch(const System& system, const State& start, const Settings& settings, const Preferences& preferences,
+                Plan& plan);
+
+}  // namespace tallymd
