@@ -5,7 +5,7 @@
 //   Lennard-Jones  V = c12 u12(r) - c6 u6(r)     for r below the cut-off, up being r^-p after the modifier
 //
 // L is the smooth part of 1/r: what the mesh adds back, or the reaction field. It is even in r, so one polynomial
-// in r^2, fitted at start-up, serves every splitting.
+// in r^2, fitted at start-up, serves every splitting. T is float, or on a CPU a vector of floats.
 #pragma once
 
 #include "kernels/physics/vector.h"
@@ -36,51 +36,59 @@ struct PairParameters {
     TALLY_INLINE bool switched() const { return modifier >= LjModifier::kForceSwitch; }
 };
 
-template <int Terms>
-TALLY_INLINE float polynomial(const float (&coefficient)[kMostTerms], float t) {
-    float sum = coefficient[Terms - 1];
+template <int Terms, class T>
+TALLY_INLINE T polynomial(const float (&coefficient)[kMostTerms], T t) {
+    T sum = coefficient[Terms - 1];
     TALLY_UNROLL
     for (int k = Terms - 2; k >= 0; k--) sum = madd(sum, t, coefficient[k]);
     return sum;
 }
 
 // Per unit of qq. `inverse` is 1/r, or 0 for an excluded pair.
-template <int Terms>
-TALLY_INLINE float coulombScale(const PairParameters& p, float r2, float inverse) {
+template <int Terms, class T>
+TALLY_INLINE T coulombScale(const PairParameters& p, T r2, T inverse) {
     return madd(inverse * inverse, inverse, polynomial<Terms>(p.smoothForce, r2 - p.centre));
 }
 
-TALLY_INLINE float coulombEnergy(const PairParameters& p, float r2, float inverse) {
-    return inverse - polynomial<kMostTerms>(p.smoothEnergy, r2 - p.centre) - (inverse == 0 ? 0 : p.coulombShift);
+TALLY_INLINE float unlessZero(float test, float value) { return test == 0 ? 0 : value; }
+
+template <class T>
+TALLY_INLINE T coulombEnergy(const PairParameters& p, T r2, T inverse) {
+    return inverse - polynomial<kMostTerms>(p.smoothEnergy, r2 - p.centre) - unlessZero(inverse, p.coulombShift);
 }
 
 // The kernels' table holds the coefficients of the force.
-struct alignas(8) LjCoefficients {
-    float c6x6, c12x12;
+template <class T>
+struct alignas(2 * alignof(T)) LjCoefficientsOf {
+    T c6x6, c12x12;
 };
+using LjCoefficients = LjCoefficientsOf<float>;
 
-struct PairTerm {
-    float scale, energy;
+template <class T>
+struct PairTermOf {
+    T scale, energy;
 };
+using PairTerm = PairTermOf<float>;
 
 // `MaySwitch` false promises that !p.switched(). An excluded pair (`inverse` 0) has no force; ignore its energy.
-template <bool MaySwitch>
-TALLY_INLINE PairTerm lennardJones(const PairParameters& p, LjCoefficients c, float r2, float inverse) {
-    const float inverse2 = inverse * inverse, inverse6 = inverse2 * inverse2 * inverse2;
-    const float c6 = c.c6x6 * (1.0f / 6), c12 = c.c12x12 * (1.0f / 12);
-    PairTerm term{madd(c.c12x12, inverse6, -c.c6x6) * (inverse6 * inverse2),
-                  madd(c12, inverse6, -c6) * inverse6 - madd(c12, p.shiftC[1], -c6 * p.shiftC[0])};
+template <bool MaySwitch, class T>
+TALLY_INLINE PairTermOf<T> lennardJones(const PairParameters& p, const LjCoefficientsOf<T>& c, T r2, T inverse) {
+    using std::fmax;
+    const T inverse2 = inverse * inverse, inverse6 = inverse2 * inverse2 * inverse2;
+    const T c6 = c.c6x6 * (1.0f / 6), c12 = c.c12x12 * (1.0f / 12);
+    PairTermOf<T> term{madd(c.c12x12, inverse6, -c.c6x6) * (inverse6 * inverse2),
+                       madd(c12, inverse6, -c6) * inverse6 - madd(c12, p.shiftC[1], -c6 * p.shiftC[0])};
     if (!MaySwitch || !p.switched()) return term;
 
-    const float d = std::fmax(madd(r2, inverse, -p.switchDistance), 0.0f);
+    const T d = fmax(madd(r2, inverse, -p.switchDistance), 0.0f);
     if (p.modifier == LjModifier::kForceSwitch) {
-        const float a = madd(c12, p.switchA[1], -c6 * p.switchA[0]), b = madd(c12, p.switchB[1], -c6 * p.switchB[0]);
+        const T a = madd(c12, p.switchA[1], -c6 * p.switchA[0]), b = madd(c12, p.switchB[1], -c6 * p.switchB[0]);
         return {madd(madd(b, d, a), d * d * inverse, term.scale),
                 term.energy - d * d * d * madd(b * 0.25f, d, a * (1.0f / 3))};
     }
-    const float t = d * p.inverseSwitchWidth, bump = t * (1 - t);
-    const float value = madd(t * t * t, madd(t, madd(t, -6.0f, 15.0f), -10.0f), 1.0f);
-    const float slope = -30 * p.inverseSwitchWidth * bump * bump;
+    const T t = d * p.inverseSwitchWidth, bump = t * (1 - t);
+    const T value = madd(t * t * t, madd(t, madd(t, -6.0f, 15.0f), -10.0f), 1.0f);
+    const T slope = -30 * p.inverseSwitchWidth * bump * bump;
     return {madd(term.scale, value, -term.energy * slope * inverse), term.energy * value};
 }
 
