@@ -14,7 +14,7 @@ namespace tallymd {
 
 enum class LjModifier : int { kNone, kPotentialShift, kForceSwitch, kPotentialSwitch };
 
-constexpr int kFewTerms = 8, kMostTerms = 16;  // the lengths of polynomial that the kernels are compiled for
+constexpr int kFewTerms = 5, kMostTerms = 16;  // the lengths of polynomial that the kernels are compiled for
 
 struct PairParameters {
     float coulombRadius2, cutoff2;  // coulombRadius2 <= cutoff2

@@ -14,9 +14,9 @@ constexpr double kDefaultTolerance = 1e-5, kDefaultSpacing = 0.12;
 constexpr int kDefaultOrder = 4;
 constexpr double kMostPointsOnAxis = 4096, kMostPoints = 1 << 29;
 
-// At order 4 the force error of either splitting goes as spacing^p / radius^q. The prolate matches the default Gaussian
-// of the same radius with kCoarsening times its spacing.
-constexpr double kSpacingPower = 4, kRadiusPower = 5.4, kCoarsening = 1.33;
+// At order 4 the force error of either splitting goes as spacing^p / radius^q. The polynomial matches the default
+// Gaussian of the same radius with kCoarsening times its spacing.
+constexpr double kSpacingPower = 4, kRadiusPower = 5, kCoarsening = 1.52;
 constexpr double kLeastShare = 0.6;       // of the cut-off; the power law is not calibrated below it
 constexpr double kExclusionMargin = 0.2;  // nm by which an excluded pair may stretch
 constexpr double kFastGridExcess = 1.6;   // a fast grid is worth this many times the points
@@ -88,8 +88,8 @@ double longestExclusion(const System& system, const State& start) {
     return std::sqrt(longest2);
 }
 
-void chooseProlate(const System& system, const State& start, const Settings& settings, const Preferences& preferences,
-                   Plan& plan) {
+void choosePolynomial(const System& system, const State& start, const Settings& settings,
+                      const Preferences& preferences, Plan& plan) {
     const Box& box = start.box;
     const double cutoff = settings.nonbonded.cutoff;
     const double leastRadius =
@@ -104,7 +104,7 @@ void chooseProlate(const System& system, const State& start, const Settings& set
     if (grid == Grid{}) grid = gridFor(settings, box, spacing, kDefaultOrder, isSmoothSize);
 
     const double share = std::pow(effectiveSpacing(box, grid) / spacingAtCutoff, kSpacingPower / kRadiusPower);
-    plan.splitting = Splitting::prolate(std::clamp(std::ceil(share * cutoff * 1000) / 1000, leastRadius, cutoff));
+    plan.splitting = Splitting::polynomial(std::clamp(std::ceil(share * cutoff * 1000) / 1000, leastRadius, cutoff));
     plan.mesh.grid = grid;
     plan.mesh.order = kDefaultOrder;
 }
@@ -131,12 +131,12 @@ double splineModulus(int order, double angle) {
 }
 
 // The Gaussian takes Essmann's factors, as other programs do. They interpolate, which leaves the energy too low on
-// average. The prolate divides by the spline's power summed over its aliases, which is unbiased.
+// average. The polynomial divides by the spline's power summed over its aliases, which is unbiased.
 std::vector<float> deconvolution(Splitting::Kind kind, int order, int size) {
     const auto power = [&](int m) {
         const double angle = 2 * kPi * m / size;
-        return kind == Splitting::Kind::kProlate ? splineModulus(2 * order, angle)
-                                                 : std::pow(splineModulus(order, angle), 2);
+        return kind == Splitting::Kind::kPolynomial ? splineModulus(2 * order, angle)
+                                                    : std::pow(splineModulus(order, angle), 2);
     };
     std::vector<float> factors(size);
     for (int m = 0; m < size; m++) {
@@ -174,7 +174,7 @@ void planElectrostatics(const System& system, const State& start, const Settings
     if (pme.tolerance || pme.spacing || pme.grid || pme.order)
         chooseGaussian(start.box, settings, plan);
     else
-        chooseProlate(system, start, settings, preferences, plan);
+        choosePolynomial(system, start, settings, preferences, plan);
     checkSize(settings, plan.mesh.grid[0], plan.mesh.grid[1], plan.mesh.grid[2]);
     tabulate(plan.splitting, start.box, plan.mesh);
 }

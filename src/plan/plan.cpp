@@ -47,8 +47,8 @@ std::string describeElectrostatics(const Plan& plan) {
     if (!plan.mesh.used())
         return plan.volumeTerms.coulombSelf == 0 ? "none, as there are no charges"
                                                  : fmt::format("reaction field to {:g} nm", splitting.radius);
-    const std::string kind = splitting.kind == Splitting::Kind::kProlate
-                                 ? "prolate splitting"
+    const std::string kind = splitting.kind == Splitting::Kind::kPolynomial
+                                 ? "polynomial splitting"
                                  : fmt::format("Gaussian splitting (beta {:.5g} / nm)", splitting.beta);
     const auto [a, b, c] = plan.mesh.grid;
     return fmt::format("PME, {} to {:g} nm, grid {} x {} x {}, order {}", kind, splitting.radius, a, b, c,

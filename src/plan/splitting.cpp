@@ -1,5 +1,7 @@
 #include "src/plan/splitting.h"
 
+#include <array>
+
 #include "kernels/physics/pair.h"
 #include "src/plan/numerics.h"
 
@@ -25,30 +27,17 @@ Splitting Splitting::gaussian(double radius, double tolerance) {
     return {Kind::kGaussian, radius, reach / radius};
 }
 
-// The zeroth prolate spheroidal function, by inverse iteration on its differential operator in Legendre polynomials.
-// The series is cut where the kernels' short polynomial ends, so that they evaluate this splitting exactly.
-Splitting Splitting::prolate(double radius) {
-    constexpr int kSize = kFewTerms + 1;
-    constexpr double c2 = 12 * 12;
-    std::vector<double> matrix(kSize * kSize), weights(kSize);
-    for (int n = 0; n < kSize; n++) {
-        const double k = 2 * n;
-        matrix[n * kSize + n] = k * (k + 1) + c2 * (2 * k * (k + 1) - 1) / ((2 * k + 3) * (2 * k - 1));
-        if (n + 1 < kSize) matrix[n * kSize + n + 1] = c2 * (k + 2) * (k + 1) / ((2 * k + 3) * (2 * k + 5));
-        if (n > 0) matrix[n * kSize + n - 1] = c2 * k * (k - 1) / ((2 * k - 3) * (2 * k - 1));
-    }
-    weights[0] = 1;
-    for (int iteration = 0; iteration < 30; iteration++) weights = solveLinear(matrix, weights);
-    Splitting splitting{Kind::kProlate, radius, 0, std::vector<double>(kSize)};
-    for (int n = 0; n < kSize; n++) {
-        double coefficient = weights[n] / weights[0];
-        for (int j = 1; j <= n; j++) coefficient *= -(2.0 * j - 1) / (2 * j);
-        for (int j = 0; j <= n; j++) {
-            splitting.series[j] += coefficient / (2 * j + 1);
-            coefficient *= -2.0 * (n - j) * (2 * n + 2 * j + 1) / ((2 * j + 1) * (2 * j + 2));
-        }
-    }
-    return splitting;
+// The bump is a polynomial in u = 1 - t^2 with no constant term, so the pair force falls to zero at the radius. Its
+// weights minimise the mesh's force error in water at order 4 (benchmarks/fit_splitting.py). That error is 0.6 of what
+// a prolate spheroidal bump gives when it drops no more force at the radius than Ewald's Gaussian does.
+Splitting Splitting::polynomial(double radius) {
+    constexpr std::array<double, kFewTerms + 1> kWeights = {0, 0.009, 0.025, 0.275, 0.15, 0.541};
+    const auto inSquare = [&](double t2) { return polynomialAt(kWeights, 1 - t2); };
+    std::vector<double> series = fitPolynomial(inSquare, kWeights.size());
+    for (size_t n = 0; n < series.size(); n++) series[n] /= double(2 * n + 1);
+    const double area = polynomialAt(series, 1);
+    for (double& coefficient : series) coefficient /= area;
+    return {Kind::kPolynomial, radius, 0, series};
 }
 
 double Splitting::smooth(double r) const {
@@ -75,7 +64,7 @@ Splitting::Screen Splitting::screen(double k) const {
     }
     const double x = k * radius;
     const auto wave = [&](double t) { return bump(series, t) * Vec3{std::cos(x * t), -t * std::sin(x * t)}; };
-    const Vec3 transform = integrate(wave, 0, 1, 3 + int(x / 5));
+    const Vec3 transform = integrate(wave, 0, 1, 2 + int(x / 5));
     return {transform.x, radius * transform.y};
 }
 

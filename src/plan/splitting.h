@@ -2,7 +2,7 @@
 //
 //   reaction field   L = c - k r^2
 //   Gaussian         L = erf(beta r) / r
-//   prolate          L = (1/r) * integral of p(t) from 0 to r / radius, where the bump p has area 1 on [0, 1]
+//   polynomial       L = (1/r) * integral of p(t) from 0 to r / radius, where the bump p has area 1 on [0, 1]
 //
 // The mesh sums L, whose Fourier transform is 4 pi S(k) / k^2. All is exact and per unit of qq.
 #pragma once
@@ -12,7 +12,7 @@
 namespace tallymd {
 
 struct Splitting {
-    enum class Kind { kReactionField, kGaussian, kProlate };
+    enum class Kind { kReactionField, kGaussian, kPolynomial };
     Kind kind = Kind::kGaussian;
     double radius = 0;           // where the short part ends
     double beta = 0;             // of the Gaussian
@@ -20,7 +20,7 @@ struct Splitting {
 
     static Splitting reactionField(double radius, double epsilon);  // epsilon 0 means infinity
     static Splitting gaussian(double radius, double tolerance);     // tolerance = erfc(beta radius)
-    static Splitting prolate(double radius);
+    static Splitting polynomial(double radius);
 
     double smooth(double r) const;       // L(r)
     double smoothForce(double r) const;  // L'(r) / r
