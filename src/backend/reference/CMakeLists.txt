@@ -1,0 +1,1 @@
+tallymd_module(reference tallymd_plan PkgConfig::FFTW)

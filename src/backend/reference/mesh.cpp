@@ -1,0 +1,141 @@
+// Smooth PME (Essmann et al. 1995) on a complex grid, so that no symmetry of the transform has to be accounted for.
+#include <fftw3.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "src/backend/reference/forces.h"
+
+namespace tallymd::reference {
+namespace {
+
+constexpr int kHighestOrder = 6;
+std::mutex planner;  // FFTW's is not thread-safe, and replicas run in threads
+
+// The cardinal B-spline, which is positive on (0, order), as a sum of truncated powers.
+double spline(int order, double x) {
+    x = std::min(x, order - x);
+    double sum = 0, coefficient = order;
+    for (int k = 0; k < x; coefficient *= -double(order - k) / (k + 1), k++) {
+        double term = coefficient / order;
+        for (int n = 1; n < order; n++) term *= (x - k) / n;
+        sum += term;
+    }
+    return sum;
+}
+
+double splineTransform(int order, double angle) {
+    std::complex<double> sum;
+    for (int k = 1; k < order; k++) sum += std::polar(spline(order, k), k * angle);
+    return std::abs(sum);
+}
+
+// By how much spreading and gathering together weaken each frequency of an axis.
+std::vector<double> attenuation(Splitting::Kind kind, int order, int size) {
+    std::vector<double> power(size);
+    for (int m = 0; m < size; m++) {
+        const double angle = 2 * kPi * m / size;
+        power[m] = kind == Splitting::Kind::kGaussian ? std::pow(splineTransform(order, angle), 2)
+                                                      : splineTransform(2 * order, angle);
+    }
+    if (power[size / 2] < 1e-12) power[size / 2] = (power[size / 2 - 1] + power[size / 2 + 1]) / 2;
+    return power;
+}
+
+}  // namespace
+
+MeshSum::MeshSum(const System& system, const Plan& plan) : system_(system), plan_(plan) {
+    const auto [a, b, c] = plan.mesh.grid;
+    grid_.resize(size_t(a) * b * c);
+    auto* data = reinterpret_cast<fftw_complex*>(grid_.data());
+    const std::lock_guard lock(planner);
+    forward_.reset(fftw_plan_dft_3d(a, b, c, data, data, FFTW_FORWARD, FFTW_ESTIMATE));
+    backward_.reset(fftw_plan_dft_3d(a, b, c, data, data, FFTW_BACKWARD, FFTW_ESTIMATE));
+}
+
+void MeshSum::Destroy::operator()(fftw_plan_s* transform) const {
+    const std::lock_guard lock(planner);
+    fftw_destroy_plan(transform);
+}
+
+// Calls visit(grid point, weight, the weight's derivatives by the fractional coordinates) for an atom's stencil.
+template <class Visit>
+void MeshSum::forEachPoint(const Lattice<double>& box, Vec3 position, const Visit& visit) const {
+    const auto& size = plan_.mesh.grid;
+    const int order = plan_.mesh.order;
+    struct {
+        int index;
+        double weight, slope;
+    } axis[3][kHighestOrder];
+    for (int d = 0; d < 3; d++) {
+        const double s = box.fractional(position)[d], u = (s - std::floor(s)) * size[d];
+        for (int k = 0; k < order; k++) {
+            const double x = u - int(u) + k;
+            axis[d][k] = {(int(u) - k + size[d]) % size[d], spline(order, x),
+                          size[d] * (spline(order - 1, x) - spline(order - 1, x - 1))};
+        }
+    }
+    for (const auto& a : std::span(axis[0], order))
+        for (const auto& b : std::span(axis[1], order))
+            for (const auto& c : std::span(axis[2], order))
+                visit(
+                    (size_t(a.index) * size[1] + b.index) * size[2] + c.index, a.weight * b.weight * c.weight,
+                    Vec3{a.slope * b.weight * c.weight, a.weight * b.slope * c.weight, a.weight * b.weight * c.slope});
+}
+
+void MeshSum::tabulate(const Box& box) {
+    const auto& size = plan_.mesh.grid;
+    const Lattice<double> lattice(box);
+    std::vector<double> weakened[3];
+    for (int d = 0; d < 3; d++) weakened[d] = attenuation(plan_.splitting.kind, plan_.mesh.order, size[d]);
+    waves_.assign(grid_.size(), {});
+    for (size_t point = 1; point < grid_.size(); point++) {
+        const int index[3] = {int(point / size[2] / size[1]), int(point / size[2] % size[1]), int(point % size[2])};
+        Vec3 k;
+        double factor = 2 * kPi * kCoulomb / box.volume();
+        for (int d = 0; d < 3; d++) {
+            k += 2 * kPi * (2 * index[d] < size[d] ? index[d] : index[d] - size[d]) * lattice.inverse[d];
+            factor /= weakened[d][index[d]];
+        }
+        // A strain e along d multiplies the volume by 1 + e, and k_d by 1 - e.
+        const double length = norm(k);
+        const auto [screen, slope] = plan_.splitting.screen(length);
+        const double energy = factor * screen / norm2(k), byLength = factor * slope / norm2(k) - 2 * energy / length;
+        waves_[point] = {energy, Vec3{energy, energy, energy} + (byLength / length) * times(k, k)};
+    }
+    tabulatedFor_ = box;
+}
+
+void MeshSum::spread(const State& state) {
+    const Lattice<double> box(state.box);
+    std::ranges::fill(grid_, 0);
+    for (int i = 0; i < system_.size(); i++)
+        forEachPoint(box, state.positions[i],
+                     [&](size_t point, double weight, Vec3) { grid_[point] += system_.atoms[i].charge * weight; });
+}
+
+void MeshSum::solve(const Box& box, Evaluation& sum) {
+    if (!(box == tabulatedFor_)) tabulate(box);
+    fftw_execute(forward_.get());
+    double energy = 0;
+    for (size_t point = 0; point < grid_.size(); point++) {
+        const double power = grid_[point].real() * grid_[point].real() + grid_[point].imag() * grid_[point].imag();
+        energy += power * waves_[point].energy;
+        sum.virial += power * waves_[point].virial;
+        grid_[point] *= 2 * waves_[point].energy;
+    }
+    sum.energy.term[kCoulombTerm] += energy;
+    fftw_execute(backward_.get());
+}
+
+void MeshSum::gather(const State& state, Evaluation& sum) const {
+    const Lattice<double> box(state.box);
+    for (int i = 0; i < system_.size(); i++) {
+        Vec3 gradient;
+        forEachPoint(box, state.positions[i],
+                     [&](size_t point, double, Vec3 slope) { gradient += grid_[point].real() * slope; });
+        for (int d = 0; d < 3; d++) sum.forces[i] -= system_.atoms[i].charge * gradient[d] * box.inverse[d];
+    }
+}
+
+}  // namespace tallymd::reference

@@ -1,0 +1,1 @@
+tallymd_module(prepare tallymd_reference)

@@ -1,0 +1,83 @@
+// Finding atoms that are too close, and separating them.
+#include <algorithm>
+
+#include "kernels/physics/random.h"
+#include "src/backend/reference/cells.h"
+#include "src/prepare/prepare.h"
+#include "src/prepare/untangle.h"
+
+namespace tallymd {
+namespace {
+
+constexpr double kTolerableForce = 3e5;  // kJ/mol/nm; a fixed-point term may be 28 times that
+constexpr int kMostRounds = 200;
+
+bool interact(const System& system, int i, int j) {
+    const Atom &a = system.atoms[i], &b = system.atoms[j];
+    const auto [c6, c12] = system.pair(a.type, b.type);
+    return a.mass > 0 && b.mass > 0 && (c6 != 0 || c12 != 0 || a.charge * b.charge != 0) &&
+           !std::ranges::binary_search(system.exclusions.of(i), j);
+}
+
+double tolerableDistance(double c12) {
+    return std::max(kClashDistance, std::pow(12 * std::abs(c12) / kTolerableForce, 1.0 / 13));
+}
+
+}  // namespace
+
+std::vector<Contact> findClashes(const System& system, const State& state, double distance) {
+    std::vector<Contact> nearest(system.size(), Contact{{}, INFINITY});
+    const Cells cells(state.box, state.positions, std::min(distance, state.box.leastWidth() / 2));
+    cells.forEachPair([&](int i, int j, Vec3 d) {
+        if (!interact(system, i, j)) return;
+        for (const int atom : {i, j})
+            if (norm(d) < nearest[atom].distance) nearest[atom] = {{std::min(i, j), std::max(i, j)}, norm(d)};
+    });
+    const auto key = [](const Contact& c) { return std::tuple(c.distance, c.atoms[0], c.atoms[1]); };
+    std::erase_if(nearest, [](const Contact& contact) { return std::isinf(contact.distance); });
+    std::ranges::sort(nearest, {}, key);
+    nearest.erase(std::ranges::unique(nearest, {}, key).begin(), nearest.end());
+    return nearest;
+}
+
+std::optional<Contact> nearestNeighbour(const System& system, const State& state, int atom) {
+    const Lattice<double> box(state.box);
+    Contact nearest{{atom, atom}, INFINITY};
+    for (int other = 0; other < system.size(); other++) {
+        const double distance = norm(box.nearest(state.positions[atom] - state.positions[other]));
+        if (other != atom && distance < nearest.distance && interact(system, atom, other))
+            nearest = {{atom, other}, distance};
+    }
+    return nearest.atoms[1] == atom ? std::nullopt : std::optional(nearest);
+}
+
+void untangle(const System& system, const Shake& shake, State& state) {
+    const Lattice<double> box(state.box);
+    double hardest = 0;
+    for (const LennardJones& pair : system.lennardJones) hardest = std::max(hardest, pair.c12);
+    const double reach = std::min(tolerableDistance(hardest), box.leastWidth() / 2);
+    std::vector<Vec3>& x = state.positions;
+
+    for (int round = 0; round < kMostRounds; round++) {
+        bool tangled = false;
+        const auto separate = [&](int i, int j, double c12) {
+            const Vec3 d = box.nearest(x[i] - x[j]);
+            const double wanted = tolerableDistance(c12);
+            if (norm(d) >= wanted) return;
+            // A little noise gives coincident atoms a direction, and keeps symmetric tangles from lasting.
+            const Vec3 away = d + 0.002 * Random({}, Purpose::kMinimiser, round).normals<double>(i).vector;
+            const Vec3 push = (1.1 * wanted - norm(d)) / (2 * norm(away)) * away;
+            x[i] += push;
+            x[j] -= push;
+            tangled = true;
+        };
+        Cells(state.box, x, reach).forEachPair([&](int i, int j, Vec3) {
+            if (interact(system, i, j)) separate(i, j, system.pair(system.atoms[i].type, system.atoms[j].type).c12);
+        });
+        for (const OneFour& pair : system.oneFours) separate(pair.atoms[0], pair.atoms[1], pair.c12);
+        if (!tangled) return;
+        shake.restore(state.box, x);
+    }
+}
+
+}  // namespace tallymd

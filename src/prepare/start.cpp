@@ -1,0 +1,51 @@
+// Starting positions and velocities that agree with the constraints.
+#include <algorithm>
+#include <limits>
+
+#include "src/backend/reference/shake.h"
+#include "src/prepare/prepare.h"
+
+namespace tallymd {
+
+double constrainPositions(const System& system, State& state) {
+    const Shake shake(system, Shake::Masses::kTrue);
+    const Lattice<double> box(state.box);
+    double worst = 0;
+    bool off = false;
+    for (const auto& [atoms, length] : shake.constraints()) {
+        const Vec3 first = state.positions[atoms[0]], second = state.positions[atoms[1]];
+        const double error = std::abs(norm(box.nearest(first - second)) - length);
+        const double ulp = std::numeric_limits<float>::epsilon() * std::max(norm(first), norm(second));
+        off = off || error > 1e-5 * length + 2 * ulp;
+        worst = std::max(worst, error / length);
+    }
+    if (off) {
+        shake.restore(state.box, state.positions);
+        state.lastSearch = {};
+    }
+    return worst;
+}
+
+void drawVelocities(const System& system, const Plan& plan, double temperature, State& state) {
+    const Random random(plan.baths.key, Purpose::kVelocities, 0);
+    std::vector<Vec3>& v = state.velocities;
+    v.assign(system.size(), {});
+    Vec3 drift;
+    for (int i = 0; i < system.size(); i++) {
+        const double mass = system.atoms[i].mass;
+        if (mass > 0) v[i] = std::sqrt(kBoltzmann * temperature / mass) * random.normals<double>(i).vector;
+        drift += mass / plan.baths.totalMass * v[i];
+    }
+    Shake(system, Shake::Masses::kTrue).project(state.box, state.positions, v);
+
+    double twiceKinetic = 0;
+    for (int i = 0; i < system.size(); i++) {
+        if (system.atoms[i].mass > 0) v[i] -= drift;
+        twiceKinetic += system.atoms[i].mass * norm2(v[i]);
+    }
+    const double wanted = double(plan.baths.degreesOfFreedom) * kBoltzmann * temperature;
+    const double factor = twiceKinetic > 1e-20 * wanted ? std::sqrt(wanted / twiceKinetic) : 0;
+    for (Vec3& velocity : v) velocity = factor * velocity;
+}
+
+}  // namespace tallymd
