@@ -1,0 +1,1 @@
+tallymd_tests(physics tallymd_samples)

@@ -1,0 +1,1 @@
+tallymd_module(samples tallymd_prepare)
