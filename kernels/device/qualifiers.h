@@ -9,6 +9,10 @@
 #define TALLY_INLINE __host__ __device__ __forceinline__
 #define TALLY_UNROLL _Pragma("unroll")
 #define TALLY_NO_UNROLL _Pragma("unroll 1")
+#elif defined(TALLY_SIMD)  // code inlined into a CPU kernel takes on that kernel's instruction set
+#define TALLY_INLINE inline __attribute__((always_inline))
+#define TALLY_UNROLL _Pragma("GCC unroll 16")
+#define TALLY_NO_UNROLL
 #else
 #define TALLY_INLINE inline
 #define TALLY_UNROLL

@@ -15,8 +15,9 @@ struct Fixed {
     static constexpr float kLargestTerm = 0x1p23f;
     using Cell = int64_t;
 
+    static TALLY_INLINE Cell rounded(float term) { return std::llrint(term * 0x1p32f); }
     static TALLY_INLINE int add(Cell* cell, float term) {
-        atomicAddInteger(cell, std::llrint(term * 0x1p32f));
+        atomicAddInteger(cell, rounded(term));
         return 0;
     }
     template <class T>

@@ -1,0 +1,162 @@
+// The CPU's vector kernels, and the plain data that they work on.
+//
+// Atoms are stored in slots, in an order that keeps neighbours together: kGroup slots make a group, and some hundreds
+// a block. A block is one thread's task at a time. It sums in floats, in an array of its own and in a fixed order, and
+// hands the result to an accumulation strategy, so no kernel here knows about threads or strategies.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/physics/integrate.h"
+#include "kernels/physics/pair.h"
+
+namespace tallymd::cpu {
+
+constexpr int kGroup = 8;  // docs/cpu.md compares it with 4 and 16
+// A search moves atoms into the brick 0 <= x < a.x, 0 <= y < b.y, 0 <= z < c.z unless they are within this of it,
+// so that doing so twice changes nothing.
+constexpr float kWrapSlack = 1e-3f;
+
+// A position and charge, a velocity and inverse mass, a force, or four points of the grid.
+struct alignas(16) Quad {
+    float x = 0, y = 0, z = 0, w = 0;
+
+    Float3 xyz() const { return {x, y, z}; }
+    void set(Float3 v) { x = v.x, y = v.y, z = v.z; }
+};
+
+struct Bounds {
+    Float3 low, high;
+
+    // The square of the least distance between the two boxes.
+    float gap2(const Bounds& other) const {
+        const auto gap = [](float below, float above) {
+            const float larger = below > above ? below : above;
+            return 0.5f * (larger + std::fabs(larger));
+        };
+        const Float3 below = low - other.high, above = other.low - high;
+        return norm2(Float3{gap(below.x, above.x), gap(below.y, above.y), gap(below.z, above.z)});
+    }
+};
+
+template <class T>
+void growTo(std::vector<T>& array, size_t size) {
+    if (array.size() < size) array.resize(size);
+}
+
+// The neighbours of one group, as four runs, each so many vectors long. The group's first `ljAtoms` atoms are those
+// with Lennard-Jones.
+struct PairRow {
+    int32_t masked, both, coulomb, lennardJones;
+    int32_t ljAtoms;
+};
+
+// A block's pairs. They refer to its local atoms: its own first, then their neighbours, image by image.
+struct PairList {
+    struct Image {
+        Vector3<int> cell;
+        int32_t end;  // in the local atoms
+    };
+    std::vector<Image> images;
+    std::vector<int32_t> slots, types;  // by local atom
+    int ownAtoms = 0;
+    Float3 centre;
+    float outOfReach = 0;  // a distance from the centre
+
+    std::vector<PairRow> rows;
+    std::vector<int32_t> entries;  // for each j-atom of each row, the offset in bytes of its Quad
+    // For each entry of a masked run: bit i if it is excluded from i-atom i, bit kGroup + i if that is no pair at all.
+    std::vector<int32_t> masks;
+};
+
+struct SearchArguments {
+    int size, blockSize;
+    const Quad* atoms;  // by slot, padded to whole groups, as are the types
+    const int32_t* typeOf;
+    int types;  // the last one has no Lennard-Jones, and no other is like it
+    const int32_t *atomOf, *slotOf;
+    const int32_t *exclusionStart, *exclusions;  // by atom
+    const Bounds *groupBounds, *blockBounds;
+    Box box;
+    float coulombRadius, ljRadius;
+};
+
+struct SearchScratch {
+    struct alignas(32) Candidate {
+        float x[3][kGroup];
+        int32_t tag[kGroup], mask[kGroup];
+        int32_t group, earlierImage;
+    };
+    std::vector<Candidate> candidates;
+    std::vector<float> low[3], high[3];  // their bounds
+    std::vector<int32_t> latestImage;    // by group: the last candidate that is an image of it, or -1
+    std::vector<int32_t> near, marked, runs[3], entries;
+};
+
+struct PairArguments {
+    PairParameters parameters;
+    const Quad* atoms;
+    const LjCoefficients* lj;
+    int types;
+    Box box;
+};
+
+struct PairScratch {
+    std::vector<Quad> atoms, forces;  // by local atom
+    std::vector<Quad> table;
+};
+
+// Point (a, b, c) of a grid is at a plane + b row + c. Each row goes on past its end for order - 1 points, which
+// stand for its first ones. Both strides are multiples of four.
+struct GridShape {
+    int size[3], order;
+    int row, plane;
+};
+
+// Terms for a shared sum: one Quad for each place.
+struct Terms {
+    std::vector<int32_t> places;
+    std::vector<Quad> values;
+    int count = 0;
+
+    void makeRoom(size_t size) { growTo(places, size), growTo(values, size); }
+};
+
+struct Water {
+    int32_t slots[3];
+    int32_t shape;  // a place in MotionArguments::waterShapes
+};
+
+struct MotionArguments {
+    Quad *atoms, *velocities;
+    const Quad* forces;
+    const int32_t* atomOf;
+    const WaterShape<float>* waterShapes;
+    Lattice<float> box;
+    Integrator integrator;
+    int64_t step;
+    float largestMove2;
+};
+
+// The kernels for one instruction set.
+struct Kernels {
+    const char* name;
+    int lanes;
+    void (*search)(const SearchArguments&, int block, PairList&, SearchScratch&);
+    // Leaves the force on each local atom in the scratch. With `sums`, adds the energies and the virial to them.
+    void (*pairs)(const PairArguments&, const PairList&, PairScratch&, StepSums* sums);
+    // The places are those of the grid's Quads.
+    void (*spread)(const GridShape&, const Lattice<float>&, const Quad* atoms, int count, Terms& charges);
+    // Multiplies complex values by real factors. Both arrays are padded to 16 values.
+    void (*solve)(float* values, const float* factors, int count);
+    void (*gather)(const GridShape&, const Lattice<float>&, const float* potential, const Quad* atoms, int count,
+                   Quad* forces);
+    // Stops before the first vector of waters in which one moves too far or has no solution. Returns how many it moved.
+    int (*moveWaters)(const MotionArguments&, const Water* waters, int count, MotionSums&);
+};
+
+// For the best instruction set that this processor has, among Highway's target `widest` and those below it.
+const Kernels& bestKernels(int64_t widest = 1);
+
+}  // namespace tallymd::cpu

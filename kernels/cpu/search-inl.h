@@ -1,0 +1,272 @@
+// The pair list of one block. A pair belongs to the block of its earlier atom; within one block, to the image that
+// lies in the positive half of the lattice.
+//
+// The block's groups, and those near it at every image, are the candidates. For each row, one pass tests the
+// candidates' bounding boxes (a box to a lane), and a second tests the atoms of those that pass (an atom to a lane)
+// against each of the row's own. The list depends on the positions alone.
+#if defined(TALLYMD_CPU_SEARCH_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TALLYMD_CPU_SEARCH_INL_H
+#undef TALLYMD_CPU_SEARCH_INL_H
+#else
+#define TALLYMD_CPU_SEARCH_INL_H
+#endif
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tallymd::cpu::HWY_NAMESPACE {
+
+class BlockSearch {
+public:
+    BlockSearch(const SearchArguments& arguments, int block, PairList& list, SearchScratch& scratch)
+        : a_(arguments), list_(list), s_(scratch), block_(block), bounds_(arguments.blockBounds[block]) {}
+
+    void run() {
+        findCandidates();
+        list_.rows.clear();
+        s_.entries.clear();
+        list_.masks.clear();
+        for (auto& run : s_.runs) growTo(run, list_.slots.size() + 2 * size_t(kLanes));
+        for (int row = 0; row * kGroup < list_.ownAtoms; row++) buildRow(row);
+        // A list that grew by doubling would waste a third of the back end's memory.
+        if (list_.entries.capacity() < s_.entries.size()) {
+            list_.entries = std::vector<int32_t>();
+            list_.entries.reserve(s_.entries.size() + s_.entries.size() / 16);
+        }
+        list_.entries.assign(s_.entries.begin(), s_.entries.end());
+        for (int c = 0; c < candidates_; c++) s_.latestImage[s_.candidates[c].group] = -1;
+    }
+
+private:
+    // A candidate atom's tag is the offset of its Quad among the block's atoms, plus these flags.
+    static constexpr int32_t kHasLj = 1, kPassedOver = 2, kFlags = sizeof(Quad) - 1;
+    static constexpr float kRounding = 1e-5f;  // nm; more than the tests below can be out by
+    enum Run { kBoth, kCoulombOnly, kLjOnly };
+    using Candidate = SearchScratch::Candidate;
+
+    void findCandidates() {
+        const Float3 middle = 0.5f * (bounds_.low + bounds_.high);
+        // A round number, so that subtracting it seldom rounds.
+        for (int d = 0; d < 3; d++) list_.centre[d] = std::rint(4 * middle[d]) / 4;
+        list_.outOfReach = bounds_.high.x - bounds_.low.x + 8 * reach_ + 20;
+        list_.ownAtoms = std::min(a_.blockSize, a_.size - block_ * a_.blockSize);
+        list_.slots.clear();
+        list_.images.clear();
+        s_.latestImage.resize((a_.size + kGroup - 1) / kGroup, -1);
+        addImage({0, 0, 0});
+
+        // The cells whose brick, in which all atoms lie, comes within reach.
+        const BoxOf<float> box = a_.box.as<float>();
+        const float margin = reach_ + 2 * kWrapSlack;
+        const auto least = [&](float low, float edge) { return int(std::floor((low - margin) / edge)); };
+        const auto most = [&](float high, float edge) { return int(std::floor((high + margin) / edge)); };
+        const Float3 &low = bounds_.low, &high = bounds_.high;
+        for (int c = least(low.z, box.c.z); c <= most(high.z, box.c.z); c++) {
+            const float y = float(c) * box.c.y;
+            for (int b = least(low.y - y, box.b.y); b <= most(high.y - y, box.b.y); b++) {
+                const float x = float(c) * box.c.x + float(b) * box.b.x;
+                for (int a = least(low.x - x, box.a.x); a <= most(high.x - x, box.a.x); a++) {
+                    if (a != 0 || b != 0 || c != 0) addImage({a, b, c});
+                }
+            }
+        }
+
+        list_.types.resize(list_.slots.size() + 1);
+        for (size_t k = 0; k < list_.slots.size(); k++) list_.types[k] = a_.typeOf[list_.slots[k]];
+        list_.types.back() = a_.types - 1;
+        growTo(s_.near, size_t(candidates_) + kLanes);
+    }
+
+    void addImage(Vector3<int> cell) {
+        const bool home = cell == Vector3<int>{}, positive = (cell.z != 0 ? cell.z : cell.y != 0 ? cell.y : cell.x) > 0;
+        const Float3 shift = a_.box.cartesian(cell.as<double>()).as<float>();
+        const Bounds own{bounds_.low - shift, bounds_.high - shift};
+        const int groups = int(s_.latestImage.size()), perBlock = a_.blockSize / kGroup;
+        for (int block = home || positive ? block_ : block_ + 1; block * perBlock < groups; block++) {
+            if (own.gap2(a_.blockBounds[block]) >= reach_ * reach_) continue;
+            for (int group = block * perBlock; group < std::min(groups, (block + 1) * perBlock); group++) {
+                if (own.gap2(a_.groupBounds[group]) >= reach_ * reach_) continue;
+                addCandidate(group, own, shift - list_.centre, home && block == block_);
+            }
+        }
+        list_.images.push_back({cell, int32_t(list_.slots.size())});
+    }
+
+    void addCandidate(int group, const Bounds& own, Float3 shift, bool keepAll) {
+        growTo(s_.candidates, size_t(candidates_) + 1);
+        Candidate& candidate = s_.candidates[candidates_];
+        int local = int(list_.slots.size());
+        int32_t kept[kGroup], count = 0;
+        for (int k = 0; k < kGroup; k++) {
+            const int slot = group * kGroup + k;
+            const Float3 x = a_.atoms[slot].xyz();
+            const bool lj = a_.typeOf[slot] != a_.types - 1;
+            const bool near = (slot < a_.size) & (own.gap2({x, x}) < (lj ? reach_ * reach_ : coulomb2_));
+            for (int d = 0; d < 3; d++) candidate.x[d][k] = x[d] + shift[d];
+            candidate.tag[k] = (local + count) * int(sizeof(Quad)) + (lj ? kHasLj : 0) + (near ? 0 : kPassedOver);
+            candidate.mask[k] = 0;
+            kept[count] = slot;
+            count += near | keepAll;
+        }
+        if (count == 0) return;
+        list_.slots.insert(list_.slots.end(), kept, kept + count);
+        candidate.group = group;
+        candidate.earlierImage = std::exchange(s_.latestImage[group], candidates_);
+        for (int d = 0; d < 3; d++) {
+            growTo(s_.low[d], size_t(candidates_) + kLanes + 1);
+            growTo(s_.high[d], size_t(candidates_) + kLanes + 1);
+            s_.low[d][candidates_] = a_.groupBounds[group].low[d] + shift[d];
+            s_.high[d][candidates_] = a_.groupBounds[group].high[d] + shift[d];
+        }
+        candidates_++;
+    }
+
+    // Sets bits in a candidate atom's mask, and so takes it for the masked run.
+    void mark(int candidate, int k, int32_t bits) {
+        Candidate& c = s_.candidates[candidate];
+        if (c.mask[k] == 0) {
+            if (c.tag[k] & kPassedOver) return;
+            s_.marked.push_back(candidate * kGroup + k);
+            c.tag[k] |= kPassedOver;
+        }
+        c.mask[k] |= bits;
+    }
+
+    void buildRow(int row) {
+        const int first = block_ * a_.blockSize + row * kGroup, atoms = std::min(kGroup, a_.size - first);
+        int ljAtoms = 0;
+        s_.marked.clear();
+        for (int i = 0; i < atoms; i++) mark(row, i, (((1 << kGroup) - 1) >> i << i) << kGroup);
+        for (int i = 0; i < atoms; i++) {
+            ljAtoms += s_.candidates[row].tag[i] & kHasLj;
+            const int atom = a_.atomOf[first + i];
+            for (int e = a_.exclusionStart[atom]; e < a_.exclusionStart[atom + 1]; e++) {
+                const int slot = a_.slotOf[a_.exclusions[e]];
+                for (int c = s_.latestImage[slot / kGroup]; c >= 0; c = s_.candidates[c].earlierImage) {
+                    mark(c, slot % kGroup, 1 << i);
+                }
+            }
+        }
+        int count[3] = {};
+        testAtoms(row, atoms, ljAtoms, testBounds(row), count);
+
+        // An atom may stand in a run that computes more than it needs, so only two of the four need padding.
+        std::vector<int32_t>& entries = s_.entries;
+        const size_t start = entries.size();
+        const auto vectors = [&] { return int32_t((entries.size() - start + kLanes - 1) / kLanes); };
+        const auto append = [&](Run run) {
+            entries.insert(entries.end(), s_.runs[run].begin(), s_.runs[run].begin() + count[run]);
+            return vectors();
+        };
+        const auto pad = [&] {
+            entries.resize(start + size_t(vectors()) * kLanes, int32_t(list_.slots.size() * sizeof(Quad)));
+        };
+        for (const int32_t marked : s_.marked) {
+            Candidate& c = s_.candidates[marked / kGroup];
+            entries.push_back(c.tag[marked % kGroup] & ~kFlags);
+            list_.masks.push_back(std::exchange(c.mask[marked % kGroup], 0));
+            // The row's own atoms have now met all others, and stay passed over.
+            if (marked / kGroup != row) c.tag[marked % kGroup] &= ~kPassedOver;
+        }
+        list_.masks.resize((list_.masks.size() + kLanes - 1) / kLanes * kLanes, 0);
+        const int32_t masked = vectors(), both = append(kBoth), coulomb = append(kCoulombOnly);
+        pad();
+        const int32_t all = append(kLjOnly);
+        pad();
+        list_.rows.push_back({masked, both - masked, coulomb - both, all - coulomb, ljAtoms});
+    }
+
+    // Lists in s_.near the later candidates whose bounding boxes are within reach of the row's.
+    HWY_FLATTEN int testBounds(int row) {
+        int count = 0;
+        for (int c = row + 1; c < candidates_; c += kLanes) {
+            Vector3<Pack> gap;
+#pragma GCC unroll 3
+            for (int d = 0; d < 3; d++) {
+                const float *low = s_.low[d].data(), *high = s_.high[d].data();
+                gap[d] = fmax(fmax(Pack::load(low + c) - high[row], low[row] - Pack::load(high + c)), 0.0f);
+            }
+            const auto index = hn::Add(hn::Iota(Ints(), 0), hn::Set(Ints(), c));
+            const auto near = hn::And(hn::RebindMask(Ints(), hn::Lt(norm2(gap).v, Pack(reach_ * reach_).v)),
+                                      hn::Lt(index, hn::Set(Ints(), candidates_)));
+            count += int(hn::CompressStore(index, near, Ints(), s_.near.data() + count));
+        }
+        return count;
+    }
+
+    // About the row's first atom, |xj - xi|^2 = |xj|^2 + (|xi|^2 - 2 xi.xj), which is three operations for each i.
+    HWY_FLATTEN void testAtoms(int row, int atoms, int ljAtoms, int nearCount, int (&count)[3]) {
+        const hn::CappedTag<float, kGroup> d;
+        const hn::RebindToSigned<decltype(d)> ints;
+        const Candidate* const candidates = s_.candidates.data();
+        const auto position = [&](int i) {
+            return Float3{candidates[row].x[0][i], candidates[row].x[1][i], candidates[row].x[2][i]};
+        };
+        const Float3 origin = position(0);
+        hn::Vec<decltype(d)> own[kGroup][4];
+        for (int i = 0; i < atoms; i++) {
+            const Float3 x = position(i) - origin;
+            for (int k = 0; k < 3; k++) own[i][k] = hn::Set(d, -2 * x[k]);
+            own[i][3] = hn::Set(d, norm2(x));
+        }
+        // A group in empty space can be wide, and rounds in proportion.
+        const Bounds& bounds = a_.groupBounds[candidates[row].group];
+        const float slack = 1e-6f * norm2(bounds.high - bounds.low);
+        const auto coulomb2 = hn::Set(d, coulomb2_ + slack), lj2 = hn::Set(d, lj2_ + slack);
+        int32_t *both = s_.runs[kBoth].data(), *coulombOnly = s_.runs[kCoulombOnly].data();
+        int32_t* ljOnly = s_.runs[kLjOnly].data();
+        const int32_t* const near = s_.near.data();
+
+        for (int n = 0; n < nearCount; n++) {
+            const Candidate& c = candidates[near[n]];
+            for (size_t k = 0; k < kGroup; k += hn::MaxLanes(d)) {
+                const auto x = hn::Sub(hn::LoadU(d, c.x[0] + k), hn::Set(d, origin.x));
+                const auto y = hn::Sub(hn::LoadU(d, c.x[1] + k), hn::Set(d, origin.y));
+                const auto z = hn::Sub(hn::LoadU(d, c.x[2] + k), hn::Set(d, origin.z));
+                const auto square = hn::MulAdd(z, z, hn::MulAdd(y, y, hn::Mul(x, x)));
+                auto least = hn::Set(d, 1e30f), leastLj = least;
+#pragma GCC unroll 16
+                for (int i = 0; i < kGroup; i++) {
+                    if (i == atoms) break;
+                    const auto* o = own[i];
+                    least = hn::Min(least, hn::MulAdd(z, o[2], hn::MulAdd(y, o[1], hn::MulAdd(x, o[0], o[3]))));
+                    if (i < ljAtoms) leastLj = least;
+                }
+                const auto tag = hn::LoadU(ints, c.tag + k);
+                const auto flags = hn::And(tag, hn::Set(ints, kFlags)), offset = hn::Xor(tag, flags);
+                const auto coulomb = hn::And(hn::RebindMask(ints, hn::Lt(hn::Add(least, square), coulomb2)),
+                                             hn::Lt(flags, hn::Set(ints, kPassedOver)));
+                const auto lj = hn::And(hn::RebindMask(ints, hn::Lt(hn::Add(leastLj, square), lj2)),
+                                        hn::Eq(flags, hn::Set(ints, kHasLj)));
+                both += hn::CompressStore(offset, hn::And(lj, coulomb), ints, both);
+                coulombOnly += hn::CompressStore(offset, hn::AndNot(lj, coulomb), ints, coulombOnly);
+                ljOnly += hn::CompressStore(offset, hn::AndNot(coulomb, lj), ints, ljOnly);
+            }
+        }
+        count[kBoth] = int(both - s_.runs[kBoth].data());
+        count[kCoulombOnly] = int(coulombOnly - s_.runs[kCoulombOnly].data());
+        count[kLjOnly] = int(ljOnly - s_.runs[kLjOnly].data());
+    }
+
+    const SearchArguments& a_;
+    PairList& list_;
+    SearchScratch& s_;
+    const int block_;
+    const Bounds bounds_;
+    const float reach_ = std::max(a_.coulombRadius, a_.ljRadius) + kRounding;
+    const float coulomb2_ = (a_.coulombRadius + kRounding) * (a_.coulombRadius + kRounding);
+    const float lj2_ = (a_.ljRadius + kRounding) * (a_.ljRadius + kRounding);
+    int candidates_ = 0;
+};
+
+inline void searchBlock(const SearchArguments& arguments, int block, PairList& list, SearchScratch& scratch) {
+    BlockSearch(arguments, block, list, scratch).run();
+}
+
+}  // namespace tallymd::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,160 @@
+// Sorts the atoms by cutting space in two, again and again: first into blocks, then into groups. Every cut leaves
+// whole blocks or groups on its low side, so all hold equally many atoms however uneven the density is.
+#include "src/backend/cpu/atoms.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "src/backend/cpu/sums.h"
+
+namespace tallymd::cpu {
+namespace {
+
+// Larger blocks copy fewer neighbours for each of their own atoms, and smaller ones share out better among threads.
+// The size sets the order of the sums, so it may not depend on the number of threads.
+int blockSizeFor(int atoms) { return std::clamp(wholePages(atoms / 96), 384, 1024); }
+
+}  // namespace
+
+Vec3 wrapped(Vec3 x, const Box& box) {
+    const auto bringIn = [&](int d, Vec3 edge) {
+        if (x[d] < -kWrapSlack || x[d] > edge[d] + kWrapSlack) x -= std::floor(x[d] / edge[d]) * edge;
+    };
+    bringIn(2, box.c), bringIn(1, box.b), bringIn(0, box.a);
+    return x;
+}
+
+Atoms::Atoms(const System& system)
+    : system(system),
+      size(system.size()),
+      blockSize(blockSizeFor(size)),
+      blocks((size + blockSize - 1) / blockSize),
+      x(wholePages(size)),
+      v(x),
+      force(x),
+      atomOf(size),
+      slotOf(size),
+      groupBounds((size + kGroup - 1) / kGroup),
+      blockBounds(blocks),
+      points_(size) {
+    std::vector<int> withLj, renumbered(system.types);
+    for (int type = 0; type < system.types; type++) {
+        if (system.hasLennardJones(type)) withLj.push_back(type);
+    }
+    types = int(withLj.size()) + 1;
+    std::fill(renumbered.begin(), renumbered.end(), types - 1);
+    lj.resize(size_t(types) * types);
+    for (int a = 0; a < types - 1; a++) {
+        renumbered[withLj[a]] = a;
+        for (int b = 0; b < types - 1; b++) {
+            const LennardJones& pair = system.pair(withLj[a], withLj[b]);
+            lj[a * types + b] = {float(6 * pair.c6), float(12 * pair.c12)};
+        }
+    }
+    typeOf.assign(x.size(), types - 1);
+    for (const Atom& atom : system.atoms) {
+        constants_.push_back({float(atom.charge * std::sqrt(kCoulomb)), atom.mass > 0 ? float(1 / atom.mass) : 0,
+                              renumbered[atom.type]});
+    }
+    std::iota(atomOf.begin(), atomOf.end(), 0);
+    slotOf = atomOf;
+}
+
+Bounds Atoms::boundsOf(int first, int last) const {
+    Float3 low{INFINITY, INFINITY, INFINITY}, high = -low;
+    for (int k = first; k < last; k++) {
+        const float* at = points_[k].x;
+        low = {std::min(low.x, at[0]), std::min(low.y, at[1]), std::min(low.z, at[2])};
+        high = {std::max(high.x, at[0]), std::max(high.y, at[1]), std::max(high.z, at[2])};
+    }
+    return {low, high};
+}
+
+// Cuts across the longest side, and returns where. If cubes of `unit` atoms would lie three deep along that side, the
+// cut leaves one layer and two: halves would end as flat pieces, which have more neighbours.
+int Atoms::divide(int first, int last, int unit) {
+    const Bounds bounds = boundsOf(first, last);
+    const Float3 side = bounds.high - bounds.low + Float3{0.01f, 0.01f, 0.01f};
+    const int axis = side.x >= side.y && side.x >= side.z ? 0 : side.y >= side.z ? 1 : 2;
+    const int units = (last - first + unit - 1) / unit;
+    const float cubed = side[axis] * side[axis] * side[axis] * float(units) / (side.x * side.y * side.z);
+    int layers = 2;
+    while (layers < units && (float(layers) + 0.5f) * (float(layers) + 0.5f) * (float(layers) + 0.5f) < cubed) layers++;
+    const int cut = first + unit * int((int64_t(units) * (layers / 2) + layers / 2) / layers);
+    std::nth_element(points_.begin() + first, points_.begin() + cut, points_.begin() + last,
+                     [axis](const Point& a, const Point& b) {
+                         return a.x[axis] < b.x[axis] || (a.x[axis] == b.x[axis] && a.atom < b.atom);
+                     });
+    return cut;
+}
+
+void Atoms::formGroups(int first, int last) {
+    if (last - first > kGroup) {
+        const int cut = divide(first, last, kGroup);
+        formGroups(first, cut);
+        formGroups(cut, last);
+        return;
+    }
+    groupBounds[first / kGroup] = boundsOf(first, last);
+    // Those with Lennard-Jones come first. Counting the lesser keys sorts so few without a branch.
+    uint32_t key[kGroup];
+    for (int k = 0; k < kGroup; k++) {
+        const int32_t atom = points_[std::min(first + k, last - 1)].atom;
+        key[k] = first + k >= last ? UINT32_MAX : uint32_t(constants_[atom].type == types - 1) << 31 | uint32_t(atom);
+    }
+    for (int k = 0; k < last - first; k++) {
+        int slot = first;
+        for (const uint32_t other : key) slot += other < key[k];
+        atomOf[slot] = points_[first + k].atom;
+    }
+}
+
+void Atoms::sort(const Team& team, const std::vector<Float3>& positions, const std::vector<Float3>& velocities) {
+    team.each(blocks, [&](int block, int) {
+        for (int k = begin(block); k < end(block); k++) {
+            points_[k] = {{positions[k].x, positions[k].y, positions[k].z}, k};
+        }
+    });
+    for (std::vector<int> cuts{0, size}; int(cuts.size()) <= blocks;) {
+        std::vector<int> added(cuts.size() - 1, 0);
+        team.each(int(added.size()), [&](int piece, int) {
+            if (cuts[piece + 1] - cuts[piece] > blockSize)
+                added[piece] = divide(cuts[piece], cuts[piece + 1], blockSize);
+        });
+        std::copy_if(added.begin(), added.end(), std::back_inserter(cuts), [](int cut) { return cut > 0; });
+        std::sort(cuts.begin(), cuts.end());
+    }
+    team.each(blocks, [&](int block, int) {
+        blockBounds[block] = boundsOf(begin(block), end(block));
+        formGroups(begin(block), end(block));
+        for (int slot = begin(block); slot < end(block); slot++) {
+            const int atom = atomOf[slot];
+            const Constants& constants = constants_[atom];
+            slotOf[atom] = slot;
+            typeOf[slot] = constants.type;
+            x[slot] = {positions[atom].x, positions[atom].y, positions[atom].z, constants.charge};
+            v[slot] = {velocities[atom].x, velocities[atom].y, velocities[atom].z, constants.inverseMass};
+        }
+    });
+}
+
+void Atoms::copyOut(const Team& team, std::vector<Float3>& positions, std::vector<Float3>& velocities) const {
+    positions.resize(size);
+    velocities.resize(size);
+    team.each(blocks, [&](int block, int) {
+        for (int atom = begin(block); atom < end(block); atom++) {
+            positions[atom] = x[slotOf[atom]].xyz();
+            velocities[atom] = v[slotOf[atom]].xyz();
+        }
+    });
+}
+
+void Atoms::wrap(const Team& team) {
+    team.each(blocks, [&](int block, int) {
+        for (int slot = begin(block); slot < end(block); slot++) {
+            x[slot].set(wrapped(x[slot].xyz().as<double>(), box).as<float>());
+        }
+    });
+}
+
+}  // namespace tallymd::cpu

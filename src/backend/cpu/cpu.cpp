@@ -1,0 +1,279 @@
+// The step on a CPU, and the state that it works on.
+#include "src/backend/cpu/cpu.h"
+
+#include <fmt/core.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "src/backend/cpu/forces.h"
+#include "src/backend/cpu/motion.h"
+
+namespace tallymd {
+namespace cpu {
+namespace {
+
+using Cause = Instability::Cause;
+
+const Kernels& chooseKernels() {
+    const char* const setting = std::getenv("TALLYMD_SIMD");
+    const std::string name = setting == nullptr ? "" : setting;
+    const int64_t widest = name == "avx512" ? HWY_AVX3 : name == "avx2" ? HWY_AVX2 : name == "ssse3" ? HWY_SSSE3 : 0;
+    if (name.empty()) return bestKernels();
+    if (widest == 0) throw InputError("TALLYMD_SIMD is '" + name + "', but must be avx512, avx2 or ssse3");
+    return bestKernels(widest);
+}
+
+int threadsFor(const BackendOptions& options, const System& system) {
+    constexpr int kLeastAtomsPerThread = 500;  // with fewer, waiting for one another costs more than threads save
+    if (options.threads > 0) return options.threads;
+    return std::clamp(system.size() / kLeastAtomsPerThread, 1, availableThreads());
+}
+
+template <class To, class From>
+std::vector<Vector3<To>> converted(const std::vector<Vector3<From>>& from) {
+    std::vector<Vector3<To>> to(from.size());
+    for (size_t k = 0; k < from.size(); k++) to[k] = from[k].template as<To>();
+    return to;
+}
+
+// A state without its last search.
+struct Snapshot {
+    int64_t step = 0;
+    Box box;
+    std::vector<Float3> positions, velocities;
+    double couplingWork = 0;
+};
+
+class CpuBackend final : public Backend {
+public:
+    CpuBackend(const System& system, Plan plan, const BackendOptions& options)
+        : plan_(std::move(plan)),
+          kernels_(chooseKernels()),
+          team_(threadsFor(options, system)),
+          atoms_(system),
+          sites_(system),
+          forces_(plan_, options.accumulation, kernels_, team_, atoms_),
+          motion_(plan_, kernels_, team_, atoms_) {}
+
+    // What is wrong with the state stays reported, and the next step or evaluation throws it.
+    void load(const State& state) override {
+        team_.forget();
+        step_ = state.step;
+        couplingWork_ = state.couplingWork;
+        const bool resumes = canResume(state);
+        searched_.velocities = converted<float>(state.velocities);
+        searched_.velocities.resize(atoms_.size);
+        for (const VirtualSite& site : atoms_.system.sites) searched_.velocities[site.atoms[0]] = {};
+        if (resumes) {
+            searched_.box = state.lastSearch.box;
+            searched_.positions = converted<float>(state.lastSearch.positions);
+            atoms_.setBox(searched_.box);
+            buildLists();
+        }
+        atoms_.setBox(state.box);
+        for (int atom = 0; atom < atoms_.size; atom++) {
+            const Vec3 x = resumes ? state.positions[atom] : wrapped(state.positions[atom], state.box);
+            atoms_.x[atoms_.slotOf[atom]].set(x.as<float>());
+            atoms_.v[atoms_.slotOf[atom]].set(searched_.velocities[atom]);
+        }
+        sites_.place(team_, atoms_);
+        checkBox();
+        checkPositions();
+        if (!resumes && !team_.verdict(step_)) search();
+        loaded_.emplace();
+        takeSnapshot(*loaded_);
+    }
+
+    State save() override {
+        Snapshot now;
+        takeSnapshot(now);
+        return stateOf(now);
+    }
+
+    Evaluation evaluate() override {
+        forces_.checkExclusions();
+        stopIfUnstable();
+        StepSums sums;
+        computeForces(&sums);
+        Evaluation result{sums.energy, sums.virial};
+        plan_.volumeTerms.addTo(atoms_.box.volume(), result.energy, result.virial);
+        for (const int slot : atoms_.slotOf) result.forces.push_back(atoms_.force[slot].xyz().as<double>());
+        return result;
+    }
+
+    std::vector<Record> advance(int64_t step) override {
+        std::vector<Record> records;
+        if (loaded_ && step_ < step) forces_.checkExclusions();
+        while (step_ < step) takeStep(records);
+        return records;
+    }
+
+    std::vector<KernelCost> profile(int64_t steps) override {
+        stopwatch_ = {true, {}, std::chrono::steady_clock::now()};
+        advance(step_ + steps);
+        stopwatch_.on = false;
+        for (int kernel = 0; kernel < kKernels; kernel++) forces_.takeTally(Kernel(kernel));
+        advance(step_ + steps);
+        std::vector<KernelCost> costs;
+        const double share = 1 / double(std::max<int64_t>(steps, 1));
+        for (int kernel = 0; kernel < kKernels; kernel++) {
+            const Tally tally = forces_.takeTally(Kernel(kernel));
+            costs.push_back({kKernelNames[kernel], 1e6 * stopwatch_.seconds[kernel] * share,
+                             double(tally.atomics) * share, double(tally.retries) * share});
+        }
+        return costs;
+    }
+
+    std::string description() const override {
+        return fmt::format("CPU with {}, {} thread{}{}", kernels_.name, team_.size(), team_.size() == 1 ? "" : "s",
+                           forces_.describeStrategies());
+    }
+
+private:
+    // The search for a step comes at the end of the one before, so the lists always fit the current positions.
+    void takeStep(std::vector<Record>& records) {
+        const Schedule& schedule = plan_.schedule;
+        stopIfUnstable();
+        StepSums sums;
+        computeForces(schedule.needsPotential(step_) ? &sums : nullptr);
+        sums += motion_.advance(step_);
+        stopIfUnstable();
+        stopwatch_.lap(kUpdate);
+
+        if (schedule.needsKinetic(step_)) {
+            const Record record =
+                makeRecord(plan_.baths, plan_.volumeTerms, sums, atoms_.box.volume(), couplingWork_, step_);
+            if (Schedule::due(schedule.record, step_)) records.push_back(record);
+            if (schedule.couples(step_)) motion_.scale(couple(plan_.baths, schedule, sums, record, couplingWork_));
+            checkBox();
+            stopIfUnstable();
+            stopwatch_.lap(kCoupling);
+        }
+        sites_.place(team_, atoms_);
+        if (!atoms_.system.sites.empty()) checkPositions();
+        stopwatch_.lap(kUpdate);
+
+        if (Schedule::due(schedule.search, ++step_)) {
+            forces_.checkExclusions();
+            stopIfUnstable();
+            search();
+            stopwatch_.lap(kSearch);
+        }
+    }
+
+    void computeForces(StepSums* sums) {
+        forces_.compute(sums, stopwatch_);
+        if (sums != nullptr && !std::isfinite(sums->energy.potential())) team_.report(Cause::kNotFinite);
+        stopIfUnstable();
+        const Vec3 virial = sites_.passForces(team_, atoms_);
+        if (sums != nullptr) sums->virial += virial;
+    }
+
+    void search() {
+        atoms_.wrap(team_);
+        sites_.place(team_, atoms_);  // as loading this state would
+        takeSnapshot(searched_);
+        loaded_.reset();
+        buildLists();
+    }
+
+    void buildLists() {
+        atoms_.sort(team_, searched_.positions, searched_.velocities);
+        forces_.search();
+        motion_.regroup();
+    }
+
+    // Another kind of back end may have stored the last search, with the atoms in other images.
+    bool canResume(const State& state) const {
+        const State::LastSearch& last = state.lastSearch;
+        const double cutoff = plan_.nonbonded.cutoff;
+        if (last.step != periodStart(state.step) || last.positions.size() != state.positions.size()) return false;
+        if (!(last.box.leastWidth() >= 2 * cutoff)) return false;
+        const Lattice<double> box(state.box);
+        const Vec3 half{last.box.a.x / 2, last.box.b.y / 2, last.box.c.z / 2};
+        for (size_t atom = 0; atom < last.positions.size(); atom++) {
+            const Vec3 then = last.positions[atom];
+            const Vec3 now = last.box.cartesian(box.fractional(state.positions[atom]));
+            for (int d = 0; d < 3; d++) {
+                if (!(std::fabs(then[d] - half[d]) < half[d] + 2 * kWrapSlack)) return false;
+            }
+            if (!(norm2(now - then) < cutoff * cutoff)) return false;
+        }
+        return true;
+    }
+
+    int64_t periodStart(int64_t step) const { return step - step % plan_.schedule.search; }
+
+    void takeSnapshot(Snapshot& into) const {
+        into.step = step_, into.box = atoms_.box, into.couplingWork = couplingWork_;
+        atoms_.copyOut(team_, into.positions, into.velocities);
+    }
+
+    State stateOf(const Snapshot& snapshot) const {
+        return {snapshot.step,
+                snapshot.box,
+                converted<double>(snapshot.positions),
+                converted<double>(snapshot.velocities),
+                snapshot.couplingWork,
+                {periodStart(snapshot.step), searched_.box, converted<double>(searched_.positions)}};
+    }
+
+    void checkBox() {
+        if (!std::isfinite(atoms_.lattice.volume())) {
+            team_.report(Cause::kNotFinite);
+        } else if (!(atoms_.box.leastWidth() >= 2 * plan_.nonbonded.cutoff)) {
+            team_.report(Cause::kBoxTooSmall);
+        }
+    }
+
+    // The kernels turn positions into indices, so none may see a position that is not near the box.
+    void checkPositions() {
+        const float reach = 4 * norm(atoms_.lattice.cartesian({1, 1, 1})) + 1e3f;
+        team_.each(atoms_.blocks, [&](int block, int) {
+            for (int slot = atoms_.begin(block); slot < atoms_.end(block); slot++) {
+                if (!(norm2(atoms_.x[slot].xyz()) < reach * reach))
+                    team_.report(Cause::kNotFinite, atoms_.atomOf[slot]);
+            }
+        });
+    }
+
+    void stopIfUnstable() const {
+        const std::optional<Instability> found = team_.verdict(step_);
+        if (!found) return;
+        Instability failure = *found;
+        failure.box = atoms_.box;
+        failure.lastGood = std::make_shared<State>(stateOf(loaded_ ? *loaded_ : searched_));
+        throw Instability(failure);
+    }
+
+    const Plan plan_;
+    const Kernels& kernels_;
+    Team team_;
+    Atoms atoms_;
+    Sites sites_;
+    Forces forces_;
+    Motion motion_;
+    Stopwatch stopwatch_;
+
+    int64_t step_ = 0;
+    double couplingWork_ = 0;
+    Snapshot searched_;               // what the lists were built from
+    std::optional<Snapshot> loaded_;  // stands in for it as the last good state, until the next search
+};
+
+}  // namespace
+}  // namespace cpu
+
+std::unique_ptr<Backend> makeCpuBackend(const System& system, const Plan& plan, const BackendOptions& options) {
+    try {
+        return std::make_unique<cpu::CpuBackend>(system, plan, options);
+    } catch (const std::bad_alloc&) {
+        throw ResourceError("there is not enough memory for this system on the CPU back end");
+    }
+}
+
+Preferences cpuPreferences() { return {.coulombRadius = 0.9, .searchInterval = 20}; }
+
+}  // namespace tallymd

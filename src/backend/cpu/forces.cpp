@@ -1,0 +1,171 @@
+// Shares out the force kernels as tasks, and passes what each task has summed to its kernel's strategy. Energies and
+// the virial are kept by task and added in the tasks' order, whatever the strategy.
+#include "src/backend/cpu/forces.h"
+
+#include <numeric>
+#include <utility>
+
+namespace tallymd::cpu {
+
+using Cause = Instability::Cause;
+
+Forces::Forces(const Plan& plan, const Accumulation& accumulation, const Kernels& kernels, Team& team, Atoms& atoms)
+    : plan_(plan),
+      kernels_(kernels),
+      team_(team),
+      atoms_(atoms),
+      bonded_(atoms.system, plan),
+      lists_(atoms.blocks),
+      workspaces_(team.size()),
+      accumulation_(accumulation) {
+    const auto forcesUnder = [&](const std::string& strategy) {
+        std::unique_ptr<Sums>& sums = forceSums_[strategy];
+        if (!sums) sums = makeSums(strategy, int(atoms.force.size()), team.size());
+        return sums.get();
+    };
+    sumsOf_[kNonbonded] = forcesUnder(accumulation.nonbonded);
+    sumsOf_[kBonded] = forcesUnder(accumulation.bonded);
+    if (!plan.mesh.used()) return;
+    mesh_.emplace(plan.mesh, kernels, team.size());
+    chargeSums_ = makeSums(accumulation.spread, mesh_->quads(), team.size());
+    sumsOf_[kSpread] = chargeSums_.get();
+    sumsOf_[kGather] = forcesUnder(accumulation.gather);
+}
+
+void Forces::search() {
+    const Exclusions& exclusions = atoms_.system.exclusions;
+    const SearchArguments arguments{.size = atoms_.size,
+                                    .blockSize = atoms_.blockSize,
+                                    .atoms = atoms_.x.data(),
+                                    .typeOf = atoms_.typeOf.data(),
+                                    .types = atoms_.types,
+                                    .atomOf = atoms_.atomOf.data(),
+                                    .slotOf = atoms_.slotOf.data(),
+                                    .exclusionStart = exclusions.start.data(),
+                                    .exclusions = exclusions.partners.data(),
+                                    .groupBounds = atoms_.groupBounds.data(),
+                                    .blockBounds = atoms_.blockBounds.data(),
+                                    .box = atoms_.box,
+                                    .coulombRadius = float(plan_.list.coulomb),
+                                    .ljRadius = float(plan_.list.lennardJones)};
+    team_.each(atoms_.blocks, [&](int block, int thread) {
+        kernels_.search(arguments, block, lists_[block], workspaces_[thread].search);
+    });
+}
+
+void Forces::checkExclusions() const {
+    const System& system = atoms_.system;
+    const float radius2 = plan_.pair.coulombRadius2;
+    team_.each(atoms_.blocks, [&](int block, int) {
+        for (int atom = atoms_.begin(block); atom < atoms_.end(block); atom++) {
+            for (const int other : system.exclusions.of(atom)) {
+                const Float3 apart = atoms_.position(other) - atoms_.position(atom);
+                if (norm2(apart) < radius2 || system.atoms[atom].charge * system.atoms[other].charge == 0) continue;
+                const float distance2 = norm2(atoms_.lattice.nearest(apart));
+                if (distance2 >= radius2) team_.report(Cause::kLongExclusion, atom, distance2);
+            }
+        }
+    });
+}
+
+void Forces::add(Kernel kernel, int thread, const int32_t* places, const Quad* values, int count) {
+    Sums& sums = *sumsOf_[kernel];
+    if (sums.add(thread, places, values, count, workspaces_[thread].tallies[kernel])) return;
+    for (int k = 0; k < count; k++) {
+        for (const float term : bitsAs<std::array<float, 4>>(values[k])) {
+            if (std::fabs(term) < sums.largestTerm()) continue;
+            team_.report(std::isfinite(term) ? Cause::kOverflow : Cause::kNotFinite,
+                         kernel == kSpread ? -1 : atoms_.atomOf[places[k]], std::fabs(term));
+        }
+    }
+}
+
+void Forces::runTask(Kernel kernel, int task, int thread, StepSums* sums) {
+    Workspace& work = workspaces_[thread];
+    if (kernel == kNonbonded) {
+        const PairList& list = lists_[task];
+        kernels_.pairs({plan_.pair, atoms_.x.data(), atoms_.lj.data(), atoms_.types, atoms_.box}, list, work.pairs,
+                       sums);
+        return add(kernel, thread, list.slots.data(), work.pairs.forces.data(), int(list.slots.size()));
+    }
+    if (kernel == kBonded) {
+        StepSums unused;
+        bonded_.compute(task, atoms_, work.terms, sums != nullptr ? *sums : unused);
+    } else {
+        const int first = atoms_.begin(task);
+        kernels_.spread(mesh_->shape(), atoms_.lattice, &atoms_.x[first], atoms_.end(task) - first, work.terms);
+    }
+    add(kernel, thread, work.terms.places.data(), work.terms.values.data(), work.terms.count);
+}
+
+// By now no other task adds to this block's atoms, so their forces can be totalled as soon as they are gathered.
+void Forces::finishBlock(int block, int thread) {
+    const int first = atoms_.begin(block), count = atoms_.end(block) - first;
+    if (mesh_) {
+        Terms& terms = workspaces_[thread].terms;
+        terms.makeRoom(count);
+        std::iota(terms.places.begin(), terms.places.begin() + count, first);
+        kernels_.gather(mesh_->shape(), atoms_.lattice, mesh_->potential(), &atoms_.x[first], count,
+                        terms.values.data());
+        add(kGather, thread, terms.places.data(), terms.values.data(), count);
+    }
+    Quad* const total = &atoms_.force[first];
+    std::fill_n(total, count, Quad{});
+    for (const auto& [strategy, sums] : forceSums_) sums->collect(first, first + wholePages(count), total);
+
+    for (int k = 0; k < count; k++) {
+        const float size = std::fabs(total[k].x) + std::fabs(total[k].y) + std::fabs(total[k].z);
+        if (std::isfinite(size)) continue;
+        // A strategy with a limit takes only finite terms, so its sum is infinite only by overflow.
+        const bool overflow = std::isinf(size) && std::isfinite(sumsOf_[kNonbonded]->largestTerm());
+        team_.report(overflow ? Cause::kOverflow : Cause::kNotFinite, atoms_.atomOf[first + k]);
+    }
+}
+
+void Forces::compute(StepSums* sums, Stopwatch& stopwatch) {
+    // The longest tasks come first: a block has pairs only with those after it.
+    const int bondedFrom = atoms_.blocks, spreadFrom = bondedFrom + bonded_.tasks();
+    const int starts[] = {0, bondedFrom, spreadFrom, spreadFrom + (mesh_ ? atoms_.blocks : 0)};
+    std::vector<Padded<StepSums>> parts(sums != nullptr ? starts[3] : 0);
+    const auto runTasks = [&](int first, int last) {
+        team_.each(last - first, [&](int offset, int thread) {
+            const int task = first + offset;
+            const Kernel kernel = task < bondedFrom ? kNonbonded : task < spreadFrom ? kBonded : kSpread;
+            runTask(kernel, task - starts[kernel], thread, sums != nullptr ? &parts[task] : nullptr);
+        });
+    };
+    if (stopwatch.on) {
+        for (const Kernel kernel : {kNonbonded, kBonded, kSpread}) {
+            runTasks(starts[kernel], starts[kernel + 1]);
+            stopwatch.lap(kernel);
+        }
+    } else {
+        runTasks(0, starts[3]);
+    }
+    for (const StepSums& part : parts) *sums += part;
+
+    if (mesh_) mesh_->solve(team_, *chargeSums_, atoms_.box, sums);
+    stopwatch.lap(kFft);
+    team_.each(atoms_.blocks, [&](int block, int thread) { finishBlock(block, thread); });
+    stopwatch.lap(mesh_ ? kGather : kNonbonded);
+}
+
+Tally Forces::takeTally(Kernel kernel) {
+    Tally total;
+    for (Workspace& work : workspaces_) {
+        const Tally part = std::exchange(work.tallies[kernel], {});
+        total.atomics += part.atomics, total.retries += part.retries;
+    }
+    return total;
+}
+
+std::string Forces::describeStrategies() const {
+    std::map<std::string, std::string> meanings;
+    for (const auto& [strategy, sums] : forceSums_) meanings[strategy] = sums->meaning();
+    if (chargeSums_) meanings[accumulation_.spread] = chargeSums_->meaning();
+    std::string text;
+    for (const auto& [strategy, meaning] : meanings) text.append("; ").append(strategy).append(" is ").append(meaning);
+    return text;
+}
+
+}  // namespace tallymd::cpu

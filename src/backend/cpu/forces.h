@@ -1,0 +1,73 @@
+// The pair search and the forces of one step.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <map>
+
+#include "src/backend/cpu/listed.h"
+#include "src/backend/cpu/mesh.h"
+
+namespace tallymd::cpu {
+
+enum Kernel { kNonbonded, kBonded, kSpread, kFft, kGather, kUpdate, kSearch, kCoupling, kKernels };
+constexpr const char* kKernelNames[kKernels] = {"nonbonded", "bonded", "spread", "fft",
+                                                "gather",    "update", "search", "coupling"};
+
+// While it is on, kernels that would overlap run one after the other.
+struct Stopwatch {
+    bool on = false;
+    std::array<double, kKernels> seconds{};
+    std::chrono::steady_clock::time_point last;
+
+    // Gives a kernel the time since the last lap.
+    void lap(Kernel kernel) {
+        if (!on) return;
+        const auto now = std::chrono::steady_clock::now();
+        seconds[kernel] += std::chrono::duration<double>(now - last).count();
+        last = now;
+    }
+};
+
+class Forces {
+public:
+    // Refers to all but `accumulation`.
+    Forces(const Plan& plan, const Accumulation& accumulation, const Kernels& kernels, Team& team, Atoms& atoms);
+
+    // For atoms that have just been sorted.
+    void search();
+    // Reports the excluded pairs that the real-space sum does not reach.
+    void checkExclusions() const;
+    // Fills Atoms::force, reporting what is not finite or overflows. With `sums`, adds the energies and virial to them.
+    void compute(StepSums* sums, Stopwatch& stopwatch);
+    // What a kernel has added atomically since this was last asked.
+    Tally takeTally(Kernel kernel);
+    std::string describeStrategies() const;
+
+private:
+    struct Workspace {
+        SearchScratch search;
+        PairScratch pairs;
+        Terms terms;
+        std::array<Tally, kKernels> tallies;
+    };
+    void runTask(Kernel kernel, int task, int thread, StepSums* sums);
+    void add(Kernel kernel, int thread, const int32_t* places, const Quad* values, int count);
+    void finishBlock(int block, int thread);
+
+    const Plan& plan_;
+    const Kernels& kernels_;
+    Team& team_;
+    Atoms& atoms_;
+    BondedTerms bonded_;
+    std::optional<MeshSolver> mesh_;
+    std::vector<PairList> lists_;  // by block
+    std::vector<Padded<Workspace>> workspaces_;
+
+    Accumulation accumulation_;
+    std::map<std::string, std::unique_ptr<Sums>> forceSums_;  // by strategy
+    std::unique_ptr<Sums> chargeSums_;
+    std::array<Sums*, kKernels> sumsOf_{};
+};
+
+}  // namespace tallymd::cpu

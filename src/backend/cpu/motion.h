@@ -1,0 +1,50 @@
+// Moves the atoms by one step, with their constraints (equations: kernels/physics/integrate.h).
+#pragma once
+
+#include "src/backend/cpu/atoms.h"
+#include "src/plan/plan.h"
+
+namespace tallymd::cpu {
+
+class Motion {
+public:
+    // Refers to all of its arguments.
+    Motion(const Plan& plan, const Kernels& kernels, Team& team, Atoms& atoms);
+
+    // For atoms that have just been sorted: gives each constraint group to the block of its first atom.
+    void regroup();
+    // Reports what moves too far or has no solution. Returns the constraints' virial and the kinetic sums.
+    StepSums advance(int64_t step);
+    void scale(const Scaling& scaling);
+
+private:
+    // Up to Group::kSize atoms, by slot or by number, and -1 where unused.
+    struct Members {
+        std::array<int32_t, Group::kSize> at;
+        int32_t shape;
+    };
+    struct BlockWork {
+        std::vector<Water> waters;
+        std::vector<Members> others;
+    };
+    struct Cluster {
+        std::vector<int32_t> atoms;
+        std::vector<ConstraintOf<float>> constraints;  // between places in `atoms`
+    };
+
+    void moveGroup(const Members& slots, int64_t step, StepSums& sums);
+    void moveCluster(const Cluster& cluster, int64_t step, StepSums& sums);
+    void finishAtom(int slot, Float3 move, Float3 velocity);
+
+    const Kernels& kernels_;
+    Team& team_;
+    Atoms& atoms_;
+    Integrator integrator_;
+    std::vector<GroupShape> shapes_;
+    std::vector<WaterShape<float>> waterShapes_;  // the same places
+    std::vector<Members> ledBy_;                  // by atom; the shape is -1 if it is not the first of a group
+    std::vector<Cluster> clusters_;
+    std::vector<Padded<BlockWork>> blocks_;
+};
+
+}  // namespace tallymd::cpu
