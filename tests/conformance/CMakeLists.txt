@@ -1,0 +1,1 @@
+tallymd_tests(conformance tallymd_backend tallymd_samples)
