@@ -15,6 +15,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/kernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/cpu/bonded-inl.h"
 #include "kernels/cpu/mesh-inl.h"
 #include "kernels/cpu/pairs-inl.h"
 #include "kernels/cpu/search-inl.h"
@@ -27,6 +28,7 @@ const Kernels* kernels() {
                                kLanes,
                                searchBlock,
                                pairForces,
+                               bondedForces,
                                spreadCharges,
                                solveSlice,
                                gatherForces,

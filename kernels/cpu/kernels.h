@@ -123,6 +123,22 @@ struct Terms {
     void makeRoom(size_t size) { growTo(places, size), growTo(values, size); }
 };
 
+// Bonded terms of one kind and form. The spare places repeat the last one.
+struct BondedBatch {
+    static constexpr int kSize = 256;
+    enum Kind { kDihedrals, kAngles, kOneFours, kBonds, kRestraints } kind;
+    int32_t form;
+    int count;
+    int32_t atoms[4][kSize];
+    float parameters[6][kSize];  // in the order of kernels/physics/terms.h
+};
+
+struct BondedArguments {
+    const Quad* atoms;
+    const int32_t* slotOf;
+    Box box;
+};
+
 struct Water {
     int32_t slots[3];
     int32_t shape;  // a place in MotionArguments::waterShapes
@@ -133,7 +149,7 @@ struct MotionArguments {
     const Quad* forces;
     const int32_t* atomOf;
     const WaterShape<float>* waterShapes;
-    Lattice<float> box;
+    Box box;
     Integrator integrator;
     int64_t step;
     float largestMove2;
@@ -146,6 +162,8 @@ struct Kernels {
     void (*search)(const SearchArguments&, int block, PairList&, SearchScratch&);
     // Leaves the force on each local atom in the scratch. With `sums`, adds the energies and the virial to them.
     void (*pairs)(const PairArguments&, const PairList&, PairScratch&, StepSums* sums);
+    // The places are slots. `sums` is as above.
+    void (*bonded)(const BondedArguments&, const BondedBatch&, Terms& forces, StepSums* sums);
     // The places are those of the grid's Quads.
     void (*spread)(const GridShape&, const Lattice<float>&, const Quad* atoms, int count, Terms& charges);
     // Multiplies complex values by real factors. Both arrays are padded to 16 values.

@@ -1,6 +1,6 @@
 // The short-range forces of one block (equations: kernels/physics/pair.h).
 //
-// Lanes: each holds one individually chosen j-atom, against the kGroup i-atoms of the row, two at a time.
+// Lanes: each holds one individually chosen j-atom, against the kGroup i-atoms of the row.
 // Sums: a j-atom's force adds up over the i-atoms and then over the rows, an i-atom's over the row and then over the
 // lanes, all in the block's own array. The order depends on the list alone. That array is not periodic, so the virial
 // is the plain sum of x F over it.
@@ -15,28 +15,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tallymd::cpu::HWY_NAMESPACE {
-
-// Two vectors in lockstep. One pair's chain of dependent operations is too long for the processor to overlap with
-// the next by itself.
-struct Twin {
-    Pack a, b;
-
-    Twin() : a(), b() {}
-    Twin(const Pack& first, const Pack& second) : a(first), b(second) {}
-    Twin(const Pack& both) : a(both), b(both) {}
-    Twin(float both) : a(both), b(both) {}
-};
-
-inline Twin operator+(const Twin& p, const Twin& q) { return {p.a + q.a, p.b + q.b}; }
-inline Twin operator-(const Twin& p, const Twin& q) { return {p.a - q.a, p.b - q.b}; }
-inline Twin operator*(const Twin& p, const Twin& q) { return {p.a * q.a, p.b * q.b}; }
-inline Twin operator-(const Twin& p) { return {-p.a, -p.b}; }
-inline Twin madd(const Twin& p, const Twin& q, const Twin& r) { return {madd(p.a, q.a, r.a), madd(p.b, q.b, r.b)}; }
-inline Twin fmax(const Twin& p, const Twin& q) { return {fmax(p.a, q.a), fmax(p.b, q.b)}; }
-inline Twin unlessZero(const Twin& p, const Twin& q) { return {unlessZero(p.a, q.a), unlessZero(p.b, q.b)}; }
-inline Twin ifBelow(const Twin& p, const Pack& limit, const Twin& q) {
-    return {ifBelow(p.a, limit, q.a), ifBelow(p.b, limit, q.b)};
-}
 
 // Every variant gives the same forces, bit for bit: the longer polynomial only adds leading zeros.
 template <int Terms, bool MaySwitch, bool Measure>
@@ -97,22 +75,39 @@ private:
         }
     }
 
-    // The next vector of j-atoms.
+    // The next vector of j-atoms. One pair's chain of dependent operations is too long for the processor to overlap
+    // with those of the following pairs, so it is cut into stages, each of which runs over all i-atoms.
     template <bool Coulomb, bool Lj, bool Masked>
     HWY_INLINE void visit() {
         const int32_t* const entry = entry_;
         const PackedQuads other = loadQuads([&](int lane) { return quadAt(atoms_, entry[lane]); });
-        Vector3<Pack> force;
-        int i = 0;
+        const int atoms = Coulomb ? kGroup : ljAtoms_;
+#pragma GCC unroll 4
+        for (int i = 0; i < atoms; i++) {
+            r2_[i] = norm2(own_[i].xyz() - other.xyz());
+            if constexpr (Masked) r2_[i] = hn::IfThenElse(hasBit(kGroup + i), Pack(p_.cutoff2).v, r2_[i].v);
+        }
+#pragma GCC unroll 2
+        for (int i = 0; i < atoms; i++) {
+            inverse_[i] = inverseSqrt(r2_[i]);
+            if constexpr (Masked) inverse_[i] = hn::IfThenZeroElse(hasBit(i), inverse_[i].v);
+            if constexpr (Coulomb) findCoulomb(i, other.w);
+        }
         if constexpr (Lj) {
-            for (const Quad* table = table_; i < ljAtoms_; i += 2, table += arguments_.types) {
+            const Quad* table = table_;
+            for (int i = 0; i < ljAtoms_; i += 2, table += arguments_.types) {
                 const PackedQuads c =
                     loadQuads([&](int lane) { return &table[types_[uint32_t(entry[lane]) / sizeof(Quad)]].x; });
-                interact<Coulomb, true, Masked>(i, other, {{c.x, c.z}, {c.y, c.w}}, force);
+                findLennardJones<Coulomb>(i, {c.x, c.y});
+                if (i + 1 < ljAtoms_) findLennardJones<Coulomb>(i + 1, {c.z, c.w});
             }
         }
-        if constexpr (Coulomb) {
-            for (; i < kGroup; i += 2) interact<true, false, Masked>(i, other, {}, force);
+        Vector3<Pack> force;
+#pragma GCC unroll 4
+        for (int i = 0; i < atoms; i++) {
+            const Vector3<Pack> d = own_[i].xyz() - other.xyz();
+            ownForce_[i] = madd(scale_[i], d, ownForce_[i]);
+            force = madd(scale_[i], d, force);
         }
         storeQuads<true>({force.x, force.y, force.z, Pack()}, [&](int lane) { return quadAt(forces_, entry[lane]); });
         entry_ += kLanes;
@@ -123,41 +118,22 @@ private:
         return hn::RebindMask(Floats(), hn::TestBit(hn::LoadU(Ints(), masks_), hn::Set(Ints(), 1 << bit)));
     }
 
-    template <bool Coulomb, bool Lj, bool Masked>
-    HWY_INLINE void interact(int i, const PackedQuads& other, const LjCoefficientsOf<Twin>& c, Vector3<Pack>& force) {
-        const Vector3<Pack> da = own_[i].xyz() - other.xyz(), db = own_[i + 1].xyz() - other.xyz();
-        Twin r2{norm2(da), norm2(db)};
-        Twin inverse{inverseSqrt(r2.a), inverseSqrt(r2.b)};
-        if constexpr (Masked) {
-            inverse = {hn::IfThenZeroElse(hasBit(i), inverse.a.v), hn::IfThenZeroElse(hasBit(i + 1), inverse.b.v)};
-            const Pack outside = p_.cutoff2;
-            r2 = {hn::IfThenElse(hasBit(kGroup + i), outside.v, r2.a.v),
-                  hn::IfThenElse(hasBit(kGroup + i + 1), outside.v, r2.b.v)};
-        }
-
-        Twin scale;
-        if constexpr (Coulomb) {
-            const Twin qq{own_[i].w * other.w, own_[i + 1].w * other.w};
-            scale = ifBelow(r2, p_.coulombRadius2, qq * coulombScale<Terms>(p_, r2, inverse));
-            if constexpr (Measure) {
-                const Twin energy = ifBelow(r2, p_.coulombRadius2, qq * coulombEnergy(p_, r2, inverse));
-                coulomb_ += energy.a + energy.b;
-            }
-        }
-        if constexpr (Lj) {
-            const PairTermOf<Twin> term = lennardJones<MaySwitch>(p_, c, r2, inverse);
-            const Twin within = ifBelow(r2, p_.cutoff2, term.scale);
-            scale = Coulomb ? scale + within : within;
-            if constexpr (Measure) {
-                const Twin energy = ifBelow(r2, p_.cutoff2, unlessZero(inverse, term.energy));
-                lj_ += energy.a + energy.b;
-            }
-        }
-        ownForce_[i] = madd(scale.a, da, ownForce_[i]);
-        ownForce_[i + 1] = madd(scale.b, db, ownForce_[i + 1]);
-        force = madd(scale.b, db, madd(scale.a, da, force));
+    HWY_INLINE void findCoulomb(int i, const Pack& charge) {
+        const Pack qq = own_[i].w * charge;
+        scale_[i] = ifBelow(r2_[i], p_.coulombRadius2, qq * coulombScale<Terms>(p_, r2_[i], inverse_[i]));
+        if constexpr (Measure)
+            coulomb_ += ifBelow(r2_[i], p_.coulombRadius2, qq * coulombEnergy(p_, r2_[i], inverse_[i]));
     }
 
+    template <bool AfterCoulomb>
+    HWY_INLINE void findLennardJones(int i, const LjCoefficientsOf<Pack>& c) {
+        const PairTermOf<Pack> term = lennardJones<MaySwitch>(p_, c, r2_[i], inverse_[i]);
+        const Pack scale = ifBelow(r2_[i], p_.cutoff2, term.scale);
+        scale_[i] = AfterCoulomb ? scale_[i] + scale : scale;
+        if constexpr (Measure) lj_ += ifBelow(r2_[i], p_.cutoff2, unlessZero(inverse_[i], term.energy));
+    }
+
+    Pack r2_[kGroup], inverse_[kGroup], scale_[kGroup];
     PackedQuads own_[kGroup];
     Vector3<Pack> ownForce_[kGroup];
     Pack coulomb_, lj_;

@@ -7,6 +7,7 @@
 #define TALLYMD_CPU_SIMD_INL_H
 #endif
 
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include "kernels/cpu/kernels.h"
@@ -43,6 +44,8 @@ inline Pack operator*(const Pack& a, const Pack& b) { return hn::Mul(a.v, b.v); 
 inline Pack operator/(const Pack& a, const Pack& b) { return hn::Div(a.v, b.v); }
 inline Pack operator-(const Pack& a) { return hn::Neg(a.v); }
 inline Pack& operator+=(Pack& a, const Pack& b) { return a = a + b; }
+inline Pack& operator-=(Pack& a, const Pack& b) { return a = a - b; }
+inline Pack& operator*=(Pack& a, const Pack& b) { return a = a * b; }
 inline Pack madd(const Pack& a, const Pack& b, const Pack& c) { return hn::MulAdd(a.v, b.v, c.v); }
 inline Pack sqrt(const Pack& a) { return hn::Sqrt(a.v); }
 inline Pack rint(const Pack& a) { return hn::Round(a.v); }
@@ -57,12 +60,29 @@ inline Pack ifBelow(const Pack& a, const Pack& limit, const Pack& value) {
     return hn::IfThenElseZero(hn::Lt(a.v, limit.v), value.v);
 }
 
+inline Pack guardedInverse(const Pack& a) { return ifBelow(1e-20f, a, 1 / a); }
+
+inline Pack log(const Pack& a) { return hn::Log(Floats(), a.v); }
+inline Pack sin(const Pack& a) { return hn::Sin(Floats(), a.v); }
+inline Pack cos(const Pack& a) { return hn::Cos(Floats(), a.v); }
+inline void sinCosPi(const Pack& a, Pack& sine, Pack& cosine) {
+    sine = sin(float(kPi) * a), cosine = cos(float(kPi) * a);
+}
+inline Pack atan2(const Pack& y, const Pack& x) {
+    const Pack acute = hn::Atan(Floats(), unlessZero(y, hn::Abs((y / x).v)).v);
+    return hn::CopySign(hn::IfThenElse(hn::Lt(x.v, Pack().v), (float(kPi) - acute).v, acute.v), y.v);
+}
+
 // Newton's iteration doubles the estimate's bits: 12 or 14 on x86, 8 on Arm.
 inline Pack inverseSqrt(const Pack& a) {
     Pack y = hn::ApproximateReciprocalSqrt(a.v);
     for (int k = 0; k < (HWY_ARCH_X86 ? 1 : 2); k++) y = 0.5f * y * hn::NegMulAdd((a * y).v, y.v, Pack(3).v);
     return y;
 }
+
+inline Float3 sum(const Vector3<Pack>& v) { return {v.x.sum(), v.y.sum(), v.z.sum()}; }
+// 1 in the first `count` lanes and 0 in the rest.
+inline Pack firstLanes(int count) { return ifBelow(hn::Iota(Floats(), 0), float(count), 1); }
 
 // The Quad that lies `offset` bytes into an array.
 inline float* quadAt(Quad* base, int32_t offset) {

@@ -20,7 +20,8 @@ public:
     using V = Vector3<Pack>;
 
     // Spare lanes repeat the last molecule.
-    HWY_INLINE WaterVector(const MotionArguments& arguments, const Water* waters, int count) : a_(arguments) {
+    HWY_INLINE WaterVector(const MotionArguments& arguments, const Lattice<Pack>& box, const Water* waters, int count)
+        : a_(arguments) {
         for (int lane = 0; lane < kLanes; lane++) water_[lane] = waters[std::min(lane, count - 1)];
         for (int k = 0; k < 3; k++) {
             x_[k] = loadQuads([&](int lane) { return &a_.atoms[water_[lane].slots[k]].x; });
@@ -29,7 +30,7 @@ public:
             velocity_[k] = madd(a_.integrator.timestep * before_[k].w, force, before_[k].xyz());
             move_[k] = Pack(a_.integrator.timestep) * velocity_[k];
         }
-        for (int k = 0; k < 2; k++) bond_[k] = nearest(x_[k + 1].xyz() - x_[0].xyz());
+        for (int k = 0; k < 2; k++) bond_[k] = box.nearest(x_[k + 1].xyz() - x_[0].xyz());
         const auto field = [&](float WaterShape<float>::*member) {
             float values[kLanes];
             for (int lane = 0; lane < kLanes; lane++) values[lane] = a_.waterShapes[water_[lane].shape].*member;
@@ -53,17 +54,16 @@ public:
     }
 
     HWY_INLINE void addFrictionAndNoise() {
+        const Integrator& with = a_.integrator;
+        const Random random(with.key, Purpose::kLangevin, a_.step);
         for (int k = 0; k < 3; k++) {
-            Quad change[kLanes];
-            const auto at = [&](int lane) { return &change[lane].x; };
-            storeQuads({velocity_[k].x, velocity_[k].y, velocity_[k].z, before_[k].w}, at);
-            for (int lane = 0; lane < kLanes; lane++) {
-                const int atom = a_.atomOf[water_[lane].slots[k]];
-                change[lane].set(a_.integrator.langevinChange(change[lane].xyz(), change[lane].w, atom, a_.step));
-            }
-            const V by = loadQuads(at).xyz();
+            alignas(16) float drawn[kLanes][4];
+            for (int lane = 0; lane < kLanes; lane++) random.uniforms(a_.atomOf[water_[lane].slots[k]], drawn[lane]);
+            const PackedQuads u = loadQuads([&](int lane) { return drawn[lane]; });
+            const V deviates = boxMuller<Pack>({u.x, u.y, u.z, u.w}).vector;
+            const V by = madd(with.damping, velocity_[k], sqrt(with.noise2 * before_[k].w) * deviates);
             velocity_[k] += by;
-            move_[k] = madd(Pack(0.5f * a_.integrator.timestep), by, move_[k]);
+            move_[k] = madd(Pack(0.5f * with.timestep), by, move_[k]);
         }
     }
 
@@ -87,7 +87,7 @@ public:
     };
     HWY_INLINE void addTo(Sums& sums, const V& moment, int count) const {
         for (int k = 0; k < 3; k++) {
-            const Pack mass = ifBelow(hn::Iota(Floats(), 0), float(count), Pack(1) / before_[k].w);
+            const Pack mass = firstLanes(count) / before_[k].w;
             if (k == 1) sums.moment = madd(mass, moment, sums.moment);
             sums.before = madd(mass, times(before_[k].xyz(), before_[k].xyz()), sums.before);
             sums.after = madd(mass, times(velocity_[k], velocity_[k]), sums.after);
@@ -96,13 +96,6 @@ public:
     }
 
 private:
-    // As Lattice::nearest.
-    HWY_INLINE V nearest(V d) const {
-        d = madd(-rint(d.z * a_.box.inverse[2].z), a_.box.c.as<Pack>(), d);
-        d = madd(-rint(d.y * a_.box.inverse[1].y), a_.box.b.as<Pack>(), d);
-        return madd(-rint(d.x * a_.box.inverse[0].x), a_.box.a.as<Pack>(), d);
-    }
-
     PackedQuads x_[3], before_[3];
     V bond_[2], velocity_[3], move_[3];
     WaterShape<Pack> shape_;
@@ -113,9 +106,10 @@ private:
 HWY_FLATTEN inline int moveWaters(const MotionArguments& arguments, const Water* waters, int count, MotionSums& total) {
     const float rate = arguments.integrator.inverseTimestep;
     const int passes = arguments.integrator.langevin() ? 2 : 1;
+    const Lattice<Pack> box(arguments.box);
     WaterVector::Sums sums;
     for (int first = 0; first < count; first += kLanes) {
-        WaterVector vector(arguments, waters + first, count - first);
+        WaterVector vector(arguments, box, waters + first, count - first);
         Vector3<Pack> moment;
         for (int pass = 1; pass <= passes; pass++) {
             if (pass == 2) vector.addFrictionAndNoise();
@@ -126,7 +120,6 @@ HWY_FLATTEN inline int moveWaters(const MotionArguments& arguments, const Water*
         vector.store();
         vector.addTo(sums, moment, count - first);
     }
-    const auto sum = [](const Vector3<Pack>& v) { return Float3{v.x.sum(), v.y.sum(), v.z.sum()}; };
     total = {rate * rate * sum(sums.moment), 0.5f * sum(sums.before), 0.5f * sum(sums.after), sum(sums.momentum)};
     return count;
 }

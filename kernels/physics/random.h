@@ -24,6 +24,15 @@ struct Normals {
     T scalar;
 };
 
+// T may be a SIMD type.
+template <class T>
+TALLY_INLINE Normals<T> boxMuller(const T (&u)[4]) {
+    using std::cos, std::log, std::sin, std::sqrt;
+    const T r0 = sqrt(-2 * log(u[0])), r1 = sqrt(-2 * log(u[1]));
+    const T turn0 = T(2 * kPi) * u[2], turn1 = T(2 * kPi) * u[3];
+    return {{r0 * cos(turn0), r0 * sin(turn0), r1 * cos(turn1)}, r1 * sin(turn1)};
+}
+
 class Random {
 public:
     TALLY_INLINE Random(RandomKey key, Purpose purpose, int64_t step) : key_(key), purpose_(purpose), step_(step) {}
@@ -42,9 +51,7 @@ public:
     TALLY_INLINE Normals<T> normals(uint32_t index) const {
         T u[4];
         uniforms(index, u);
-        const T r0 = std::sqrt(-2 * std::log(u[0])), r1 = std::sqrt(-2 * std::log(u[1]));
-        const T turn0 = T(2 * kPi) * u[2], turn1 = T(2 * kPi) * u[3];
-        return {{r0 * std::cos(turn0), r0 * std::sin(turn0), r1 * std::cos(turn1)}, r1 * std::sin(turn1)};
+        return boxMuller(u);
     }
 
     // The sum of `count` squared normal deviates; uses indices from 1 up. Large counts take Marsaglia and

@@ -52,7 +52,8 @@ using Float3 = Vector3<float>;
 
 template <class T>
 TALLY_INLINE T norm(Vector3<T> a) {
-    return std::sqrt(norm2(a));
+    using std::sqrt;
+    return sqrt(norm2(a));
 }
 
 // Box vectors in lower-triangular form: a = (ax, 0, 0), b = (bx, by, 0), c = (cx, cy, cz).
@@ -95,9 +96,10 @@ struct Lattice : BoxOf<T> {
     }
     // The nearest image of d, provided that it is shorter than half the least width.
     TALLY_INLINE Vector3<T> nearest(Vector3<T> d) const {
-        d = madd(-std::rint(d.z * inverse[2].z), this->c, d);
-        d = madd(-std::rint(d.y * inverse[1].y), this->b, d);
-        return madd(-std::rint(d.x * inverse[0].x), this->a, d);
+        using std::rint;
+        d = madd(-rint(d.z * inverse[2].z), this->c, d);
+        d = madd(-rint(d.y * inverse[1].y), this->b, d);
+        return madd(-rint(d.x * inverse[0].x), this->a, d);
     }
 };
 

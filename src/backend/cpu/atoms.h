@@ -38,7 +38,7 @@ struct Atoms {
     std::vector<LjCoefficients> lj;
 
 private:
-    struct Point {
+    struct alignas(16) Point {
         float x[3];
         int32_t atom;
     };

@@ -14,7 +14,7 @@ Forces::Forces(const Plan& plan, const Accumulation& accumulation, const Kernels
       kernels_(kernels),
       team_(team),
       atoms_(atoms),
-      bonded_(atoms.system, plan),
+      bonded_(atoms.system, plan, kernels),
       lists_(atoms.blocks),
       workspaces_(team.size()),
       accumulation_(accumulation) {
@@ -89,8 +89,7 @@ void Forces::runTask(Kernel kernel, int task, int thread, StepSums* sums) {
         return add(kernel, thread, list.slots.data(), work.pairs.forces.data(), int(list.slots.size()));
     }
     if (kernel == kBonded) {
-        StepSums unused;
-        bonded_.compute(task, atoms_, work.terms, sums != nullptr ? *sums : unused);
+        bonded_.compute(task, atoms_, work.terms, sums);
     } else {
         const int first = atoms_.begin(task);
         kernels_.spread(mesh_->shape(), atoms_.lattice, &atoms_.x[first], atoms_.end(task) - first, work.terms);

@@ -1,7 +1,9 @@
-// Runs the formulas of kernels/physics/bonded.h and sites.h over their lists, a few hundred entries to a task.
+// Cuts the lists into tasks. Correction maps and virtual sites go one at a time, and all else through the vector
+// kernel.
 #include "src/backend/cpu/listed.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "kernels/physics/bonded.h"
@@ -10,24 +12,37 @@
 namespace tallymd::cpu {
 namespace {
 
-constexpr int kPerTask = 256;
+constexpr int kPerTask = 256, kCmapsPerTask = 32;
 
-Cmap single(const Cmap& t) { return t; }
-BondOf<float> single(const Bond& t) { return {{t.atoms[0], t.atoms[1]}, t.form, float(t.length), float(t.k)}; }
-AngleOf<float> single(const Angle& t) {
-    return {{t.atoms[0], t.atoms[1], t.atoms[2]}, t.form, float(t.angle), float(t.k)};
+using Parameters = std::array<double, 6>;
+Parameters parametersOf(const Bond& t) { return {t.length, t.k}; }
+Parameters parametersOf(const Angle& t) { return {t.angle, t.k}; }
+Parameters parametersOf(const Dihedral& t) { return std::to_array(t.p); }
+Parameters parametersOf(const OneFour& t) { return {t.qq, t.c6, t.c12}; }
+Parameters parametersOf(const PositionRestraint& t) {
+    return {t.reference.x, t.reference.y, t.reference.z, t.k.x, t.k.y, t.k.z};
 }
-DihedralOf<float> single(const Dihedral& t) {
-    DihedralOf<float> result{{t.atoms[0], t.atoms[1], t.atoms[2], t.atoms[3]}, t.form};
-    std::copy_n(t.p, std::size(t.p), result.p);
-    return result;
-}
-OneFourOf<float> single(const OneFour& t) { return {{t.atoms[0], t.atoms[1]}, float(t.qq), float(t.c6), float(t.c12)}; }
-PositionRestraintOf<float> single(const PositionRestraint& t) {
-    return {{t.atoms[0]}, t.reference.as<float>(), t.k.as<float>()};
-}
-VirtualSiteOf<float> single(const VirtualSite& t) {
-    return {{t.atoms[0], t.atoms[1], t.atoms[2], t.atoms[3]}, t.form, float(t.a), float(t.b), float(t.c)};
+
+template <class Listed>
+void addBatches(std::vector<BondedBatch>& batches, BondedBatch::Kind kind, const std::vector<Listed>& list) {
+    std::map<int32_t, std::vector<const Listed*>> byForm;
+    for (const Listed& term : list) {
+        int32_t form = 0;
+        if constexpr (requires { term.form; }) form = int32_t(term.form);
+        byForm[form].push_back(&term);
+    }
+    for (const auto& [form, terms] : byForm) {
+        for (size_t first = 0; first < terms.size(); first += BondedBatch::kSize) {
+            const int count = int(std::min<size_t>(BondedBatch::kSize, terms.size() - first));
+            BondedBatch& batch = batches.emplace_back(BondedBatch{kind, form, count});
+            for (int k = 0; k < BondedBatch::kSize; k++) {
+                const Listed& term = *terms[first + std::min(k, count - 1)];
+                const Parameters parameters = parametersOf(term);
+                for (size_t i = 0; i < std::size(term.atoms); i++) batch.atoms[i][k] = term.atoms[i];
+                for (size_t i = 0; i < parameters.size(); i++) batch.parameters[i][k] = float(parameters[i]);
+            }
+        }
+    }
 }
 
 template <class Work>
@@ -43,21 +58,13 @@ void eachSite(const Team& team, const std::vector<VirtualSiteOf<float>>& sites, 
 
 }  // namespace
 
-BondedTerms::BondedTerms(const System& system, const Plan& plan) {
-    int kind = 0;
-    const auto convert = [&](const auto& list) {
-        std::vector<decltype(single(list[0]))> converted;
-        converted.reserve(list.size());
-        for (const auto& term : list) converted.push_back(single(term));
-        const int size = int(list.size());
-        for (int first = 0; first < size; first += kPerTask) {
-            tasks_.push_back({kind, first, std::min(size, first + kPerTask)});
-        }
-        kind++;
-        return converted;
-    };
-    terms_ = decltype(terms_){convert(system.cmaps),    convert(system.dihedrals), convert(system.angles),
-                              convert(system.oneFours), convert(system.bonds),     convert(system.positionRestraints)};
+BondedTerms::BondedTerms(const System& system, const Plan& plan, const Kernels& kernels)
+    : kernels_(kernels), cmaps_(system.cmaps), cmapTasks_(int(cmaps_.size() + kCmapsPerTask - 1) / kCmapsPerTask) {
+    addBatches(batches_, BondedBatch::kDihedrals, system.dihedrals);
+    addBatches(batches_, BondedBatch::kAngles, system.angles);
+    addBatches(batches_, BondedBatch::kOneFours, system.oneFours);
+    addBatches(batches_, BondedBatch::kBonds, system.bonds);
+    addBatches(batches_, BondedBatch::kRestraints, system.positionRestraints);
     for (size_t map = 0; map < system.maps.size(); map++) {
         mapStart_.push_back(int32_t(mapCoefficients_.size()));
         mapSize_.push_back(system.maps[map].size);
@@ -65,40 +72,28 @@ BondedTerms::BondedTerms(const System& system, const Plan& plan) {
     }
 }
 
-template <int Kind>
-void BondedTerms::computeKind(const Task& task, const Atoms& atoms, Terms& forces, StepSums& sums) const {
-    const auto& list = std::get<Kind>(terms_);
-    using Listed = typename std::decay_t<decltype(list)>::value_type;
-    constexpr int kAtoms = std::extent_v<decltype(Listed::atoms)>;
-    forces.count = (task.last - task.first) * kAtoms;
-    forces.makeRoom(forces.count);
-    int32_t* slots = forces.places.data();
-    Quad* values = forces.values.data();
-    for (int k = task.first; k < task.last; k++, slots += kAtoms, values += kAtoms) {
+void BondedTerms::computeCmaps(int task, const Atoms& atoms, Terms& forces, StepSums* sums) const {
+    constexpr int kAtoms = 5;
+    const CmapTables tables{mapCoefficients_.data(), mapStart_.data(), mapSize_.data()};
+    forces.makeRoom(kAtoms * kCmapsPerTask);
+    forces.count = 0;
+    for (int k = task * kCmapsPerTask; k < std::min(int(cmaps_.size()), (task + 1) * kCmapsPerTask); k++) {
         Float3 x[kAtoms];
-        for (int i = 0; i < kAtoms; i++) {
-            slots[i] = atoms.slotOf[list[k].atoms[i]];
-            x[i] = atoms.x[slots[i]].xyz();
+        for (int i = 0; i < kAtoms; i++) x[i] = atoms.position(cmaps_[k].atoms[i]);
+        const Interaction<kAtoms> result = evaluateTerm(cmaps_[k], x, atoms.lattice, tables);
+        for (int i = 0; i < kAtoms; i++, forces.count++) {
+            forces.places[forces.count] = atoms.slotOf[cmaps_[k].atoms[i]];
+            forces.values[forces.count] = {result.force[i].x, result.force[i].y, result.force[i].z, 0};
         }
-        Interaction<kAtoms> result;
-        if constexpr (std::is_same_v<Listed, Cmap>) {
-            const CmapTables tables{mapCoefficients_.data(), mapStart_.data(), mapSize_.data()};
-            result = evaluateTerm(list[k], x, atoms.lattice, tables);
-        } else {
-            result = evaluateTerm(list[k], x, atoms.lattice);
-        }
-        for (int i = 0; i < kAtoms; i++) values[i] = {result.force[i].x, result.force[i].y, result.force[i].z, 0};
-        sums.energy.term[result.term] += result.energy;
-        sums.energy.term[kCoulomb14] += result.coulomb14;
-        sums.virial += result.virial.template as<double>();
+        if (sums == nullptr) continue;
+        sums->energy.term[result.term] += result.energy;
+        sums->virial += result.virial.as<double>();
     }
 }
 
-void BondedTerms::compute(int task, const Atoms& atoms, Terms& forces, StepSums& sums) const {
-    static constexpr std::array kByKind{&BondedTerms::computeKind<0>, &BondedTerms::computeKind<1>,
-                                        &BondedTerms::computeKind<2>, &BondedTerms::computeKind<3>,
-                                        &BondedTerms::computeKind<4>, &BondedTerms::computeKind<5>};
-    (this->*kByKind[tasks_[task].kind])(tasks_[task], atoms, forces, sums);
+void BondedTerms::compute(int task, const Atoms& atoms, Terms& forces, StepSums* sums) const {
+    if (task < cmapTasks_) return computeCmaps(task, atoms, forces, sums);
+    kernels_.bonded({atoms.x.data(), atoms.slotOf.data(), atoms.box}, batches_[task - cmapTasks_], forces, sums);
 }
 
 Sites::Sites(const System& system) {
@@ -107,7 +102,8 @@ Sites::Sites(const System& system) {
         const size_t colour = std::max({firstFree[site.atoms[1]], firstFree[site.atoms[2]], firstFree[site.atoms[3]]});
         for (int i = 1; i < 4; i++) firstFree[site.atoms[i]] = colour + 1;
         growTo(colours_, colour + 1);
-        colours_[colour].push_back(single(site));
+        const auto [own, i, j, k] = site.atoms;
+        colours_[colour].push_back({{own, i, j, k}, site.form, float(site.a), float(site.b), float(site.c)});
     }
 }
 

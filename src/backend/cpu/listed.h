@@ -1,8 +1,6 @@
 // The system's listed terms and virtual sites, in single precision.
 #pragma once
 
-#include <tuple>
-
 #include "src/backend/cpu/atoms.h"
 #include "src/plan/plan.h"
 
@@ -10,24 +8,20 @@ namespace tallymd::cpu {
 
 class BondedTerms {
 public:
-    BondedTerms(const System& system, const Plan& plan);
+    // Refers to `system` and `kernels`.
+    BondedTerms(const System& system, const Plan& plan, const Kernels& kernels);
 
-    int tasks() const { return int(tasks_.size()); }
-    // The forces of one task's terms, by slot. Adds their energies and virial to `sums`.
-    void compute(int task, const Atoms& atoms, Terms& forces, StepSums& sums) const;
+    int tasks() const { return cmapTasks_ + int(batches_.size()); }
+    // The forces of one task's terms, by slot. With `sums`, adds the energies and the virial to them.
+    void compute(int task, const Atoms& atoms, Terms& forces, StepSums* sums) const;
 
 private:
-    struct Task {
-        int kind, first, last;
-    };
-    template <int Kind>
-    void computeKind(const Task& task, const Atoms& atoms, Terms& forces, StepSums& sums) const;
+    void computeCmaps(int task, const Atoms& atoms, Terms& forces, StepSums* sums) const;
 
-    // The costliest come first, so that the threads finish together.
-    std::tuple<std::vector<Cmap>, std::vector<DihedralOf<float>>, std::vector<AngleOf<float>>,
-               std::vector<OneFourOf<float>>, std::vector<BondOf<float>>, std::vector<PositionRestraintOf<float>>>
-        terms_;
-    std::vector<Task> tasks_;
+    const Kernels& kernels_;
+    std::vector<BondedBatch> batches_;
+    const std::vector<Cmap>& cmaps_;
+    int cmapTasks_;
     std::vector<float> mapCoefficients_;
     std::vector<int32_t> mapStart_, mapSize_;
 };

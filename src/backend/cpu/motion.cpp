@@ -180,7 +180,7 @@ void Motion::moveCluster(const Cluster& cluster, int64_t step, StepSums& sums) {
 
 StepSums Motion::advance(int64_t step) {
     const MotionArguments arguments{atoms_.x.data(),     atoms_.v.data(), atoms_.force.data(), atoms_.atomOf.data(),
-                                    waterShapes_.data(), atoms_.lattice,  integrator_,         step,
+                                    waterShapes_.data(), atoms_.box,      integrator_,         step,
                                     kLargestMove2};
     // Thousands of small clusters take turns in a few tasks.
     const int clusterTasks = std::min(int(clusters_.size()), atoms_.blocks);

@@ -92,14 +92,10 @@ public:
                 continue;
             }
             const size_t place = uint32_t(places[k]);
-#pragma GCC unroll 4
-            for (int d = 0; d < 4; d++) {
-                if constexpr (kFixed) {
-                    cells[4 * place + d] += Fixed::rounded(terms[d]);
-                } else {
-                    cells[4 * place + d] += terms[d];
-                }
-            }
+            Cell* const at = cells + 4 * place;
+            const std::array sum{at[0] + asCell(terms[0]), at[1] + asCell(terms[1]), at[2] + asCell(terms[2]),
+                                 at[3] + asCell(terms[3])};
+            at[0] = sum[0], at[1] = sum[1], at[2] = sum[2], at[3] = sum[3];
             used[place / kPage] = 1;
         }
         return complete;
@@ -127,6 +123,10 @@ public:
 private:
     static constexpr bool kFixed = std::is_same_v<Strategy, Fixed>;
     using Cell = typename Strategy::Cell;
+    static Cell asCell(float term) {
+        if constexpr (kFixed) return Fixed::rounded(term);
+        return Cell(term);
+    }
     struct Free {
         void operator()(Cell* cells) const { std::free(cells); }
     };
