@@ -1,0 +1,1 @@
+tallymd_add_folders()

@@ -1,0 +1,169 @@
+#include "src/io/input/config.h"
+
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "src/io/input/limits.h"
+
+namespace tallymd::input {
+namespace {
+
+// The file with its indenting tabs, which YAML forbids, turned into spaces.
+std::string readYaml(const Path& file) {
+    std::string text;
+    bool begun = false, ended = false;
+    for (LineReader reader(file); reader.next();) {
+        const std::string_view line = reader.line(), content = trim(line);
+        const bool separator = line.starts_with("---") || line.starts_with("...");
+        ended |= begun && separator;
+        if (!separator && !content.empty() && content[0] != '#' && content[0] != '%') {
+            if (ended) reader.place().fail("a config is one YAML document, and a second one starts here");
+            begun = true;
+        }
+        size_t indent = 0;
+        for (const char c : line.substr(0, content.data() - line.data())) indent += c == '\t' ? 8 - indent % 8 : 1;
+        text.append(content.empty() ? 0 : indent, ' ').append(content) += '\n';
+        if (text.size() > kLargestConfig) reader.place().fail("a config is limited to {} KiB", kLargestConfig / 1024);
+    }
+    return text;
+}
+
+size_t editDistance(std::string_view a, std::string_view b) {
+    std::vector<size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char c : a) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= b.size(); j++)
+            diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c != b[j - 1])}));
+    }
+    return row.back();
+}
+
+std::string_view lastPart(std::string_view key) { return key.substr(key.rfind('.') + 1); }
+
+}  // namespace
+
+// Enters one YAML text, the file's or an override's, into a Config.
+struct Flattener {
+    Config& config;
+    std::string_view source;
+    const std::string& text;
+    bool overriding;
+
+    Place placeAt(const YAML::Mark& mark) const { return {source, overriding ? 0 : mark.line + 1}; }
+
+    YAML::Node parse() const {
+        try {
+            return YAML::Load(text);
+        } catch (const YAML::DeepRecursion& error) {
+            placeAt(error.mark).fail("the YAML is nested too deeply");
+        } catch (const YAML::Exception& error) {
+            placeAt(error.mark).fail("not valid YAML: {}", error.msg);
+        }
+    }
+
+    // yaml-cpp gives `key: null` and a bare `key:` the same node.
+    bool saysNull(const YAML::Node& key) const {
+        const size_t colon = text.find(':', key.Mark().pos);
+        const std::string value = lower(colon == text.npos ? "" : columns(text, colon + 1, 80));
+        return value.starts_with('~') || value.starts_with("null");
+    }
+
+    void addMap(const std::string& prefix, const YAML::Node& map) {
+        for (const auto& entry : map) {
+            const Place place = placeAt(entry.first.Mark());
+            if (!entry.first.IsScalar()) place.fail("expected a key");
+            const std::string& name = entry.first.Scalar();
+            if (entry.second.IsNull() && toReal(name))
+                place.fail("'{}' stands alone after a comma: write a decimal point, not a decimal comma", name);
+            add(prefix + name, entry.second, place, entry.second.IsNull() && saysNull(entry.first));
+        }
+    }
+
+    void add(const std::string& key, const YAML::Node& node, Place place, bool null) {
+        constexpr size_t kMostKeys = 1000, kLongestKey = 100;  // aliases can multiply a short text
+        if (key.size() > kLongestKey || std::count(key.begin(), key.end(), '.') > 1)
+            place.fail("unknown key '{}'", key);
+        if (const auto [first, added] = config.written_.emplace(key, place); !added)
+            place.fail("the key '{}' is duplicated; it is also given at {}", key, first->second.text());
+        if (config.written_.size() > kMostKeys) place.fail("a config is limited to {} keys", kMostKeys);
+        if (null) return;
+
+        using Value = Config::Value;
+        if (const size_t dot = key.find('.'); dot != key.npos)
+            config.values_.emplace(key.substr(0, dot), Value{Value::kSection, {}, place, overriding});
+        Value& value = config.values_[key] = {Value::kBlank, {}, place, overriding};
+        const auto addItem = [&](const YAML::Node& item) {
+            if (!item.IsScalar()) place.fail("{} must be a list of plain values", key);
+            if ((itemBytes += item.Scalar().size() + 1) > kLargestConfig) place.fail("{} is too long", key);
+            value.items.push_back(item.Scalar());
+        };
+        if (node.IsMap()) {
+            value.kind = Value::kSection;
+            addMap(key + ".", node);
+        } else if (node.IsSequence()) {
+            value.kind = Value::kList;
+            for (const auto& item : node) addItem(item);
+        } else if (node.IsScalar()) {
+            value.kind = Value::kScalar;
+            addItem(node);
+        }
+    }
+
+    size_t itemBytes = 0;
+};
+
+Config::Config(const Path& file, const std::vector<std::string>& overrides) : file_(file.string()) {
+    const std::string text = readYaml(file);
+    Flattener whole{*this, file_, text, false};
+    const YAML::Node root = whole.parse();
+    if (!root.IsMap()) Place{file_, 1}.fail("expected a YAML config, with sections such as 'system:'");
+    whole.addMap("", root);
+
+    for (const std::string& override : overrides) {
+        const Place place{*sources_.insert("--set " + override).first};
+        const size_t equals = override.find('=');
+        if (equals == override.npos) place.fail("expected KEY.PATH=VALUE");
+        const std::string key(trim(override.substr(0, equals))), value = override.substr(equals + 1);
+        const auto replaced = [&](const auto& entry) {
+            return entry.first == key || entry.first.starts_with(key + ".");
+        };
+        std::erase_if(values_, replaced);
+        std::erase_if(written_, replaced);
+        Flattener one{*this, place.file, value, true};
+        const YAML::Node node = one.parse();
+        one.add(key, node, place, node.IsNull() && !trim(value).empty());
+    }
+}
+
+const Config::Value* Config::find(const std::string& key) {
+    known_.insert(key);
+    const auto found = values_.find(key);
+    return found == values_.end() ? nullptr : &found->second;
+}
+
+Place Config::placeOf(const std::string& key) const {
+    const auto found = values_.find(key);
+    return found == values_.end() ? Place{file_} : found->second.place;
+}
+
+void Config::refuseUnknownKeys() const {
+    for (const auto& [key, place] : written_) {
+        if (known_.contains(key)) continue;
+        // A right name in the wrong section is nearer than most misspellings.
+        const std::string unknown = lower(key);
+        const auto distance = [&](const std::string& known) {
+            const size_t whole = editDistance(unknown, known);
+            return std::pair(std::min(whole, editDistance(lastPart(unknown), lastPart(known)) + 1), whole);
+        };
+        const auto nearer = [&](const std::string& a, const std::string& b) { return distance(a) < distance(b); };
+        place.fail("unknown key '{}'; the nearest known key is '{}'", key,
+                   *std::min_element(known_.begin(), known_.end(), nearer));
+    }
+}
+
+}  // namespace tallymd::input

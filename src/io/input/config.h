@@ -1,0 +1,45 @@
+// A YAML config as a flat list of dotted keys, each with the place that set it.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "src/io/input/text.h"
+
+namespace tallymd::input {
+
+class Config {
+public:
+    struct Value {
+        enum Kind { kBlank, kScalar, kList, kSection } kind = kBlank;
+        std::vector<std::string> items;  // one for a scalar
+        Place place;
+        bool overridden = false;
+    };
+
+    // Each override is KEY.PATH=VALUE.
+    Config(const Path& file, const std::vector<std::string>& overrides);
+    Config(const Config&) = delete;
+
+    // Null if the key is absent or `null`. Asking for a key is what makes it a known one.
+    const Value* find(const std::string& key);
+    Place placeOf(const std::string& key) const;
+    void refuseUnknownKeys() const;
+
+private:
+    friend struct Flattener;
+
+    std::string file_;
+    std::set<std::string> sources_, known_;
+    std::map<std::string, Value> values_;
+    std::map<std::string, Place> written_;  // the `null` ones too
+};
+
+// The names of an enumeration's values, in order.
+inline const std::vector<std::string> kElectrostaticsNames{"pme", "reaction-field"},
+    kLjModifierNames{"none", "potential-shift", "force-switch", "potential-switch"},
+    kCoulombModifierNames{"none", "potential-shift"}, kConstraintNames{"none", "h-bonds", "all-bonds"},
+    kThermostatNames{"none", "v-rescale", "langevin"}, kBarostatNames{"none", "c-rescale"},
+    kCouplingNames{"isotropic", "semi-isotropic"};
+
+}  // namespace tallymd::input

@@ -1,0 +1,197 @@
+#include "src/io/input/preprocessor.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "src/io/input/limits.h"
+
+namespace tallymd::input {
+namespace {
+
+std::vector<Path> foldersIn(const char* variable) {
+    std::vector<Path> folders;
+    const char* value = std::getenv(variable);
+    for (std::string_view rest = value ? value : ""; !rest.empty();) {
+        const size_t end = std::min(rest.find(':'), rest.size());
+        if (end > 0) folders.emplace_back(rest.substr(0, end));
+        rest.remove_prefix(std::min(end + 1, rest.size()));
+    }
+    return folders;
+}
+
+// Where GROMACS keeps its force fields: by its variables, beside its program, and in the usual prefixes.
+std::vector<Path> gromacsFolders() {
+    std::vector<Path> folders = foldersIn("GMXLIB");
+    for (const Path& data : foldersIn("GMXDATA")) folders.push_back(data / "top");
+    for (const Path& bin : foldersIn("PATH"))
+        for (const char* program : {"gmx", "gmx_mpi", "gmx_d", "gmx_mpi_d"}) {
+            std::error_code error;
+            const Path found = canonical(bin / program, error);
+            if (!error) folders.push_back(found.parent_path().parent_path() / "share/gromacs/top");
+        }
+    for (const Path prefix : {"/usr/local/gromacs", "/usr/local", "/usr"})
+        folders.push_back(prefix / "share/gromacs/top");
+    return folders;
+}
+
+bool isWordCharacter(char c) {
+    return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || c == '_';
+}
+
+std::string_view uncommented(std::string_view line) { return trim(line.substr(0, line.find(';'))); }
+
+std::string_view firstWord(std::string_view text) { return text.substr(0, text.find_first_of(" \t")); }
+
+}  // namespace
+
+Preprocessor::Preprocessor(const Settings::SystemFiles& files) : searchPath_(files.includePaths) {
+    for (const Path& folder : gromacsFolders())
+        if (std::find(searchPath_.begin(), searchPath_.end(), folder) == searchPath_.end())
+            searchPath_.push_back(folder);
+    for (const std::string& define : files.defines) {
+        const size_t equals = define.find('=');
+        unused_.push_back(define.substr(0, equals));
+        macros_[unused_.back()] = equals == define.npos ? "" : define.substr(equals + 1);
+    }
+    read(files.topology);
+}
+
+void Preprocessor::read(const Path& file) {
+    LineReader reader(file);
+    std::error_code error;
+    open_.push_back(canonical(file, error));
+    const auto [entry, firstTime] = fileNames_.emplace(open_.back(), file.string());
+
+    struct Condition {
+        Place place;
+        bool outer, holds, hadElse = false;
+    };
+    std::vector<Condition> conditions;
+    const auto active = [&] { return conditions.empty() || (conditions.back().outer && conditions.back().holds); };
+
+    std::string joined;
+    Place place;
+    for (bool more = true; more;) {
+        more = reader.next();
+        const std::string_view raw = more ? trim(reader.line()) : "";
+        if (joined.empty()) place = {entry->second, reader.place().line};
+        if (more && !firstTime) countRepeated(reader.line().size() + 1, place);
+        // As in GROMACS, a backslash continues a data line even at the end of its comment.
+        joined += raw;
+        if (joined.size() > kLongestLine) place.fail("the line is longer than {} MiB", kLongestLine / kMiB);
+        if (raw.ends_with('\\')) {
+            joined.back() = ' ';
+            continue;
+        }
+        const std::string whole = std::exchange(joined, {});
+        const std::string_view line = uncommented(whole);
+        if (!line.starts_with('#')) {
+            if (line.empty() || !active()) continue;
+            std::string text;
+            expand(line, 0, place, text);
+            lines_.push_back({place, std::move(text)});
+            continue;
+        }
+
+        std::string_view rest = trim(line.substr(1));
+        const std::string_view name =
+            rest.substr(0, std::find_if_not(rest.begin(), rest.end(), isWordCharacter) - rest.begin());
+        rest = trim(rest.substr(name.size()));
+        if (name == "ifdef" || name == "ifndef") {
+            if (rest.empty()) place.fail("#{} needs a name", name);
+            conditions.push_back({place, active(), (macro(firstWord(rest)) != nullptr) == (name == "ifdef")});
+        } else if (name == "else" || name == "endif") {
+            if (conditions.empty() || (name == "else" && conditions.back().hadElse))
+                place.fail("#{} has no #ifdef", name);
+            conditions.back().holds = !conditions.back().holds;
+            conditions.back().hadElse = true;
+            if (name == "endif") conditions.pop_back();
+        } else if (name == "if" || name == "elif") {
+            place.fail("#{} is not part of the topology format; use #ifdef or #ifndef", name);
+        } else if (active()) {
+            command(name, rest, file, place);
+        }
+    }
+    if (!conditions.empty()) conditions.back().place.fail("this condition has no #endif");
+    open_.pop_back();
+}
+
+void Preprocessor::command(std::string_view name, std::string_view rest, const Path& file, const Place& place) {
+    const std::string word(firstWord(rest));
+    if (name == "define" || name == "undef") {
+        if (word.empty()) place.fail("#{} needs a name", name);
+        macros_.erase(word);
+        if (name == "define") macros_[word] = trim(rest.substr(word.size()));
+    } else if (name == "include") {
+        const size_t end = rest.find_first_of("\">", 1);
+        if (!(rest.starts_with('"') || rest.starts_with('<')) || end == rest.npos)
+            place.fail("expected #include \"FILE\"");
+        const Path included = locate(rest.substr(1, end - 1), file, place);
+        std::error_code error;
+        if (std::find(open_.begin(), open_.end(), canonical(included, error)) != open_.end())
+            place.fail("include cycle: {} is already being read", included.native());
+        if (open_.size() > kDeepestInclude)
+            place.fail("includes are nested deeper than the limit of {}", kDeepestInclude);
+        if (++includes_ > kMostIncludes) place.fail("there are more includes than the limit of {}", kMostIncludes);
+        read(included);
+    } else if (name == "error") {
+        place.fail("#error {}", rest);
+    } else {
+        place.fail("unknown preprocessor command '#{}'; a comment starts with ';'", name);
+    }
+}
+
+Path Preprocessor::locate(std::string_view name, const Path& from, const Place& place) const {
+    std::vector<Path> folders{from.parent_path()};
+    folders.insert(folders.end(), searchPath_.begin(), searchPath_.end());
+    std::vector<std::string> tried;
+    for (const Path& folder : folders) {
+        std::error_code error;
+        for (const char* suffix : {"", ".gz"})
+            if (Path path = folder / (std::string(name) + suffix); is_regular_file(path, error)) return path;
+        tried.push_back(folder.empty() ? "." : folder.string());
+    }
+    place.fail("cannot find \"{}\"; looked in {}. Name its folder in system.include_paths or GMXLIB", name,
+               join(tried, ", "));
+}
+
+const std::string* Preprocessor::macro(std::string_view name) {
+    const auto found = macros_.find(name);
+    if (found == macros_.end()) return nullptr;
+    std::erase(unused_, name);
+    return &found->second;
+}
+
+// A macro replaces a whole field or, as in -FORCE, a whole word of one. A macro with no value replaces nothing.
+void Preprocessor::expand(std::string_view text, int depth, const Place& place, std::string& result) {
+    if (depth > kDeepestMacro)
+        place.fail("macros are nested deeper than the limit of {}; does one contain itself?", kDeepestMacro);
+    const auto substitute = [&](std::string_view word) {
+        const std::string* value = macro(word);
+        if (!value || value->empty()) return false;
+        countRepeated(value->size(), place);
+        expand(*value, depth + 1, place, result);
+        return true;
+    };
+    const Fields fields = split(text);
+    for (const std::string_view& whole : fields) {
+        if (&whole != fields.data()) result += ' ';
+        if (substitute(whole)) continue;
+        for (std::string_view field = whole; !field.empty();) {
+            const auto end = std::find_if_not(field.begin(), field.end(), isWordCharacter);
+            const std::string_view word = field.substr(0, std::max<size_t>(end - field.begin(), 1));
+            if (word.size() == whole.size() || !substitute(word)) result += word;
+            field.remove_prefix(word.size());
+        }
+    }
+    if (result.size() > kLongestLine) place.fail("macros expand the line to more than {} MiB", kLongestLine / kMiB);
+}
+
+void Preprocessor::countRepeated(size_t bytes, const Place& place) {
+    repeatedBytes_ += int64_t(bytes);
+    if (repeatedBytes_ > kMostRepeatedText)
+        place.fail("macros and repeated includes add more text than the limit of {} MiB", kMostRepeatedText / kMiB);
+}
+
+}  // namespace tallymd::input

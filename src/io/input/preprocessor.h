@@ -1,0 +1,43 @@
+// The C-like preprocessor of GROMACS topologies: includes, conditions, macros, comments and continued lines.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "src/io/input/text.h"
+#include "src/model/settings.h"
+
+namespace tallymd::input {
+
+struct Line {
+    Place place;
+    std::string text;  // trimmed, and never empty
+};
+
+class Preprocessor {
+public:
+    explicit Preprocessor(const Settings::SystemFiles& files);
+    Preprocessor(const Preprocessor&) = delete;
+
+    const std::deque<Line>& lines() const { return lines_; }
+    bool isDefined(std::string_view name) const { return macros_.contains(name); }
+    // Those of the config's defines that the topology never mentions.
+    const std::vector<std::string>& unusedDefines() const { return unused_; }
+
+private:
+    void read(const Path& file);
+    void command(std::string_view name, std::string_view rest, const Path& file, const Place& place);
+    Path locate(std::string_view name, const Path& from, const Place& place) const;
+    const std::string* macro(std::string_view name);
+    void expand(std::string_view text, int depth, const Place& place, std::string& result);
+    void countRepeated(size_t bytes, const Place& place);
+
+    std::vector<Path> searchPath_, open_;
+    std::map<Path, std::string> fileNames_;  // by canonical path
+    std::map<std::string, std::string, std::less<>> macros_;
+    std::vector<std::string> unused_;
+    std::deque<Line> lines_;
+    int64_t includes_ = 0, repeatedBytes_ = 0;
+};
+
+}  // namespace tallymd::input

@@ -1,0 +1,81 @@
+// Lines, fields and numbers of text files, and messages that point at them.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/model/errors.h"
+
+struct gzFile_s;
+
+namespace tallymd::input {
+
+using Path = std::filesystem::path;
+using Fields = std::vector<std::string_view>;
+
+constexpr double kDegree = kPi / 180;
+
+// A line of a file, or with line 0 the whole file. The name must outlive it.
+struct Place {
+    std::string_view file;
+    int64_t line = 0;
+
+    std::string text() const;
+    template <class... Arguments>
+    std::string say(const char* format, const Arguments&... arguments) const {
+        return message(format, fmt::make_format_args(arguments...));
+    }
+    template <class... Arguments>
+    [[noreturn]] void fail(const char* format, const Arguments&... arguments) const {
+        raise(format, fmt::make_format_args(arguments...));
+    }
+
+    double real(std::string_view field) const;  // finite
+    int64_t integer(std::string_view field, int64_t least, int64_t most, std::string_view what) const;
+
+private:
+    std::string message(const char* format, fmt::format_args arguments) const;
+    [[noreturn]] void raise(const char* format, fmt::format_args arguments) const;
+};
+
+// Reads a file, gzipped or not, line by line, without its byte-order mark and its line ends (LF, CRLF or CR).
+class LineReader {
+public:
+    explicit LineReader(const Path& path);
+
+    bool next();                                     // false at the end of the file
+    std::string_view line() const { return line_; }  // valid until next()
+    Place place() const { return {name_, number_}; }
+
+private:
+    bool refill();
+
+    std::string name_, buffer_;
+    std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+    std::string_view line_;
+    size_t start_ = 0;
+    int64_t number_ = 0, bytes_ = 0, mostBytes_;
+};
+
+std::optional<double> toReal(std::string_view field);
+std::optional<int64_t> toInteger(std::string_view field);
+
+std::string_view trim(std::string_view text);
+Fields split(std::string_view text);  // at blanks
+// The trimmed text in some columns; empty where the line is shorter.
+std::string_view columns(std::string_view line, size_t first, size_t width);
+std::string lower(std::string_view text);
+// In lower case and without '-' and '_', which is how names and enumerated values are compared.
+std::string folded(std::string_view text);
+std::string join(const std::vector<std::string>& words, std::string_view separator);
+// In lower case, and looking past ".gz".
+std::string extensionOf(const Path& path);
+
+}  // namespace tallymd::input

@@ -1,0 +1,249 @@
+#include "src/io/input/topology.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "src/io/input/limits.h"
+
+namespace tallymd::input {
+namespace {
+
+AtomPair ordered(const int32_t* atoms) { return {std::min(atoms[0], atoms[1]), std::max(atoms[0], atoms[1])}; }
+
+// Checks and completes one kind of molecule.
+struct Finisher {
+    Molecule& molecule;
+    const Names& names;
+    System& parts = molecule.parts;
+    Place place{molecule.where};
+    std::vector<int32_t> waterOf = std::vector<int32_t>(parts.size(), -1);
+
+    std::string describe(int atom) const {
+        return fmt::format("atom {} ({})", atom + 1, names.all()[parts.atoms[atom].name]);
+    }
+    bool isSite(int atom) const { return parts.atoms[atom].mass == 0; }
+
+    void checkSites() const {
+        std::vector<bool> built(parts.size());
+        for (const VirtualSite& site : parts.sites) {
+            const int atom = site.atoms[0];
+            if (!isSite(atom)) place.fail("{} is a virtual site, so its mass must be 0", describe(atom));
+            if (built[atom]) place.fail("the virtual site {} is built twice", describe(atom));
+            if (std::any_of(site.atoms + 1, site.atoms + 4, [&](int parent) { return isSite(parent); }))
+                place.fail("{} is built from another virtual site, which is not supported", describe(atom));
+            built[atom] = true;
+        }
+        for (int atom = 0; atom < parts.size(); atom++)
+            if (!built[atom] && !(parts.atoms[atom].mass > 0))
+                place.fail("{} has no mass and is not a virtual site", describe(atom));
+    }
+
+    // SETTLE needs hydrogens of equal mass; any other rigid water is three constraints.
+    void checkWaters() {
+        std::erase_if(parts.waters, [&](const RigidWater& water) {
+            const auto [o, h1, h2] = water.atoms;
+            if (!(water.hh > 0 && water.hh < 2 * water.oh))
+                place.fail("the lengths of the rigid water at {} make no triangle", describe(o));
+            if (parts.atoms[h1].mass == parts.atoms[h2].mass) return false;
+            parts.constraints.insert(parts.constraints.end(),
+                                     {{{o, h1}, water.oh}, {{o, h2}, water.oh}, {{h1, h2}, water.hh}});
+            return true;
+        });
+        for (size_t water = 0; water < parts.waters.size(); water++)
+            for (const int atom : parts.waters[water].atoms) {
+                if (isSite(atom)) place.fail("the virtual site {} cannot be constrained", describe(atom));
+                if (waterOf[atom] >= 0) place.fail("{} is in two rigid waters", describe(atom));
+                waterOf[atom] = int32_t(water);
+            }
+    }
+
+    // Rigid water keeps its masses: it does not limit the time step, and heavier hydrogens would slow it.
+    void repartition(double hydrogenMass) {
+        std::vector<bool> done(parts.size());
+        for (const auto& bond : molecule.chemicalBonds) {
+            auto [light, heavy] = bond.atoms;
+            if (molecule.hydrogen[heavy]) std::swap(light, heavy);
+            if (!molecule.hydrogen[light] || molecule.hydrogen[heavy] || done[light]) continue;
+            if (isSite(light) || isSite(heavy) || waterOf[light] >= 0) continue;
+            done[light] = true;
+            parts.atoms[heavy].mass -= hydrogenMass - parts.atoms[light].mass;
+            parts.atoms[light].mass = hydrogenMass;
+            if (parts.atoms[heavy].mass < 1)
+                place.fail("system.hydrogen_mass of {} leaves {} with less than 1 amu", hydrogenMass, describe(heavy));
+        }
+    }
+
+    // The topology's own constraints come first, so their lengths beat those of bonds on the same pair.
+    void constrain(ConstrainedBonds which) {
+        const size_t given = parts.constraints.size();
+        std::vector<bool> replaced(parts.bonds.size());
+        for (const auto& bond : molecule.chemicalBonds) {
+            const auto [i, j] = bond.atoms;
+            if (bond.term < 0 || isSite(i) || isSite(j)) continue;
+            replaced[bond.term] =
+                which == ConstrainedBonds::kAll || (which == ConstrainedBonds::kHydrogen && bond.toHydrogen);
+            if (replaced[bond.term]) parts.constraints.push_back({{i, j}, parts.bonds[bond.term].length});
+        }
+        size_t kept = 0;
+        for (size_t bond = 0; bond < replaced.size(); bond++)
+            if (!replaced[bond]) parts.bonds[kept++] = parts.bonds[bond];
+        parts.bonds.resize(kept);
+
+        std::map<AtomPair, double> lengths;
+        std::vector<Constraint> unique;
+        for (size_t index = 0; index < parts.constraints.size(); index++) {
+            const Constraint& constraint = parts.constraints[index];
+            const auto [i, j] = constraint.atoms;
+            const auto fail = [&](const char* why) {
+                place.fail("the constraint between {} and {} {}", describe(constraint.atoms[0]),
+                           describe(constraint.atoms[1]), why);
+            };
+            if (isSite(i) || isSite(j)) fail("holds a virtual site");
+            if (waterOf[i] != waterOf[j]) fail("reaches into a rigid water, which is not supported");
+            if (waterOf[i] >= 0) continue;
+            const auto [first, added] = lengths.emplace(ordered(constraint.atoms), constraint.length);
+            if (index < given && first->second != constraint.length) fail("is given with two lengths");
+            if (!(first->second > 0)) fail("needs a length above 0");
+            if (added) unique.push_back(constraint);
+        }
+        parts.constraints = std::move(unique);
+    }
+
+    void exclude() {
+        parts.exclusions = neighbourLists(parts.size(), molecule.excluded);
+        for (int atom = 0; atom < parts.size(); atom++)
+            if (parts.exclusions.of(atom).size() > kMostExclusionsPerAtom)
+                place.fail("{} has more than the limit of {} exclusions", describe(atom), kMostExclusionsPerAtom);
+    }
+};
+
+// Keeps the types in use, one for each distinct row of the table.
+void mergeTypes(Topology& topology, System& system) {
+    std::vector<int> merged(topology.types, -1), used, kept;
+    for (const Molecule& molecule : topology.molecules)
+        for (const Atom& atom : molecule.parts.atoms)
+            if (std::exchange(merged[atom.type], 0) < 0) used.push_back(atom.type);
+    const auto pair = [&](int a, int b) { return topology.lennardJones[a * topology.types + b]; };
+    std::map<std::vector<double>, int> rows;
+    for (const int type : used) {
+        std::vector<double> row;
+        for (const int other : used) row.insert(row.end(), {pair(type, other).c6, pair(type, other).c12});
+        const auto [entry, added] = rows.emplace(std::move(row), kept.size());
+        if (added) kept.push_back(type);
+        merged[type] = entry->second;
+    }
+    system.types = int(kept.size());
+    for (const int a : kept)
+        for (const int b : kept) system.lennardJones.push_back(pair(a, b));
+    for (Molecule& molecule : topology.molecules)
+        for (Atom& atom : molecule.parts.atoms) atom.type = merged[atom.type];
+}
+
+// Grows geometrically, so that many short blocks take linear time too.
+template <class T>
+void makeRoom(std::vector<T>& list, int64_t more, const Place& blame) {
+    const size_t size = list.size() + more;
+    if (size > kMostTerms) blame.fail("the system has more than the limit of {} terms of one kind", kMostTerms);
+    if (size > list.capacity()) list.reserve(std::max(size, list.size() * 3 / 2));
+}
+
+}  // namespace
+
+int32_t Names::operator()(std::string_view name) {
+    if (const int32_t number = find(name); number >= 0) return number;
+    all_.emplace_back(name);
+    return numbers_[all_.back()] = int32_t(all_.size() - 1);
+}
+
+int32_t Names::find(std::string_view name) const {
+    const auto found = numbers_.find(name);
+    return found == numbers_.end() ? -1 : found->second;
+}
+
+int64_t Topology::atoms() const {
+    int64_t sum = 0;
+    for (const Block& block : blocks) sum += block.count * molecules[block.molecule].parts.size();
+    return sum;
+}
+
+bool namedLikeHydrogen(std::string_view name) {
+    const size_t letter = name.find_first_not_of("0123456789");
+    return letter != name.npos && (name[letter] == 'H' || name[letter] == 'h');
+}
+
+Exclusions neighbourLists(int atoms, const std::vector<AtomPair>& pairs) {
+    std::vector<AtomPair> both;
+    for (const auto [i, j] : pairs)
+        if (i != j) both.insert(both.end(), {{i, j}, {j, i}});
+    std::sort(both.begin(), both.end());
+    both.erase(std::unique(both.begin(), both.end()), both.end());
+    Exclusions lists;
+    lists.start.assign(atoms + 1, 0);
+    for (const auto [i, j] : both) {
+        lists.start[i + 1]++;
+        lists.partners.push_back(j);
+    }
+    std::partial_sum(lists.start.begin(), lists.start.end(), lists.start.begin());
+    return lists;
+}
+
+void append(System& system, const System& part, int64_t copies, int64_t firstResidueShift, int64_t residueStep,
+            const Place& blame) {
+    const int64_t first = system.size();
+    Exclusions& exclusions = system.exclusions;
+    makeRoom(exclusions.partners, copies * part.exclusions.partners.size(), blame);
+    makeRoom(exclusions.start, copies * part.size(), blame);
+    makeRoom(system.atoms, copies * part.size(), blame);
+    for (int64_t copy = 0; copy < copies; copy++) {
+        const int32_t offset = system.size();
+        for (int atom = 0; atom < part.size(); atom++) {
+            int32_t& residue = system.atoms.emplace_back(part.atoms[atom]).residueNumber;
+            residue = int32_t((residue + firstResidueShift + copy * residueStep) % INT32_MAX);
+            for (const int32_t partner : part.exclusions.of(atom)) exclusions.partners.push_back(partner + offset);
+            exclusions.start.push_back(int32_t(exclusions.partners.size()));
+        }
+    }
+    forEachTermList([&](auto list) {
+        makeRoom(system.*list, copies * (part.*list).size(), blame);
+        for (int64_t copy = 0; copy < copies; copy++)
+            for (const auto& term : part.*list)
+                for (int32_t& atom : (system.*list).emplace_back(term).atoms)
+                    atom += int32_t(first + copy * part.size());
+    });
+}
+
+System assemble(Topology topology, const Settings& settings) {
+    for (Molecule& molecule : topology.molecules) {
+        Finisher finisher{molecule, topology.names};
+        finisher.checkSites();
+        finisher.checkWaters();
+        if (settings.system.hydrogenMass) finisher.repartition(*settings.system.hydrogenMass);
+        finisher.constrain(settings.constrainedBonds);
+        finisher.exclude();
+    }
+    System system;
+    mergeTypes(topology, system);
+    system.title = topology.title;
+    system.names = topology.names.all();
+    system.maps = std::move(topology.maps);
+
+    // As in GROMACS, chains keep their residue numbers, and molecules of one residue are counted on from the highest.
+    const auto isChain = [](const System& part) {
+        return part.atoms.front().residueNumber != part.atoms.back().residueNumber;
+    };
+    int64_t lastResidue = 0;
+    for (const Molecule& molecule : topology.molecules)
+        if (isChain(molecule.parts))
+            lastResidue = std::max<int64_t>(lastResidue, molecule.parts.atoms.back().residueNumber);
+    for (const auto [index, count] : topology.blocks) {
+        const Molecule& molecule = topology.molecules[index];
+        const bool counted = !isChain(molecule.parts);
+        const int64_t shift = counted ? lastResidue + 1 - molecule.parts.atoms[0].residueNumber : 0;
+        append(system, molecule.parts, count, shift, counted, Place{molecule.where});
+        if (counted) lastResidue += count;
+    }
+    return system;
+}
+
+}  // namespace tallymd::input

@@ -1,0 +1,89 @@
+// What the topology readers produce: kinds of molecule and how many there are of each, and their assembly into a
+// System.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "src/io/input/text.h"
+#include "src/model/settings.h"
+#include "src/model/system.h"
+
+namespace tallymd::input {
+
+using AtomPair = std::array<int32_t, 2>;
+
+// Numbers strings in the order that they are first seen.
+class Names {
+public:
+    int32_t operator()(std::string_view name);
+    int32_t find(std::string_view name) const;  // -1 if unseen
+    const std::vector<std::string>& all() const { return all_; }
+
+private:
+    std::map<std::string, int32_t, std::less<>> numbers_;
+    std::vector<std::string> all_;
+};
+
+// One kind of molecule; a prmtop is a single one. Atoms are numbered from 0 within it.
+struct Molecule {
+    std::string where;  // for messages
+    System parts;       // its atoms and terms; the names, types and maps are the Topology's
+    std::vector<bool> hydrogen;
+
+    struct ChemicalBond {
+        AtomPair atoms;
+        int32_t term;  // in parts.bonds; -1 if it has no energy
+        bool toHydrogen;
+    };
+    std::vector<ChemicalBond> chemicalBonds;
+    std::vector<AtomPair> excluded;  // in any order, with repeats
+};
+
+struct Topology {
+    std::string title;
+    Names names;
+    int types = 0;
+    std::vector<LennardJones> lennardJones;
+    std::vector<CorrectionMap> maps;
+    std::vector<Molecule> molecules;
+
+    struct Block {
+        int32_t molecule;
+        int64_t count;
+    };
+    std::vector<Block> blocks;  // at most kMostAtoms in all
+    std::optional<Box> box;     // for coordinates that have none
+    std::vector<std::string> warnings;
+
+    int64_t atoms() const;
+};
+
+Topology readGromacsTopology(const Settings::SystemFiles& files);
+Topology readPrmtop(const Path& path);
+
+// Applies the constraints and hydrogen masses asked for, and lays the molecules end to end.
+System assemble(Topology topology, const Settings& settings);
+
+// Repeats the system along its box vectors, whole copy after whole copy.
+void replicate(System& system, State& state, std::array<int, 3> copies, const Place& blame);
+
+// Appends copies of the atoms and terms of `part`. Each copy's residue numbers are `residueStep` above the last one's.
+void append(System& system, const System& part, int64_t copies, int64_t firstResidueShift, int64_t residueStep,
+            const Place& blame);
+
+// Calls visit(&System::list) for every list of terms that name atoms.
+template <class Visit>
+void forEachTermList(Visit visit) {
+    visit(&System::bonds), visit(&System::angles), visit(&System::dihedrals), visit(&System::oneFours);
+    visit(&System::cmaps), visit(&System::positionRestraints);
+    visit(&System::waters), visit(&System::constraints), visit(&System::sites);
+}
+
+// Each atom's partners in `pairs`: ascending, each once, and never the atom itself.
+Exclusions neighbourLists(int atoms, const std::vector<AtomPair>& pairs);
+
+// For files that give no atomic number. PDB-style names may start with a digit.
+bool namedLikeHydrogen(std::string_view name);
+
+}  // namespace tallymd::input
