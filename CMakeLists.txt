@@ -40,7 +40,14 @@ function(tallymd_add_folders)
     endforeach()
 endfunction()
 
+# The installed program finds its configs relative to itself, so the prefix can be moved.
+include(GNUInstallDirs)
+file(RELATIVE_PATH TALLYMD_DATA_FROM_PROGRAM ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tallymd)
+
 add_subdirectory(src)
+if(PROJECT_IS_TOP_LEVEL)
+    include(tools/install.cmake)
+endif()
 if(TALLYMD_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET GLOBAL yaml-cpp>=0.7)
-tallymd_module(input tallymd_model nlohmann_json::nlohmann_json PkgConfig::YAML ZLIB::ZLIB)
+tallymd_module(input tallymd_model tallymd_output nlohmann_json::nlohmann_json PkgConfig::YAML ZLIB::ZLIB)
 
 pkg_check_modules(NETCDF QUIET IMPORTED_TARGET GLOBAL netcdf)
 if(NETCDF_FOUND)

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "src/io/input/limits.h"
+#include "src/io/output/checkpoint.h"
 
 namespace tallymd::input {
 namespace {
@@ -166,11 +167,15 @@ Coordinates readCoordinates(const Path& path) {
     const Fields restarts{".inpcrd", ".rst7", ".ncrst", ".rst", ".restrt", ".crd", ".nc"};
     const bool restart = std::find(restarts.begin(), restarts.end(), extension) != restarts.end();
     if (restart && isNetcdf(path)) return readNetcdfRestart(path);
+    if (extension == ".ckpt") {
+        State state = readCheckpoint(path).state;
+        return {std::move(state.positions), std::move(state.velocities), reduced(state.box, Place{name})};
+    }
     LineReader reader(path);
     if (restart) return readAmberRestart(reader);
     if (extension == ".gro") return readGro(reader);
     if (extension == ".pdb" || extension == ".ent") return readPdb(reader);
-    Place{name}.fail("coordinates must be a .gro, .pdb, .inpcrd, .rst7 or .ncrst file");
+    Place{name}.fail("coordinates must be a .gro, .pdb, .inpcrd, .rst7, .ncrst or .ckpt file");
 }
 
 Box boxFromCell(Vec3 lengths, Vec3 angles, const Place& place) {

@@ -1,0 +1,143 @@
+// The flags and their help. This is the only file that sees CLI11, which is slow to compile.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <csignal>
+
+#include "kernels/reduce/names.h"
+#include "src/cli/commands.h"
+#include "src/cli/console.h"
+#include "src/run/build.h"
+#include "src/run/explain.h"
+
+namespace tallymd {
+
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  tallymd bench small medium large           how fast this machine is
+  tallymd run small --steps 10000            simulate lysozyme in water, into out/
+  tallymd run md.yaml --resume               start a run, or go on with it
+  tallymd run md.yaml --set replicas=8       eight independent copies
+  tallymd energy md.yaml --forces f.txt      the energy by term, and the forces
+
+`tallymd COMMAND --help` lists a command's flags.
+Exit status: 0 success, 2 bad usage or input, 3 the simulation became unstable, 4 a device or file system failed.)";
+
+constexpr const char* kConfigHelp = "A YAML config, or the name of one that comes with tallymd: small, medium, large";
+
+std::string versionText() {
+    std::string text;
+    for (const auto& [key, value] : buildFacts())
+        text += key == "version" ? "tallymd " + value : fmt::format("\n{:<17}{}", key + ':', value);
+    return text;
+}
+
+// CLI11's own conversion would read 010 as octal and let nan through a range.
+template <class T, class Target>
+CLI::Option* addNumber(CLI::App* command, const char* name, Target& target, T least, T most, const char* help) {
+    const auto read = [=, &target](const std::string& text) {
+        T value{};
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+        if (error != std::errc() || end != text.data() + text.size() || !(value >= least && value <= most))
+            throw CLI::ValidationError(fmt::format("{} needs a {} from {} to {}, not '{}'", name,
+                                                   std::is_integral_v<T> ? "whole number" : "number", least, most,
+                                                   text));
+        target = value;
+    };
+    return command->add_option_function<std::string>(name, read, help)->type_name("N");
+}
+
+void addName(CLI::App* command, const char* flag, std::string& target, std::vector<std::string> names,
+             const char* help) {
+    names.insert(names.begin(), "auto");
+    command->add_option(flag, target, help)->type_name("NAME")->transform(CLI::IsMember(names, CLI::ignore_case));
+}
+
+// The flags of every command that opens a back end.
+void addBackendFlags(CLI::App* command, Arguments& arguments) {
+    Options& options = arguments.options;
+    addName(command, "--backend", options.backend, {"gpu", "cpu", "reference", "emulated32", "emulated64"},
+            "Where to compute; auto is a GPU if there is one, else cpu");
+    addName(command, "--accumulation", options.accumulation, strategyNames(), "How threads add to shared sums");
+    addNumber(command, "--threads", options.threads, 0, 4096, "CPU threads (default: all that the process may use)");
+    addNumber(command, "--device", options.device, 0, 4096, "Which GPU, counting from 0");
+    command->add_option("--set", options.overrides, "Override one config value, in YAML syntax; repeatable")
+        ->type_name("KEY.PATH=VALUE")
+        ->allow_extra_args(false);
+    command->add_flag("--json", arguments.json, "Print one JSON object");
+}
+
+using Command = int (*)(const Arguments&);
+
+void declareCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
+    constexpr int64_t kMostSteps = int64_t(1) << 62;
+    const auto add = [&](const char* name, Command function, const char* help, const char* example) {
+        return app.add_subcommand(name, help)
+            ->footer(std::string("Example:\n  tallymd ") + example)
+            ->callback([&chosen, function] { chosen = function; });
+    };
+    const auto addOneConfig = [&](CLI::App* command) {
+        const auto keep = [&](const std::string& config) { arguments.configs = {config}; };
+        command->add_option_function<std::string>("CONFIG", keep, kConfigHelp)->required();
+    };
+
+    CLI::App* run = add("run", runCommand, "Minimise if the config says so, then simulate",
+                        "run md.yaml --output production --resume --max-hours 23.5");
+    addOneConfig(run);
+    addNumber(run, "--steps", arguments.steps, int64_t(0), kMostSteps, "The step to reach (default: dynamics.steps)");
+    run->add_option("--output", arguments.output, "The folder to write in (default: output.directory)")
+        ->type_name("DIR");
+    run->add_flag("--resume", arguments.resume, "Go on from the folder's checkpoint, or start if it has none");
+    run->add_flag("--overwrite", arguments.overwrite, "Replace an earlier run's files");
+    addNumber(run, "--max-hours", arguments.maxHours, 0.0, 1e6, "Stop with a checkpoint after this long")
+        ->type_name("H");
+    addBackendFlags(run, arguments);
+
+    CLI::App* energy = add("energy", energyCommand, "The energy by term, at exactly the input coordinates",
+                           "energy md.yaml --backend reference --forces forces.txt");
+    addOneConfig(energy);
+    energy->add_option("--forces", arguments.forces, "Write a line `fx fy fz` for each atom")->type_name("FILE");
+    addBackendFlags(energy, arguments);
+
+    CLI::App* bench =
+        add("bench", benchCommand, "Measure ns/day; writes no files", "bench small medium large --accumulation fixed");
+    bench->add_option("CONFIG", arguments.configs, std::string(kConfigHelp) + " (default: small)");
+    addNumber(bench, "--steps", arguments.steps, int64_t(1), kMostSteps,
+              "Steps in each repeat (default: 1 to 2 s of them)");
+    addNumber(bench, "--repeats", arguments.repeats, 1, 10000, "Timed repeats (default: 3)");
+    addBackendFlags(bench, arguments);
+}
+
+}  // namespace
+
+int commandLine(int count, const char* const* words) {
+    // A file-size limit then fails a write, which can be reported, instead of killing the process.
+    std::signal(SIGXFSZ, SIG_IGN);
+    try {
+        Arguments arguments;
+        arguments.options.log = note;
+        Command command = nullptr;
+        CLI::App app("tallymd: molecular dynamics on one GPU, or on the CPU", "tallymd");
+        app.set_version_flag("--version", versionText, "Print the version, compilers and GPU targets");
+        app.require_subcommand(0, 1);
+        declareCommands(app, arguments, command);
+        app.footer(kExamples);
+        try {
+            app.parse(count, words);
+        } catch (const CLI::Success& request) {
+            return app.exit(request);
+        } catch (const CLI::ParseError& error) {
+            throw InputError(fmt::format("{}\nSee tallymd --help.", error.what()));
+        }
+        if (!command) throw InputError("name a command\n\n" + app.help());
+        return command(arguments);
+    } catch (...) {
+        const Error error = currentError();
+        note(fmt::format("error: {}", error.what()));
+        return int(error.kind());
+    }
+}
+
+}  // namespace tallymd

@@ -1,0 +1,29 @@
+// The subcommands, a file each. To add one, declare it here and give it its flags in command_line.cpp.
+#pragma once
+
+#include "src/tallymd/tallymd.h"
+
+namespace tallymd {
+
+struct Arguments {
+    Options options;                   // its log goes to standard error
+    std::vector<std::string> configs;  // as typed: pass each through findConfig
+    bool json = false;
+    std::optional<int64_t> steps;
+
+    std::optional<std::string> output;  // run
+    bool resume = false, overwrite = false;
+    std::optional<double> maxHours;
+    std::string forces;  // energy
+    int repeats = 3;     // bench
+};
+
+// Each returns the exit status, or throws.
+int runCommand(const Arguments& arguments);
+int energyCommand(const Arguments& arguments);
+int benchCommand(const Arguments& arguments);
+
+// Parses the command line and runs its command. Reports every failure, and returns the exit status.
+int commandLine(int count, const char* const* words);
+
+}  // namespace tallymd

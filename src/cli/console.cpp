@@ -1,0 +1,84 @@
+#include "src/cli/console.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+#include "src/run/rate.h"
+
+namespace tallymd {
+
+namespace {
+
+constexpr const char* kClearLine = "\r\x1b[K";
+
+std::mutex console;
+bool barShown = false;
+
+// A lost log must not end a run, so failures are ignored.
+void toStandardError(const std::string& text) {
+    std::fputs(((std::exchange(barShown, false) ? kClearLine : "") + text).c_str(), stderr);
+}
+
+// 0 unless standard error is a terminal that can redraw a line.
+size_t terminalWidth() {
+    const char* terminal = std::getenv("TERM");
+    if (!isatty(STDERR_FILENO) || (terminal && std::string_view(terminal) == "dumb")) return 0;
+    winsize size{};
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+void print(const std::string& result) {
+    const std::lock_guard lock(console);
+    toStandardError("");
+    if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() || std::fflush(stdout) != 0)
+        throw ResourceError("cannot write to standard output: " + std::generic_category().message(errno));
+}
+
+void note(const std::string& line) {
+    // Names from users' files must not steer the terminal.
+    std::string plain = line;
+    std::replace_if(
+        plain.begin(), plain.end(), [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, '?');
+    const std::lock_guard lock(console);
+    toStandardError(plain + '\n');
+}
+
+void showProgress(double fraction, const std::function<std::string()>& text) {
+    constexpr double kRedraw = 0.1, kFirstLine = 5, kRarestLine = 600;  // s
+    constexpr size_t kBar = 20;
+    const std::lock_guard lock(console);
+    static const double start = now();
+    static double last = start;
+    const size_t width = terminalWidth();
+    // A log's lines come ever more rarely, so that a week's run leaves a short one.
+    const double wait = width > 0 ? (barShown ? kRedraw : 0) : std::clamp((last - start) / 2, kFirstLine, kRarestLine);
+    if (now() - last < wait) return;
+    last = now();
+    fraction = std::clamp(fraction, 0.0, 1.0);
+    const std::string line = fmt::format("{:3.0f}%  {}", std::floor(100 * fraction), text());
+    if (width == 0) return toStandardError(line + '\n');
+    toStandardError(
+        fmt::format("[{:<{}}] {}", std::string(size_t(fraction * kBar), '#'), kBar, line).substr(0, width - 1));
+    barShown = true;
+}
+
+std::string rateText(double nsPerDay) {
+    return fmt::format("{:.{}f}", nsPerDay, nsPerDay >= 100 ? 1 : nsPerDay >= 1 ? 2 : 4);
+}
+
+std::string durationText(double seconds) {
+    const auto whole = int64_t(std::clamp(seconds, 0.0, 1e15) + 0.5);
+    if (whole < 120) return fmt::format("{} s", whole);
+    if (whole < 7200) return fmt::format("{} min", whole / 60);
+    return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+}  // namespace tallymd

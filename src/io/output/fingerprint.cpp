@@ -1,0 +1,148 @@
+#include "src/io/output/fingerprint.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <type_traits>
+
+namespace tallymd {
+
+namespace {
+
+class Hash {
+public:
+    uint64_t value() const { return value_; }
+    std::string text() const { return fmt::format("{:016x}", value_); }
+
+    // SplitMix64's finaliser: each bit of the word reaches every bit of the hash.
+    void word(uint64_t word) {
+        uint64_t z = (value_ ^ word) + 0x9e3779b97f4a7c15;
+        z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+        z = (z ^ z >> 27) * 0x94d049bb133111eb;
+        value_ = z ^ z >> 31;
+    }
+
+    // Reals count to single precision only, because the last bits of a derived parameter vary between machines.
+    template <class... Values>
+    Hash& add(const Values&... values) {
+        (addOne(values), ...);
+        return *this;
+    }
+
+    // A list whose order means nothing.
+    template <class Items, class Fields>
+    void addSet(const Items& items, Fields fields) {
+        uint64_t sum = 0;
+        for (const auto& item : items) sum += fields(Hash(), item).value();
+        word(sum);
+    }
+
+private:
+    template <class T>
+    void addOne(const T& value) {
+        if constexpr (std::is_floating_point_v<T>)
+            word(value == 0 ? 0 : std::bit_cast<uint32_t>(float(value)));
+        else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>)
+            word(uint64_t(value));
+        else if constexpr (std::is_same_v<T, Vec3>)
+            add(value.x, value.y, value.z);
+        else
+            for (const auto& element : value) addOne(element);
+    }
+
+    uint64_t value_ = 0;
+};
+
+}  // namespace
+
+std::string stateHash(const State& state) {
+    Hash hash;
+    const std::vector box{state.box.a, state.box.b, state.box.c};
+    for (const auto* vectors : {&state.positions, &state.velocities, &box})
+        for (const Vec3& v : *vectors)
+            for (const double value : {v.x, v.y, v.z}) hash.word(std::bit_cast<uint64_t>(value));
+    return hash.text();
+}
+
+std::string ensembleHash(const std::vector<std::string>& hashes) { return Hash().add(hashes).text(); }
+
+std::string systemFingerprint(const System& system) {
+    // A type or a map is known by its contents, not by its number.
+    std::vector<uint64_t> types(system.types), maps;
+    for (int a = 0; a < system.types; a++)
+        for (int b = 0; b < system.types; b++) {
+            const LennardJones &ab = system.pair(a, b), &bb = system.pair(b, b);
+            types[a] += Hash().add(ab.c6, ab.c12, bb.c6, bb.c12).value();
+        }
+    maps.reserve(system.maps.size());
+    for (const CorrectionMap& map : system.maps) maps.push_back(Hash().add(map.energy).value());
+
+    Hash hash;
+    for (int i = 0; i < system.size(); i++) {
+        const Atom& atom = system.atoms[i];
+        hash.add(atom.mass, atom.charge, types[atom.type], system.exclusions.of(i));
+    }
+    hash.addSet(system.bonds, [](Hash h, const Bond& t) { return h.add(t.atoms, t.form, t.length, t.k); });
+    hash.addSet(system.angles, [](Hash h, const Angle& t) { return h.add(t.atoms, t.form, t.angle, t.k); });
+    hash.addSet(system.dihedrals, [](Hash h, const Dihedral& t) { return h.add(t.atoms, t.form, t.p); });
+    hash.addSet(system.oneFours, [](Hash h, const OneFour& t) { return h.add(t.atoms, t.qq, t.c6, t.c12); });
+    hash.addSet(system.cmaps, [&](Hash h, const Cmap& t) { return h.add(t.atoms, maps[t.map]); });
+    hash.addSet(system.positionRestraints,
+                [](Hash h, const PositionRestraint& t) { return h.add(t.atoms, t.reference, t.k); });
+    hash.addSet(system.waters, [](Hash h, const RigidWater& t) { return h.add(t.atoms, t.oh, t.hh); });
+    hash.addSet(system.constraints, [](Hash h, const Constraint& t) { return h.add(t.atoms, t.length); });
+    hash.addSet(system.sites, [](Hash h, const VirtualSite& t) { return h.add(t.atoms, t.form, t.a, t.b, t.c); });
+    return hash.text();
+}
+
+std::map<std::string, std::string> identityOf(const System& system, const State& start, const Settings& settings) {
+    std::map<std::string, std::string> identity;
+    const auto set = [&](const char* key, auto value) { identity[key] = fmt::format("{}", value); };
+    const auto setIfGiven = [&](const char* key, auto value) { value ? set(key, *value) : set(key, "unset"); };
+    const auto setName = [&](const char* key, auto value, std::initializer_list<const char*> names) {
+        set(key, std::data(names)[int(value)]);
+    };
+
+    set("system", systemFingerprint(system));
+    set("system.coordinates",
+        Hash().add(start.box.a, start.box.b, start.box.c, start.positions, start.velocities).text());
+
+    const Settings::Nonbonded& nonbonded = settings.nonbonded;
+    set("nonbonded.cutoff", nonbonded.cutoff);
+    setName("nonbonded.electrostatics", nonbonded.electrostatics, {"pme", "reaction-field"});
+    set("nonbonded.epsilon_rf", nonbonded.epsilonRf);
+    setName("nonbonded.lj_modifier", nonbonded.ljModifier,
+            {"none", "potential-shift", "force-switch", "potential-switch"});
+    set("nonbonded.switch_distance", nonbonded.switchDistance);
+    setName("nonbonded.coulomb_modifier", nonbonded.coulombShift, {"none", "potential-shift"});
+    set("nonbonded.dispersion_correction", nonbonded.dispersionCorrection);
+    set("nonbonded.buffer_tolerance", nonbonded.bufferTolerance);
+
+    const auto& grid = settings.pme.grid;
+    set("pme.grid", grid ? fmt::format("[{}, {}, {}]", (*grid)[0], (*grid)[1], (*grid)[2]) : "unset");
+    setIfGiven("pme.tolerance", settings.pme.tolerance);
+    setIfGiven("pme.spacing", settings.pme.spacing);
+    setIfGiven("pme.order", settings.pme.order);
+
+    set("dynamics.timestep", settings.dynamics.timestep);
+    set("dynamics.seed", settings.dynamics.seed);
+    set("dynamics.com_interval", settings.dynamics.comInterval);
+    setIfGiven("dynamics.initial_temperature", settings.dynamics.initialTemperature);
+
+    const Settings::ThermostatSettings& thermostat = settings.thermostat;
+    setName("thermostat.type", thermostat.type, {"none", "v-rescale", "langevin"});
+    set("thermostat.temperature", thermostat.temperature);
+    set("thermostat.tau", thermostat.tau);
+    set("thermostat.interval", thermostat.interval);
+
+    const Settings::BarostatSettings& barostat = settings.barostat;
+    setName("barostat.type", barostat.type, {"none", "c-rescale"});
+    set("barostat.pressure", barostat.pressure);
+    set("barostat.tau", barostat.tau);
+    set("barostat.compressibility", barostat.compressibility);
+    set("barostat.interval", barostat.interval);
+    setName("barostat.coupling", barostat.semiIsotropic, {"isotropic", "semi-isotropic"});
+    return identity;
+}
+
+}  // namespace tallymd

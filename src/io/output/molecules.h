@@ -1,0 +1,26 @@
+// Puts molecules together for output. The back ends wrap atoms into the box one group at a time.
+#pragma once
+
+#include <vector>
+
+#include "src/model/state.h"
+#include "src/model/system.h"
+
+namespace tallymd {
+
+class Molecules {
+public:
+    explicit Molecules(const System& system);
+
+    // Moves atoms by box vectors, so that each molecule is whole and has its centre in the box.
+    void makeWhole(const Box& box, std::vector<Vec3>& positions) const;
+
+private:
+    struct Link {
+        int32_t atom, parent;
+    };
+    std::vector<Link> links_;    // each molecule as a tree, parents first; its root is its own parent
+    std::vector<int32_t> ends_;  // where each molecule's links end
+};
+
+}  // namespace tallymd

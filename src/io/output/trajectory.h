@@ -1,0 +1,37 @@
+// Trajectory files: XTC, TRR and DCD, chosen by the name's extension.
+#pragma once
+
+#include "src/io/output/file.h"
+#include "src/model/state.h"
+
+namespace tallymd {
+
+// The formats count steps in 31 bits, so their counters start again at 2^31. Their times go on.
+inline int32_t storedStep(int64_t step) { return int32_t(step & 0x7fffffff); }
+
+// One frame of an XTC file, to 0.001 nm. Throws InputError if a coordinate is too large for it.
+std::string xtcFrame(const State& state, double time);
+
+class Trajectory {
+public:
+    // Goes on after the first `keep` bytes of the file, which must end with a whole frame. Throws InputError, with the
+    // file unchanged, if the format cannot continue at this interval.
+    Trajectory(const std::filesystem::path& path, int64_t keep, int atoms, double timestep, int64_t interval);
+
+    // Writes the whole frame or none of it.
+    void append(const State& state);
+    File& file() { return file_; }
+
+private:
+    enum class Format { kXtc, kTrr, kDcd };
+    static Format formatOf(const std::filesystem::path& path);
+    void countDcdFrames();
+
+    Format format_;
+    File file_;
+    int atoms_;
+    double timestep_;
+    int64_t interval_;
+};
+
+}  // namespace tallymd

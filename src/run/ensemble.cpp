@@ -1,0 +1,86 @@
+#include "src/run/ensemble.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "src/backend/cpu/cpu.h"
+#include "src/run/rate.h"
+
+namespace tallymd {
+
+Dealer::Dealer(const Job& job, const Rank& rank, const std::function<int()>& gpus) : job_(job), rank_(rank) {
+    for (int replica = rank.number; replica < job.settings.replicas; replica += rank.count)
+        replicas_.push_back(replica);
+    const bool several = job.settings.replicas > 1 || rank.count > 1;
+    if (several && !job.options.device && job.request.kind.value_or(BackendKind::kGpu) == BackendKind::kGpu)
+        gpus_ = gpus();
+}
+
+Request Dealer::request(size_t index) const {
+    Request request = job_.request;
+    if (gpus_ > 0) request.device = (rank_.count > 1 ? rank_.local : int(index)) % gpus_;
+    if (replicas_.size() > 1 || rank_.localCount > 1) {
+        // A launcher may have bound this rank to its share of the node already.
+        const int share = int(std::thread::hardware_concurrency()) / rank_.localCount;
+        const int threads = request.threads > 0 ? request.threads : std::min(availableThreads(), share);
+        request.threads = std::max(1, threads / int(replicas_.size()));
+    }
+    return request;
+}
+
+BackendOptions Dealer::choose(const Request& request) {
+    const auto fields = [](const Request& r) {
+        return std::tie(r.device, r.accumulation, r.gpu.streams, r.gpu.graphs);
+    };
+    for (const auto& [earlier, options] : chosen_)
+        if (fields(earlier) == fields(request)) return options;
+    return chosen_.emplace_back(request, job_.choose(request)).second;
+}
+
+std::vector<Outcome> runEnsemble(const Job& job, const Rank& rank, OutputFolder::Mode mode, const RunHooks& hooks) {
+    const Settings& settings = job.settings;
+    std::unique_ptr<File> claim;
+    if (rank.number == 0 && settings.replicas > 1) {
+        claim = claimFolder(settings.output.directory);
+        if (settings.thermostat.type == Thermostat::kNone && !settings.dynamics.initialTemperature)
+            job.say(
+                "warning: with no thermostat and no dynamics.initial_temperature nothing is random, so the replicas "
+                "are alike");
+    }
+    if (rank.number == settings.replicas)
+        job.say(fmt::format("warning: {} ranks for `replicas: {}` leaves {} idle; one replica never spans ranks",
+                            rank.count, settings.replicas, rank.count - settings.replicas));
+
+    // One at a time, so that nothing else is running while a device is probed.
+    Dealer dealer(job, rank);
+    std::deque<Replica> replicas;
+    for (const int number : dealer.replicas()) {
+        const Request request = dealer.request(replicas.size());
+        Replica& replica = replicas.emplace_back(job, number, hooks);
+        replica.open(mode, request, [&](const Request& wanted) { return dealer.choose(wanted); });
+        if (number == 0 && replica.engine()) job.say(replica.engine()->description());
+    }
+    inParallel(replicas.size(), [&](size_t k) { replicas[k].prepare(); });
+    inParallel(replicas.size(), [&](size_t k) { replicas[k].run(); });
+
+    std::vector<Outcome> outcomes;
+    outcomes.reserve(replicas.size());
+    for (const Replica& replica : replicas) outcomes.push_back(replica.outcome());
+    return outcomes;
+}
+
+double totalRate(std::span<const Outcome> outcomes, double timestep) {
+    int64_t steps = 0;
+    double from = INFINITY, to = -INFINITY;
+    for (const Outcome& outcome : outcomes) {
+        if (outcome.timedSteps == 0) continue;
+        steps += outcome.timedSteps;
+        from = std::min(from, outcome.timedFrom);
+        to = std::max(to, outcome.timedTo);
+    }
+    return nsPerDay(steps, timestep, to - from);
+}
+
+}  // namespace tallymd

@@ -1,0 +1,116 @@
+#include "src/run/explain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "src/prepare/prepare.h"
+
+namespace tallymd {
+
+namespace {
+
+using Cause = Instability::Cause;
+
+std::string symptom(const Instability& instability) {
+    const auto what = [&]() -> std::string {
+        switch (instability.cause) {
+            case Cause::kNotFinite: return "a force, energy or coordinate is not finite";
+            case Cause::kOverflow: return "a force or energy would overflow its fixed-point sum";
+            case Cause::kTooFast:
+                return fmt::format("an atom moved more than {} nm in one step", Instability::kLargestMove);
+            case Cause::kConstraint: return "a constraint could not be met";
+            case Cause::kBoxTooSmall: return "the box has become too small for the cut-off";
+            case Cause::kLongExclusion: return "two excluded atoms are further apart than the cut-off";
+        }
+        return {};
+    };
+    return fmt::format("the simulation became unstable at step {}: {}", instability.step, what());
+}
+
+// The longest time step in common use for the lightest atom that can vibrate or turn, in ps.
+double usualTimestep(const System& system) {
+    constexpr double kHydrogen = 1.5, kHeavyHydrogen = 4.5;  // amu, upper bounds
+    const auto lightest = [&](const auto& terms) {
+        double mass = INFINITY;
+        for (const auto& term : terms)
+            for (const int atom : term.atoms)
+                if (system.atoms[atom].mass > 0) mass = std::min(mass, system.atoms[atom].mass);
+        return mass;
+    };
+    std::vector<Bond> bonds = system.bonds;
+    std::erase_if(bonds, [](const Bond& bond) { return bond.form == BondForm::kUreyBradley; });
+    if (const double mass = lightest(bonds); mass < kHeavyHydrogen) return mass < kHydrogen ? 0.001 : 0.002;
+    return lightest(system.constraints) < kHydrogen ? 0.002 : 0.004;
+}
+
+std::string likelyCause(const Instability& instability, const System& system, const Settings& settings) {
+    constexpr int64_t kEarly = 2000;
+    const double timestep = settings.dynamics.timestep, usual = usualTimestep(system);
+    if (instability.cause == Cause::kBoxTooSmall) {
+        const double width = instability.box.volume() > 0 ? instability.box.leastWidth() : 0;
+        return fmt::format(
+            "the barostat has shrunk the box to a least width of {:.4f} nm, which fits a cut-off of at most "
+            "{:.4f} nm, and nonbonded.cutoff is {}. Use a larger box or a shorter cut-off, and check "
+            "barostat.pressure.",
+            width, width / 2, settings.nonbonded.cutoff);
+    }
+    if (timestep > 1.3 * usual)
+        return fmt::format(
+            "dynamics.timestep is {} ps, and with these masses and constraints {} is usual. Shorten it, or "
+            "see constraints.bonds and system.hydrogen_mass.",
+            timestep, usual);
+    if (instability.cause == Cause::kLongExclusion)
+        return "a molecule has come apart, or the topology excludes distant atoms. Check the topology, or raise "
+               "nonbonded.cutoff.";
+    if (instability.step < kEarly)
+        return fmt::format(
+            "the starting structure is strained, or its velocities are too large. {}, then equilibrate with a "
+            "shorter time step.",
+            settings.minimize ? "Lower minimize.max_force" : "Minimise it (`minimize: {}`)");
+    return "the time step is too long for these atoms, or their parameters are wrong. Check their topology, and try a "
+           "shorter dynamics.timestep.";
+}
+
+}  // namespace
+
+std::string explain(const Instability& instability, const System& system, const Settings& settings) {
+    constexpr size_t kListed = 6;
+    std::string message = symptom(instability);
+    for (const int atom : std::span(instability.atoms).first(std::min(kListed, instability.atoms.size()))) {
+        if (atom < 0 || atom >= system.size()) continue;
+        message += "\n  " + system.describe(atom);
+        if (!instability.lastGood) continue;
+        if (const auto contact = nearestNeighbour(system, *instability.lastGood, atom))
+            message += fmt::format(", which at step {} was {:.3f} nm from {}", instability.lastGood->step,
+                                   contact->distance, system.describe(contact->atoms[1]));
+    }
+    if (instability.atoms.size() > kListed)
+        message += fmt::format("\n  and {} more atoms", instability.atoms.size() - kListed);
+    return message + "\nLikely cause: " + likelyCause(instability, system, settings);
+}
+
+Error currentError(const Job* job) {
+    using Kind = Error::Kind;
+    try {
+        throw;
+    } catch (const Error& error) {
+        return error;
+    } catch (const InputError& error) {
+        return {Kind::kInput, error.what()};
+    } catch (const Instability& instability) {
+        return {Kind::kUnstable, job ? explain(instability, job->system(), job->settings) : symptom(instability)};
+    } catch (const ResourceError& error) {
+        return {Kind::kResource, error.what()};
+    } catch (const std::bad_alloc&) {
+        return {Kind::kResource, "out of host memory; allow the job more, or use a smaller system or fewer replicas"};
+    } catch (const std::filesystem::filesystem_error& error) {
+        return {Kind::kResource, fmt::format("{}: {}", error.path1().string(), error.code().message())};
+    } catch (const std::system_error& error) {
+        return {Kind::kResource, fmt::format("the system refused memory or a thread: {}", error.what())};
+    } catch (const std::exception& error) {
+        return {Kind::kInternal, fmt::format("internal error, please report it: {}", error.what())};
+    }
+}
+
+}  // namespace tallymd

@@ -1,0 +1,14 @@
+// From whatever was thrown to a message for the user and an exit status.
+#pragma once
+
+#include "src/run/job.h"
+
+namespace tallymd {
+
+// Names the step, the atoms with their residues and the likely cause.
+std::string explain(const Instability& instability, const System& system, const Settings& settings);
+
+// Call it in a catch block. Without the job, an instability cannot be given names.
+Error currentError(const Job* job = nullptr);
+
+}  // namespace tallymd

@@ -1,0 +1,96 @@
+#include "src/run/job.h"
+
+#include <fmt/core.h>
+
+#include "built.h"
+#include "src/io/output/fingerprint.h"
+
+namespace tallymd {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+Request requestOf(const Settings& settings, const Options& options) {
+    Request request{backendNamed(options.backend), settings.accumulation, options.threads, options.device.value_or(0),
+                    settings.gpu};
+    if (!request.kind && options.backend != "auto")
+        throw InputError(fmt::format("there is no back end named '{}'", options.backend));
+    if (request.threads < 0 || request.device < 0) throw InputError("threads and device cannot be negative");
+    if (!options.accumulation.empty()) request.accumulation = Accumulation::all(options.accumulation);
+    return request;
+}
+
+}  // namespace
+
+fs::path findConfig(const std::string& name) {
+    std::error_code error;
+    if (name.find_first_of("/.") != std::string::npos || fs::is_regular_file(name, error)) return name;
+    // Installed; built in the checkout; built elsewhere, where CMake leaves a link.
+    const fs::path program = fs::read_symlink("/proc/self/exe", error).parent_path();
+    for (const char* data : {built::kDataFromProgram, "..", "."}) {
+        fs::path config = fs::canonical(program / data / "configs" / (name + ".yaml"), error);
+        if (!error) return config;
+    }
+    throw InputError(
+        fmt::format("{}: there is no such file, and no {}.yaml among the configs that come with tallymd (in {})", name,
+                    name, (program / built::kDataFromProgram / "configs").lexically_normal().string()));
+}
+
+Job::Job(const fs::path& config, const Options& options)
+    : options(options),
+      settings(readSettings(config, options.overrides)),
+      request(requestOf(settings, options)),
+      input(readInput(settings)) {
+    for (const std::string& warning : input.warnings) say("warning: " + warning);
+}
+
+void Job::say(const std::string& line) const {
+    if (options.log) options.log(line);
+}
+
+void Job::say(const std::vector<std::string>& lines) const {
+    for (const std::string& line : lines) say(line);
+}
+
+BackendOptions Job::choose(const Request& wanted) const {
+    const Choice choice = tallymd::choose(wanted);
+    say(choice.reasons);
+    return choice.options;
+}
+
+Notes Job::identity(int replica) const {
+    Notes notes{{"identity.replica", std::to_string(replica)}};
+    for (const auto& [key, value] : identityOf(system(), input.state, settings)) notes["identity." + key] = value;
+    return notes;
+}
+
+void Job::requireSystem(const Checkpoint& checkpoint, const fs::path& where) const {
+    if (checkpoint.state.positions.size() != system().atoms.size())
+        throw InputError(fmt::format("{}: the checkpoint is of another system: it has {} atoms, and {} gives {}",
+                                     where.string(), checkpoint.state.positions.size(), settings.file.string(),
+                                     system().size()));
+    if (checkpoint.note("identity.system") != systemFingerprint(system()))
+        throw InputError(
+            fmt::format("{}: the checkpoint is of another system: the topology, masses, restraints or "
+                        "constraints that {} gives have changed",
+                        where.string(), settings.file.string()));
+}
+
+void Job::requireIdentity(const Checkpoint& checkpoint, int replica, const fs::path& where) const {
+    requireSystem(checkpoint, where);
+    std::string changes;
+    for (const auto& [key, value] : identity(replica)) {
+        const std::string before = checkpoint.note(key), name = key.substr(key.find('.') + 1);
+        if (before.empty() || before == value) continue;  // empty: the key is newer than the checkpoint
+        changes += name == "system.coordinates" ? fmt::format("\n  {} holds other coordinates", name)
+                                                : fmt::format("\n  {} was {} and is now {}", name, before, value);
+    }
+    if (!changes.empty())
+        throw InputError(
+            fmt::format("{}: cannot resume, because {} has changed since the checkpoint:{}\nTo go on with new "
+                        "settings, give the checkpoint as system.coordinates and choose another --output.",
+                        where.string(), settings.file.string(), changes));
+}
+
+}  // namespace tallymd

@@ -1,0 +1,37 @@
+// A config with its files read: what every replica, and every back end tried, shares.
+#pragma once
+
+#include "src/backend/choose.h"
+#include "src/io/input.h"
+#include "src/io/output/checkpoint.h"
+#include "src/tallymd/tallymd.h"
+
+namespace tallymd {
+
+// A config that comes with tallymd, such as `small`, wherever it is installed. Any other name is returned as it is.
+std::filesystem::path findConfig(const std::string& name);
+
+class Job {
+public:
+    // Passes the input's warnings to options.log.
+    Job(const std::filesystem::path& config, const Options& options);
+
+    const System& system() const { return input.system; }
+    void say(const std::string& line) const;
+    void say(const std::vector<std::string>& lines) const;
+    // Resolves `auto`, and says what was chosen and why.
+    BackendOptions choose(const Request& wanted) const;
+
+    // All that decides this replica's trajectory, as a checkpoint's notes.
+    Notes identity(int replica) const;
+    // Both throw InputError, naming what differs.
+    void requireSystem(const Checkpoint& checkpoint, const std::filesystem::path& where) const;
+    void requireIdentity(const Checkpoint& checkpoint, int replica, const std::filesystem::path& where) const;
+
+    const Options options;
+    const Settings settings;
+    const Request request;
+    const Input input;
+};
+
+}  // namespace tallymd

@@ -1,0 +1,214 @@
+#include "src/run/replica.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "src/io/output/fingerprint.h"
+#include "src/run/explain.h"
+#include "src/run/rate.h"
+#include "src/run/report.h"
+
+namespace tallymd {
+
+namespace {
+
+using Status = Outcome::Status;
+
+// Cuts a run into calls of Backend::advance. Each call ends in a wait for the device, so they should be long; signals
+// and the clock are looked at only between them, so they must be short. No result depends on the cuts.
+class Pace {
+public:
+    Pace(int64_t search, double seconds) : search_(search), seconds_(seconds) {}
+
+    int64_t nextEnd(int64_t step) const {
+        const int64_t end = step + steps_, aligned = end - end % search_;
+        return aligned > step ? aligned : end;
+    }
+
+    // A short call says little about a long one, so the length grows by a factor at a time.
+    void took(int64_t steps, double seconds) {
+        steps_ = int64_t(std::clamp(double(steps) * seconds_ / std::max(seconds, 1e-9), 1.0, 8.0 * double(steps_)));
+    }
+
+private:
+    int64_t search_, steps_ = 1;
+    double seconds_;
+};
+
+size_t bytesOf(const State& state) {
+    return sizeof(Vec3) * (state.positions.size() + state.velocities.size() + state.lastSearch.positions.size());
+}
+
+}  // namespace
+
+Replica::Replica(const Job& job, int number, const RunHooks& hooks) : job_(job), hooks_(hooks) {
+    outcome_.replica = number;
+    outcome_.folder = job.settings.output.directory;
+    if (job.settings.replicas > 1) outcome_.folder /= fmt::format("replica_{:03}", number);
+}
+
+void Replica::say(const std::string& line) const {
+    job_.say(job_.settings.replicas > 1 ? fmt::format("replica {}: {}", outcome_.replica, line) : line);
+}
+
+void Replica::attempt(const std::function<void()>& stage) {
+    if (outcome_.status != Status::kRunning) return;
+    try {
+        stage();
+    } catch (const Instability& instability) {
+        outcome_.step = instability.step;
+        recordFailure(instability.lastGood.get());
+    } catch (...) {
+        recordFailure(nullptr);
+    }
+}
+
+// Called in a catch block.
+void Replica::recordFailure(const State* lastGood) {
+    const Error error = currentError(&job_);
+    std::string message = error.what();
+    outcome_.status = Status::kFailed;
+    outcome_.error = error;
+    if (writer_) try {
+            writer_.reset();
+            if (lastGood)
+                message += fmt::format("\nThe last good state, of step {}, is in {} and the .gro beside it.",
+                                       lastGood->step, folder_->writeLastGood(*lastGood, notes_).string());
+            folder_->writeReport(runReport(*engine_, outcome_));
+        } catch (...) {
+            if (error.kind() != Error::Kind::kResource) message += fmt::format("\nBesides: {}", currentError().what());
+        }
+    outcome_.error = Error(error.kind(), message);
+    // Other replicas may go on for days, so they get its memory and the user hears of it now.
+    engine_.reset();
+    if (job_.settings.replicas > 1) say("error: " + message);
+}
+
+void Replica::open(OutputFolder::Mode mode, const Request& request,
+                   const std::function<BackendOptions(const Request&)>& choose) {
+    attempt([&] {
+        folder_ = std::make_unique<OutputFolder>(outcome_.folder, mode, job_.system(), job_.settings,
+                                                 [this](const std::string& line) { say("warning: " + line); });
+        resumed_ = folder_->findCheckpoint();
+        if (resumed_) job_.requireIdentity(*resumed_, outcome_.replica, outcome_.folder);
+        engine_ = std::make_unique<Engine>(job_, choose(resumed_ ? keepChoices(request, *resumed_) : request),
+                                           outcome_.replica);
+        outcome_.choices = engine_->choices();
+        notes_ = engine_->notes();
+        if (resumed_)
+            say(fmt::format("resuming at step {}; the run so far used {} with accumulation {}", resumed_->state.step,
+                            resumed_->note("choice.backend"), resumed_->note("choice.accumulation")));
+        else if (mode == OutputFolder::Mode::kResume)
+            say(fmt::format("{} has no checkpoint yet, so the run starts afresh", outcome_.folder.string()));
+    });
+}
+
+// The folder is touched only once nothing in the input can fail any more.
+void Replica::prepare() {
+    attempt([&] {
+        const auto minimising = [&](const Minimisation& progress) {
+            hooks_.minimising(progress);
+            return !hooks_.stop();
+        };
+        if (resumed_) {
+            engine_->load(resumed_->state);
+            checkpointStep_ = engine_->step();
+        } else if (!engine_->prepare(minimising)) {
+            say("stopped while minimising; --resume will start again");
+            outcome_.status = Status::kStopped;
+            return;
+        }
+        outcome_.firstStep = outcome_.step = engine_->step();
+        folder_->open(resumed_);
+        resumed_.reset();
+        writer_ = std::make_unique<Writer>();
+        // From the first step on there is always a checkpoint, so a kill never costs the minimisation.
+        if (checkpointStep_ < 0) writeCheckpoint(engine_->backend().save());
+        writer_->push(0, [this, report = runReport(*engine_, outcome_)] { folder_->writeReport(report); });
+    });
+}
+
+void Replica::advance(int64_t step) {
+    std::vector<Record> records = engine_->advance(step);
+    if (records.empty()) return writer_->check();
+    const size_t bytes = records.size() * sizeof(Record);
+    writer_->push(bytes, [this, records = std::move(records)] { folder_->writeRecords(records); });
+}
+
+void Replica::writeFrame(State state) {
+    state.lastSearch = {};
+    const size_t bytes = bytesOf(state);
+    writer_->push(bytes, [this, state = std::move(state)]() mutable { folder_->writeFrame(std::move(state)); });
+}
+
+void Replica::writeCheckpoint(State state) {
+    if (std::exchange(checkpointStep_, state.step) == state.step) return;
+    const size_t bytes = bytesOf(state);
+    writer_->push(bytes, [this, state = std::move(state)] { folder_->writeCheckpoint(state, notes_); });
+}
+
+// Returns the state at `end`, or where it was told to stop. Nothing about that step has been written yet.
+State Replica::stepToEnd(int64_t end) {
+    constexpr double kChunkSeconds = 0.2, kLeastChunkSeconds = 0.01;
+    constexpr int64_t kWarmUpSteps = 200;
+    const Settings::Output& output = job_.settings.output;
+    const int64_t frames = output.trajectory.empty() ? 0 : output.trajectoryInterval;
+    const double checkpointSeconds = 60 * output.checkpointMinutes;
+    Pace pace(engine_->plan().schedule.search, std::clamp(checkpointSeconds, kLeastChunkSeconds, kChunkSeconds));
+    double checkpointTime = outcome_.timedFrom = outcome_.timedTo = now();
+    bool warm = false;
+
+    for (int64_t step = engine_->step(); step < end && !hooks_.stop(); step = engine_->step()) {
+        if (now() - checkpointTime >= checkpointSeconds) {
+            writeCheckpoint(engine_->backend().save());
+            checkpointTime = now();
+        }
+        if (Schedule::due(frames, step)) writeFrame(engine_->backend().save());
+
+        int64_t steps = std::min(end, pace.nextEnd(step)) - step;
+        if (frames > 0) steps = std::min(steps, frames - step % frames);
+        const double start = now();
+        advance(step + steps);
+        outcome_.timedTo = now();
+        pace.took(steps, outcome_.timedTo - start);
+
+        if (!warm && outcome_.timedSteps >= kWarmUpSteps && end - step >= outcome_.timedSteps) {
+            warm = true;
+            outcome_.timedSteps = 0;
+            outcome_.timedFrom = start;
+        }
+        outcome_.step += steps;
+        outcome_.timedSteps += steps;
+        outcome_.nsPerDay =
+            nsPerDay(outcome_.timedSteps, job_.settings.dynamics.timestep, outcome_.timedTo - outcome_.timedFrom);
+        hooks_.stepping(outcome_);
+    }
+    return engine_->backend().save();
+}
+
+void Replica::run() {
+    attempt([&] {
+        const Settings& settings = job_.settings;
+        const int64_t end = settings.dynamics.steps;
+        if (engine_->step() > end) say(fmt::format("warning: the run is already past step {}", end));
+        State state = stepToEnd(end);
+        outcome_.stateHash = stateHash(state);
+        writeCheckpoint(state);
+        const bool finished = state.step >= end;
+        if (finished) {
+            // These come after the checkpoint, so that a run that is extended cuts them off and writes them again.
+            if (!settings.output.trajectory.empty() && Schedule::due(settings.output.trajectoryInterval, state.step))
+                writeFrame(state);
+            // A step's record needs the velocities after it, so one more step is taken and thrown away.
+            if (Schedule::due(engine_->plan().schedule.record, state.step)) advance(state.step + 1);
+        }
+        writer_->finish();
+        if (finished) folder_->writeFinal(std::move(state));
+        outcome_.status = finished ? Status::kFinished : Status::kStopped;
+        folder_->writeReport(runReport(*engine_, outcome_));
+    });
+}
+
+}  // namespace tallymd

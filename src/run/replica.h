@@ -1,0 +1,66 @@
+// The run loop: one copy of a job, from its folder's checkpoint or from the input to its last step.
+#pragma once
+
+#include "src/io/output/folder.h"
+#include "src/run/engine.h"
+#include "src/run/writer.h"
+
+namespace tallymd {
+
+struct Outcome {
+    enum class Status { kRunning, kFinished, kStopped, kFailed };
+
+    int replica = 0;
+    Status status = Status::kRunning;
+    std::filesystem::path folder;
+    Notes choices;  // Engine::choices
+    int64_t firstStep = 0, step = 0;
+    // The rate is taken over these steps, which leave out a warm-up, and between these two readings of now().
+    int64_t timedSteps = 0;
+    double timedFrom = 0, timedTo = 0, nsPerDay = 0;
+    std::string stateHash;
+    std::optional<Error> error;
+};
+
+// What the caller hears of a run, and how it stops one. They are called from every replica's thread.
+struct RunHooks {
+    std::function<bool()> stop = [] { return false; };
+    std::function<void(const Minimisation&)> minimising = [](const Minimisation&) {};
+    std::function<void(const Outcome&)> stepping = [](const Outcome&) {};
+};
+
+// Call the three stages in order. None throws: a failure ends this replica, and is left in its outcome.
+class Replica {
+public:
+    Replica(const Job& job, int number, const RunHooks& hooks);
+
+    // Claims the folder, reads its checkpoint and builds the back end. `choose` resolves the request.
+    void open(OutputFolder::Mode mode, const Request& request,
+              const std::function<BackendOptions(const Request&)>& choose);
+    void prepare();
+    void run();
+
+    const Outcome& outcome() const { return outcome_; }
+    const Engine* engine() const { return engine_.get(); }
+
+private:
+    void attempt(const std::function<void()>& stage);
+    void say(const std::string& line) const;
+    State stepToEnd(int64_t end);
+    void advance(int64_t step);
+    void writeFrame(State state);
+    void writeCheckpoint(State state);
+    void recordFailure(const State* lastGood);
+
+    const Job& job_;
+    const RunHooks& hooks_;
+    Outcome outcome_;
+    std::unique_ptr<OutputFolder> folder_;
+    std::optional<Checkpoint> resumed_;
+    std::unique_ptr<Engine> engine_;
+    Notes notes_;
+    int64_t checkpointStep_ = -1;
+    std::unique_ptr<Writer> writer_;  // from when the files are open; last, because its tasks use the rest
+};
+
+}  // namespace tallymd

@@ -1,0 +1,54 @@
+#include "src/run/report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "src/run/build.h"
+
+namespace tallymd {
+
+std::string jsonText(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+Json buildJson(const Notes& choices) {
+    Json json;
+    for (const auto& [key, value] : buildFacts()) json[key] = value;
+    json["device"] = choices.contains("device") ? choices.at("device") : deviceName(BackendKind::kCpu, 0);
+    return json;
+}
+
+Json choicesJson(int atoms, const Notes& choices) {
+    constexpr std::string_view kByKernel = "accumulation.";
+    Json json{{"atoms", atoms}};
+    for (const char* key : {"backend", "accumulation"})
+        if (choices.contains(key)) json[key] = choices.at(key);
+    for (const auto& [key, value] : choices)
+        if (key.starts_with(kByKernel)) json["accumulation_by_kernel"][key.substr(kByKernel.size())] = value;
+    return json;
+}
+
+Json outcomeJson(int atoms, const Outcome& outcome) {
+    constexpr const char* kStatuses[] = {"running", "finished", "stopped", "failed"};
+    Json json = choicesJson(atoms, outcome.choices);
+    json["replica"] = outcome.replica;
+    json["directory"] = outcome.folder.string();
+    json["status"] = kStatuses[int(outcome.status)];
+    json["first_step"] = outcome.firstStep;
+    json["step"] = outcome.step;
+    json["ns_per_day"] = outcome.nsPerDay;
+    json["state_hash"] = outcome.stateHash.empty() ? Json() : Json(outcome.stateHash);
+    if (outcome.error) {
+        json["error"] = outcome.error->what();
+        json["exit_status"] = int(outcome.error->kind());
+    }
+    return json;
+}
+
+std::string runReport(const Engine& engine, const Outcome& outcome) {
+    Json json = outcomeJson(engine.job().system().size(), outcome);
+    json["settings"] = Json::parse(settingsAsJson(engine.job().settings));
+    json["settings"]["accumulation"] = json["accumulation_by_kernel"];
+    json["plan"] = engine.description();
+    json["build"] = buildJson(outcome.choices);
+    return jsonText(json);
+}
+
+}  // namespace tallymd
