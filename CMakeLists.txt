@@ -20,6 +20,7 @@ find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
+include(src/backend/gpu/toolchain.cmake)
 
 # A module is a static library of the .cpp files in the current folder; the other arguments are what it links.
 function(tallymd_module name)

@@ -43,7 +43,7 @@ template <class To, class From>
 TALLY_INLINE To bitsAs(From from) {
     static_assert(sizeof(To) == sizeof(From));
     To to;
-    __builtin_memcpy(&to, &from, sizeof to);
+    __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
     return to;
 }
 

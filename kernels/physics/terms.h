@@ -84,4 +84,25 @@ struct ConstraintOf {
     T length;
 };
 
+inline BondOf<float> inSingle(const BondOf<double>& t) {
+    return {{t.atoms[0], t.atoms[1]}, t.form, float(t.length), float(t.k)};
+}
+inline AngleOf<float> inSingle(const AngleOf<double>& t) {
+    return {{t.atoms[0], t.atoms[1], t.atoms[2]}, t.form, float(t.angle), float(t.k)};
+}
+inline DihedralOf<float> inSingle(const DihedralOf<double>& t) {
+    return {{t.atoms[0], t.atoms[1], t.atoms[2], t.atoms[3]},
+            t.form,
+            {float(t.p[0]), float(t.p[1]), float(t.p[2]), float(t.p[3]), float(t.p[4]), float(t.p[5])}};
+}
+inline OneFourOf<float> inSingle(const OneFourOf<double>& t) {
+    return {{t.atoms[0], t.atoms[1]}, float(t.qq), float(t.c6), float(t.c12)};
+}
+inline PositionRestraintOf<float> inSingle(const PositionRestraintOf<double>& t) {
+    return {{t.atoms[0]}, t.reference.as<float>(), t.k.as<float>()};
+}
+inline VirtualSiteOf<float> inSingle(const VirtualSiteOf<double>& t) {
+    return {{t.atoms[0], t.atoms[1], t.atoms[2], t.atoms[3]}, t.form, float(t.a), float(t.b), float(t.c)};
+}
+
 }  // namespace tallymd

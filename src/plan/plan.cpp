@@ -65,6 +65,7 @@ Plan makePlan(const System& system, const State& start, const Settings& settings
     if (system.atoms.empty()) refuse(settings, "the system has no atoms");
     checkBox(start.box, settings);
     Plan plan;
+    plan.box = start.box;
     plan.nonbonded = settings.nonbonded;
     planElectrostatics(system, start, settings, preferences, plan);
     planPotentials(system, settings, plan);

@@ -53,6 +53,7 @@ struct CoupledCluster {
 };
 
 struct Plan {
+    Box box;  // at the start
     Settings::Nonbonded nonbonded;
     Splitting splitting;
     PairParameters pair{};  // the two above, fitted for single precision

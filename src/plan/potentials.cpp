@@ -41,6 +41,17 @@ double fit(const std::function<double(double)>& f, double centre, int terms, flo
     return worst;
 }
 
+// A short polynomial keeps its precision when expanded about 0, and the kernels then save a subtraction.
+void expandAboutZero(PairParameters& pair) {
+    for (float* coefficients : {pair.smoothForce, pair.smoothEnergy}) {
+        std::vector<double> exact(coefficients, coefficients + kMostTerms);
+        for (int done = 0; done < kMostTerms; done++)
+            for (int n = kMostTerms - 2; n >= done; n--) exact[n] -= pair.centre * exact[n + 1];
+        for (int n = 0; n < kMostTerms; n++) coefficients[n] = float(exact[n]);
+    }
+    pair.centre = 0;
+}
+
 void fitCoulomb(const Splitting& splitting, const Settings& settings, PairParameters& pair) {
     const double radius = splitting.radius;
     pair.coulombRadius2 = float(radius * radius);
@@ -52,7 +63,10 @@ void fitCoulomb(const Splitting& splitting, const Settings& settings, PairParame
     const auto force = [&](double r) { return splitting.smoothForce(r); };
     for (pair.forceTerms = std::max(1, int(splitting.series.size()) - 1); pair.forceTerms <= kMostTerms;
          pair.forceTerms++)
-        if (fit(force, pair.centre, pair.forceTerms, pair.smoothForce) * radius * radius <= kFitTolerance) return;
+        if (fit(force, pair.centre, pair.forceTerms, pair.smoothForce) * radius * radius <= kFitTolerance) {
+            if (pair.forceTerms <= kFewTerms) expandAboutZero(pair);
+            return;
+        }
     refuse(settings, fmt::format("pme.tolerance {:g} is beyond what single precision can resolve; use 1e-9 or more",
                                  settings.pme.tolerance.value_or(0)));
 }

@@ -1,0 +1,46 @@
+// The host side of CUDA and HIP under one set of names: GPU(Malloc) is cudaMalloc or hipMalloc.
+// The build defines TALLYMD_CUDA or TALLYMD_HIP.
+#pragma once
+
+#include <string>
+
+#if defined(TALLYMD_HIP)
+#include <hip/hip_runtime_api.h>
+#define GPU(name) hip##name
+#else
+#include <cuda_runtime_api.h>
+#define GPU(name) cuda##name
+#endif
+
+namespace tallymd::vendor {
+
+#if defined(TALLYMD_HIP)
+constexpr const char* kName = "HIP";
+using Properties = hipDeviceProp_t;
+constexpr auto kOutOfMemory = hipErrorOutOfMemory;
+
+inline std::string architecture(const Properties& properties) { return properties.gcnArchName; }
+inline std::string version(int number) {
+    return std::to_string(number / 10000000) + "." + std::to_string(number / 100000 % 100);
+}
+inline hipError_t instantiate(hipGraphExec_t* executable, hipGraph_t graph) {
+    return hipGraphInstantiate(executable, graph, nullptr, nullptr, 0);
+}
+#else
+constexpr const char* kName = "CUDA";
+using Properties = cudaDeviceProp;
+constexpr auto kOutOfMemory = cudaErrorMemoryAllocation;
+
+inline std::string architecture(const Properties& properties) {
+    return "sm_" + std::to_string(10 * properties.major + properties.minor);
+}
+inline std::string version(int number) {
+    return std::to_string(number / 1000) + "." + std::to_string(number / 10 % 100);
+}
+// Without the flag every node would run at the priority of the stream that launches the graph.
+inline cudaError_t instantiate(cudaGraphExec_t* executable, cudaGraph_t graph) {
+    return cudaGraphInstantiateWithFlags(executable, graph, cudaGraphInstantiateFlagUseNodePriority);
+}
+#endif
+
+}  // namespace tallymd::vendor

@@ -1,0 +1,136 @@
+// Discrete Fourier transforms of length N = outer x inner, done in place in two passes (Cooley and Tukey).
+//
+//   X(k) = sum over j of x(j) exp(Sign 2 pi i j k / N)
+//
+// Lanes: in each pass a thread holds one short transform in registers; neighbouring lanes take neighbouring lines.
+// Sums:  each is done by one thread in a fixed order.
+#pragma once
+
+#include "kernels/device/team.h"
+#include "kernels/gpu/fft_layout.h"
+
+namespace tallymd::gpu {
+
+TALLY_DEVICE Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+TALLY_DEVICE Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
+TALLY_DEVICE Complex operator*(float s, Complex a) { return {s * a.re, s * a.im}; }
+TALLY_DEVICE Complex operator*(Complex a, Complex b) {
+    return {madd(a.re, b.re, -a.im * b.im), madd(a.re, b.im, a.im * b.re)};
+}
+TALLY_DEVICE Complex addScaled(float s, Complex a, Complex b) { return {madd(s, a.re, b.re), madd(s, a.im, b.im)}; }
+template <int Sign>
+TALLY_DEVICE Complex timesI(Complex a) {
+    return Sign > 0 ? Complex{-a.im, a.re} : Complex{a.im, -a.re};
+}
+
+// exp(2 pi i k / R), summed from its series at compile time.
+template <int R>
+struct Roots {
+    float re[R] = {}, im[R] = {};
+
+    constexpr TALLY_INLINE Roots() {
+        for (int k = 0; k < R; k++) {
+            double part[4] = {}, term = 1;
+            for (int j = 0; j < 48; j++) part[j % 4] += term, term *= 2 * kPi * k / R / (j + 1);
+            re[k] = float(part[0] - part[2]), im[k] = float(part[1] - part[3]);
+        }
+    }
+};
+
+// A transform of length R in registers.
+template <int Sign, int R>
+TALLY_DEVICE void butterfly(Complex (&v)[R]) {
+    constexpr Roots<R> kRoot;
+    constexpr int kA = R % 4 == 0 && R > 4 ? 4 : R % 2 == 0 ? 2 : R % 3 == 0 ? 3 : R, kB = R / kA;
+    if constexpr (R == 2) {
+        const Complex difference = v[0] - v[1];
+        v[0] = v[0] + v[1], v[1] = difference;
+    } else if constexpr (kB == 1) {  // an odd prime: j and R - j share their cosines
+        const Complex first = v[0];
+        Complex sum[R], difference[R];
+        TALLY_UNROLL
+        for (int j = 1; j <= R / 2; j++)
+            sum[j] = v[j] + v[R - j], difference[j] = v[j] - v[R - j], v[0] = v[0] + sum[j];
+        TALLY_UNROLL
+        for (int k = 1; k <= R / 2; k++) {
+            Complex even = addScaled(kRoot.re[k], sum[1], first), odd = kRoot.im[k] * difference[1];
+            TALLY_UNROLL
+            for (int j = 2; j <= R / 2; j++) {
+                even = addScaled(kRoot.re[j * k % R], sum[j], even);
+                odd = addScaled(kRoot.im[j * k % R], difference[j], odd);
+            }
+            v[k] = even + timesI<Sign>(odd), v[R - k] = even - timesI<Sign>(odd);
+        }
+    } else {
+        Complex rows[kA][kB];
+        TALLY_UNROLL
+        for (int b = 0; b < kB; b++) {
+            Complex column[kA];
+            TALLY_UNROLL
+            for (int a = 0; a < kA; a++) column[a] = v[a * kB + b];
+            butterfly<Sign>(column);
+            TALLY_UNROLL
+            for (int a = 0; a < kA; a++) {
+                if (4 * a * b == R) {
+                    column[a] = timesI<Sign>(column[a]);
+                } else if (a * b > 0) {
+                    column[a] = column[a] * Complex{kRoot.re[a * b], Sign * kRoot.im[a * b]};
+                }
+                rows[a][b] = column[a];
+            }
+        }
+        TALLY_UNROLL
+        for (int a = 0; a < kA; a++) {
+            butterfly<Sign>(rows[a]);
+            TALLY_UNROLL
+            for (int b = 0; b < kB; b++) v[a + kA * b] = rows[a][b];
+        }
+    }
+}
+
+// Lines of complex numbers in memory.
+struct Lines {
+    Complex* data;
+    int lineStride, stride;
+    bool writable = true;
+
+    TALLY_DEVICE Complex& at(int line, int i) const { return data[line * lineStride + i * stride]; }
+};
+
+// One pass over `Count` lines of length N. Forward (Sign -1) is the outer pass and then the inner; inverse the reverse.
+template <int Sign, bool Outer, int N, int Count>
+TALLY_DEVICE void pass(Lines from, Lines to) {
+    constexpr Axis kAxis(N);
+    constexpr int kRadix = Outer ? kAxis.outer : kAxis.inner, kButterflies = N / kRadix;
+    TALLY_NO_UNROLL
+    for (unsigned index = threadIdx.x; index < Count * kButterflies && to.writable; index += blockDim.x) {
+        const int b = int(index / Count), line = int(index % Count);
+        const int first = Outer ? b : b * kRadix, stride = Outer ? kButterflies : 1;
+        Complex v[kRadix];
+        TALLY_UNROLL
+        for (int r = 0; r < kRadix; r++) v[r] = from.at(line, first + r * stride);
+        if (Sign < 0) butterfly<Sign>(v);
+        if (Outer) {
+            Complex twiddle[kRadix];
+            sinCosPi(float(b) * (2.0f * Sign / N), twiddle[1].im, twiddle[1].re);
+            TALLY_UNROLL
+            for (int r = 1; r < kRadix; r++) {
+                if (r > 1) twiddle[r] = twiddle[r / 2] * twiddle[r - r / 2];
+                v[r] = v[r] * twiddle[r];
+            }
+        }
+        if (Sign > 0) butterfly<Sign>(v);
+        TALLY_UNROLL
+        for (int r = 0; r < kRadix; r++) to.at(line, first + r * stride) = v[r];
+    }
+}
+
+// Both passes, by way of `work` in shared memory.
+template <int Sign, int N, int Count>
+TALLY_DEVICE void transform(Lines from, Lines work, Lines to) {
+    pass<Sign, (Sign < 0), N, Count>(from, work);
+    blockBarrier();
+    pass<Sign, (Sign > 0), N, Count>(work, to);
+}
+
+}  // namespace tallymd::gpu

@@ -1,0 +1,157 @@
+// PME, first stage: spread the charges onto the grid.
+//
+//   Q(i, j, k) = sum over atoms of q wa(i) wb(j) wc(k)
+//
+// Lanes: a block takes a chunk of neighbouring atoms, a thread one atom. They spread into a tile in shared memory that
+//        just encloses their stencils; then the lanes run along the tile's rows and flush it.
+// Sums:  the tile holds integers, whose sum has no order. Each of its points goes to the strategy once, which takes
+//        about a quarter of the global atomics that spreading directly would.
+#pragma once
+
+#include <climits>
+
+#include "kernels/gpu/stencil.h"
+
+namespace tallymd::gpu {
+
+// A tile is made of 2 x 4 x 4 bricks, so a point's memory bank is (i mod 2, j mod 4, k mod 4). A stencil of order 4
+// has each residue once along each axis: if every lane starts from its own, none of the 64 adds has a bank conflict.
+struct Tile {
+    int origin[3], size[3];
+
+    // The tile round the whole block's stencils. It is measured every step, so a stale sort is slow but never wrong.
+    template <int Order>
+    TALLY_DEVICE Tile(const Stencil<Order>& stencil, bool used) {
+        constexpr int kTeams = kChunk / kTeam;
+        TALLY_SHARED int extreme[6][kTeams];
+        TALLY_UNROLL
+        for (int n = 0; n < 6; n++) {
+            const int value = teamMinimum(!used ? INT_MAX : n < 3 ? stencil.first[n % 3] : -stencil.first[n % 3]);
+            if (lane() == 0) extreme[n][threadIdx.x / kTeam] = value;
+        }
+        blockBarrier();
+        TALLY_UNROLL
+        for (int d = 0; d < 3; d++) {
+            const int low = teamMinimum(extreme[d][lane() % kTeams]),
+                      high = -teamMinimum(extreme[3 + d][lane() % kTeams]);
+            const int brick = d == 0 ? 2 : 4;
+            origin[d] = low == INT_MAX ? 0 : low;
+            size[d] = low == INT_MAX ? 0 : (high + Order - low + brick - 1) & -brick;
+        }
+    }
+
+    TALLY_DEVICE bool fits(const Grid& grid) const {
+        return float(size[0]) * float(size[1]) * float(size[2]) <= float(grid.tileCapacity) &&
+               size[0] <= grid.tables.grid[0];
+    }
+
+    // A point's address is the sum of its three offsets.
+    TALLY_DEVICE int offset(int d, int i) const {
+        if (d == 0) return (i & ~1) * size[1] * size[2] + (i & 1) * 16;
+        return d == 1 ? (i & ~3) * 2 * size[2] + (i & 3) * 4 : (i & ~3) * 8 + (i & 3);
+    }
+};
+
+// Rounds a b, which must be below 2^22, by one multiply-add and one subtraction: converting is eight times slower.
+TALLY_DEVICE int roundedProduct(float a, float b) {
+    constexpr float kUnitsInLastPlace = 0x1.8p23f;
+    return bitsAs<int>(madd(a, b, kUnitsInLastPlace)) - bitsAs<int>(kUnitsInLastPlace);
+}
+
+// The tile's scale makes a term smaller than 2^22, so a chunk's 256 terms cannot overflow a point.
+template <int Order>
+TALLY_DEVICE void addToTile(const Tile& tile, int* points, const Stencil<Order>& stencil, float scaledCharge) {
+    float weight[3][Order];
+    int offset[3][Order];
+    TALLY_UNROLL
+    for (int d = 0; d < 3; d++) {
+        const int first = stencil.first[d] - tile.origin[d];
+        const int turn = Order == 4 ? ((lane() >> (4 - 2 * d)) - first) & 3 : 0;
+        float half[Order];
+        TALLY_UNROLL
+        for (int n = 0; n < Order; n++)
+            half[n] = select(turn & 1, stencil.along[d].weight[(n + 1) % Order], stencil.along[d].weight[n]);
+        TALLY_UNROLL
+        for (int n = 0; n < Order; n++) {
+            weight[d][n] = select(turn & 2, half[(n + 2) % Order], half[n]);
+            offset[d][n] = tile.offset(d, first + (Order == 4 ? (n + turn) & 3 : n));
+        }
+    }
+    TALLY_UNROLL
+    for (int i = 0; i < Order; i++) {
+        TALLY_UNROLL
+        for (int j = 0; j < Order; j++) {
+            const float row = scaledCharge * weight[0][i] * weight[1][j];
+            TALLY_UNROLL
+            for (int k = 0; k < Order; k++)
+                increase(&points[offset[0][i] + offset[1][j] + offset[2][k]], roundedProduct(row, weight[2][k]));
+        }
+    }
+}
+
+// A team covers four rows by eight points at a time, and keeps them through all the planes.
+template <class S>
+TALLY_DEVICE void flushTile(const Arguments& a, const Tile& tile, const int* points, Adder<S>& adder) {
+    const int* n = a.grid.tables.grid;
+    const float unit = 1 / a.grid.tileScale;
+    const int plane = n[1] * n[2], firstPlane = wrap(tile.origin[0], n[0]) * plane;
+    for (int index = int(threadIdx.x); index < tile.size[1] * tile.size[2]; index += kChunk) {
+        const int brickRow = quotient(index / 4, tile.size[2]);
+        const int j = 4 * brickRow + index % 4, k = index / 4 - brickRow * tile.size[2];
+        const int* local = points + tile.offset(1, j) + tile.offset(2, k);
+        int global = firstPlane + wrap(tile.origin[1] + j, n[1]) * n[2] + wrap(tile.origin[2] + k, n[2]);
+        for (int i = 0; i < tile.size[0]; i += 2, local += tile.offset(0, 2)) {
+            const int values[2] = {local[0], local[tile.offset(0, 1)]};
+            TALLY_UNROLL
+            for (const int value : values) {
+                if (value != 0) adder.charge(global, float(value) * unit);
+                global = wrapOnce(global + plane, n[0] * plane);
+            }
+        }
+    }
+}
+
+// For a chunk too scattered for a tile, as in a gas.
+template <class S, int Order>
+TALLY_DEVICE void spreadDirectly(const Arguments& a, const Stencil<Order>& stencil, float charge, Adder<S>& adder) {
+    TALLY_NO_UNROLL
+    for (int index = 0; index < Order * Order * Order; index++) {
+        const int step[3] = {index / (Order * Order), index / Order % Order, index % Order};
+        int point = 0;
+        float share = charge;
+        TALLY_UNROLL
+        for (int d = 0; d < 3; d++) {
+            point = point * a.grid.tables.grid[d] + wrap(stencil.first[d] + step[d], a.grid.tables.grid[d]);
+            share *= pick(stencil.along[d].weight, step[d]);
+        }
+        adder.charge(point, share);
+    }
+}
+
+template <class S, int Order>
+TALLY_KERNEL(kChunk, Order == 4 ? 4 : 2)
+void spreadCharges(TALLY_ARGUMENTS(Arguments) a) {
+    const int t = int(threadIdx.x), column = int(blockIdx.x) / a.columns.blocksEach;
+    const int start = a.columns.start[column], places = a.columns.start[column + 1] - start;
+    const int length = Columns::chunkLength(places);
+    int* points = launchSharedMemory();
+    Adder<S> adder(a, kSpreadKernel);
+    for (int first = int(blockIdx.x) % a.columns.blocksEach * length; first < places;
+         first += a.columns.blocksEach * length) {
+        Position atom{};
+        if (t < length && first + t < places) atom = load(a.slots.position[start + first + t]);
+        for (int i = t; i < a.grid.tileCapacity / 4; i += kChunk) reinterpret_cast<Words<4>*>(points)[i] = {};
+        const Stencil<Order> stencil(a, atom.xyz);
+        const Tile tile(stencil, atom.w != 0);
+        if (tile.fits(a.grid)) {
+            if (atom.w != 0) addToTile(tile, points, stencil, atom.w * a.grid.tileScale);
+            blockBarrier();
+            flushTile(a, tile, points, adder);
+        } else if (atom.w != 0) {
+            spreadDirectly(a, stencil, atom.w, adder);
+        }
+        blockBarrier();
+    }
+}
+
+}  // namespace tallymd::gpu

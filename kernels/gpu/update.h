@@ -1,0 +1,125 @@
+// Move the atoms: one leap-frog step with constraints (physics/integrate.h), and the virtual sites round it.
+//
+//   v += F dt / m;   x += v dt + correction
+//
+// Lanes: a thread a slot. The first atom of a constraint group moves the whole group and the others idle; first atoms
+//        have Lennard-Jones and so adjacent slots, which keeps most teams either busy or gone.
+// Sums:  on a measured step a fixed tree sums each team's kinetic energy, momentum and virial for the strategy.
+#pragma once
+
+#include "kernels/gpu/sums.h"
+#include "kernels/physics/sites.h"
+
+namespace tallymd::gpu {
+
+// Says what is wrong with a step, if anything. A bad step is not stored, so that later kernels see sane positions.
+TALLY_DEVICE Fault::Cause judge(Float3 force, Float3 velocityBefore, float inverseMass, Float3 move, float timestep) {
+    if (norm2(move) < kLargestMove * kLargestMove) return Fault::kNone;
+    if (!(norm2(force) < kAnyTerm)) return Fault::kNotFinite;
+    const Float3 freeMove = timestep * madd(timestep * inverseMass, force, velocityBefore);
+    return norm2(freeMove) < kLargestMove * kLargestMove ? Fault::kConstraint : Fault::kTooFast;
+}
+
+TALLY_DEVICE void addMotionTotals(const Arguments& a, const MotionSums& sums) {
+    withAdder(a, kNonbondedKernel, [&](auto& adder) {
+        adder.teamTotal(kVirial, sums.virial);
+        adder.teamTotal(kKineticBefore, sums.kineticBefore);
+        adder.teamTotal(kKineticAfter, sums.kineticAfter);
+        adder.teamTotal(kMomentum, sums.momentum);
+    });
+}
+
+TALLY_DEVICE MotionSums moveGroup(const Arguments& a, const Link& link) {
+    const int slot[Group::kSize] = {threadInGrid(), link.partners[0], link.partners[1], link.partners[2]};
+    const GroupShape shape = a.shapes[link.shape];
+    const Lattice<float> box = a.box();
+    Position position[Group::kSize] = {};
+    Velocity velocity[Group::kSize] = {};
+    TALLY_UNROLL
+    for (int k = 0; k < Group::kSize; k++)
+        if (slot[k] >= 0) position[k] = a.slots.position[slot[k]], velocity[k] = a.slots.velocity[slot[k]];
+    Group group;
+    takeForces(a, slot, group.force);
+    TALLY_UNROLL
+    for (int k = 0; k < Group::kSize; k++) {
+        group.velocity[k] = velocity[k].xyz, group.inverseMass[k] = velocity[k].w;
+        if (k > 0 && slot[k] >= 0) group.bond[k - 1] = box.nearest(position[k].xyz - position[0].xyz);
+    }
+
+    const int64_t step = a.integrator.langevin() ? a.step() : 0;
+    const MotionSums sums = group.advance(shape, a.integrator, step, [&](int k) { return a.slots.atom[slot[k]]; });
+
+    // A failed constraint spoils the whole group, so the blame goes to an atom with a better reason if there is one.
+    Fault::Cause cause = Fault::kNone;
+    int blamed = 0;
+    TALLY_UNROLL
+    for (int k = 0; k < Group::kSize; k++) {
+        if (slot[k] < 0) continue;
+        const Fault::Cause own =
+            judge(group.force[k], velocity[k].xyz, velocity[k].w, group.move[k], a.integrator.timestep);
+        if (own == Fault::kNone) {
+            a.slots.position[slot[k]] = {position[k].xyz + group.move[k], position[k].w};
+            a.slots.velocity[slot[k]] = {group.velocity[k], velocity[k].w};
+        } else if (cause == Fault::kNone || own < cause) {
+            cause = own, blamed = slot[k];
+        }
+    }
+    if (cause != Fault::kNone) raise(a, cause, a.slots.atom[blamed]);
+    return sums;
+}
+
+TALLY_KERNEL(kAtomThreads, 4)
+void updateGroups(TALLY_ARGUMENTS(Arguments) a) {
+    const Link link = load(a.slots.link[threadInGrid()]);
+    MotionSums sums;
+    if (link.shape >= 0) sums = moveGroup(a, link);
+    if (a.measuresMotion) addMotionTotals(a, sums);
+}
+
+// A virtual site and its parents. `slotOf` null means that `position` is by atom number.
+struct SiteAtoms {
+    int slot[4];
+    Float3 x[4];
+
+    TALLY_DEVICE SiteAtoms(const VirtualSiteOf<float>& site, const int32_t* slotOf, const Position* position) {
+        TALLY_UNROLL
+        for (int k = 0; k < 4; k++) {
+            slot[k] = slotOf != nullptr ? slotOf[site.atoms[k]] : site.atoms[k];
+            x[k] = Position(position[slot[k]]).xyz;
+        }
+    }
+};
+
+// Runs before the update. A thread takes a site.
+TALLY_KERNEL(kAtomThreads, 1)
+void passSiteForces(TALLY_ARGUMENTS(Arguments) a) {
+    if (threadInGrid() >= a.listed.sites.count) return;
+    const VirtualSiteOf<float> site = a.listed.sites.items[threadInGrid()];
+    const SiteAtoms atoms(site, a.atoms.slot, a.slots.position);
+    Float3 force[1], parent[3];
+    takeForces(a, {atoms.slot[0]}, force);
+    const Float3 virial = SiteFrame(site, atoms.x, a.box()).pass(force[0], parent);
+    withAdder(a, kBondedKernel, [&](auto& adder) {
+        TALLY_UNROLL
+        for (int k = 0; k < 3; k++) adder.force(atoms.slot[k + 1], parent[k]);
+        if (a.measuresPotential) adder.total(kVirial, virial);
+    });
+}
+
+// Runs after the update, or on the snapshot before the first search.
+template <bool InSlots>
+TALLY_KERNEL(kAtomThreads, 1)
+void placeSites(TALLY_ARGUMENTS(Arguments) a) {
+    if (threadInGrid() >= a.listed.sites.count) return;
+    const VirtualSiteOf<float> site = a.listed.sites.items[threadInGrid()];
+    Position* position = InSlots ? a.slots.position : a.atoms.position;
+    const SiteAtoms atoms(site, InSlots ? a.atoms.slot : nullptr, position);
+    const Float3 x = SiteFrame(site, atoms.x, a.box()).position();
+    if (norm2(x) < kAnyTerm) {
+        position[atoms.slot[0]].xyz = x;
+    } else {
+        raise(a, Fault::kNotFinite, site.atoms[0]);
+    }
+}
+
+}  // namespace tallymd::gpu

@@ -1,0 +1,17 @@
+// A Device that runs the kernels' own source on the host, so that they can be tested and studied without a GPU.
+#pragma once
+
+#include "src/backend/gpu/device.h"
+
+namespace tallymd::gpu {
+
+// What the host asked of the streams.
+struct StreamLog {
+    int64_t launches = 0;
+    int mostOthersWaiting = 0;  // at any launch: other streams with a wait that the host had not seen finish
+};
+
+// `seed` sets the order in which blocks run. `log`, if given, must outlive the device.
+std::unique_ptr<Device> openEmulator(int waveWidth, uint32_t seed = 1, StreamLog* log = nullptr);
+
+}  // namespace tallymd::gpu

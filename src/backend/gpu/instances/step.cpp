@@ -1,0 +1,29 @@
+// The kernels that are compiled only once: search, update, coupling and transfers.
+#include "kernels/gpu/couple.h"
+#include "kernels/gpu/coupled.h"
+#include "kernels/gpu/search.h"
+#include "kernels/gpu/transfer.h"
+#include "src/backend/gpu/kernel_table.h"
+
+namespace tallymd::gpu {
+
+template <>
+void addStepKernels<TALLY_TARGET>(KernelTable& table) {
+    table.binSlots = {kernelEntry<binAtoms<true>>(), kAtomThreads};
+    table.binSnapshot = {kernelEntry<binAtoms<false>>(), kAtomThreads};
+    table.sortChunks = {kernelEntry<sortChunks>(), kChunk};
+    table.linkSlots = {kernelEntry<linkSlots>(), kAtomThreads};
+    table.findRows = {kernelEntry<findRows>(), kSearchThreads};
+    table.updateGroups = {kernelEntry<updateGroups>(), kAtomThreads};
+    table.updateCoupled = {kernelEntry<updateCoupled>(), kCoupledThreads};
+    table.passSiteForces = {kernelEntry<passSiteForces>(), kAtomThreads};
+    table.placeSites = {kernelEntry<placeSites<true>>(), kAtomThreads};
+    table.placeSnapshotSites = {kernelEntry<placeSites<false>>(), kAtomThreads};
+    table.finishStep = {kernelEntry<finishStep>(), kCoupleThreads};
+    table.rescale = {kernelEntry<rescale>(), kAtomThreads};
+    table.exportState = {kernelEntry<exportState>(), kAtomThreads};
+    table.exportForces = {kernelEntry<exportForces>(), kAtomThreads};
+    table.importPositions = {kernelEntry<importPositions>(), kAtomThreads};
+}
+
+}  // namespace tallymd::gpu

@@ -1,0 +1,141 @@
+#include "src/backend/gpu/step.h"
+
+namespace tallymd::gpu {
+
+Stepper::Stepper(Device& device, const Layout& layout, const Plan& plan, int streams)
+    : device_(device),
+      layout_(layout),
+      kernels_(device.kernels()),
+      order_(plan.mesh.order),
+      side_(streams > 1 && plan.mesh.used() ? Stream::kSide : Stream::kMain) {
+    if (plan.mesh.used() && layout.fusedPlanes < 0)
+        library_ = device.planFft(side_, plan.mesh.grid, layout.arguments.grid.potential);
+}
+
+void Stepper::step(const Duties& duties) {
+    if (duties.searchAfter > 0) {
+        begin({.sinceSearch = duties.searchAfter});
+        sort(true);
+    }
+    begin(duties);
+    forces(duties.searchAfter > 0);
+    passSiteForces();
+    update();
+    if (duties.motion) finishStep();
+    if (duties.couples) launch(kernels_.rescale, a_.slots.count);
+    if (duties.changesBox) followBox();
+    launch(kernels_.placeSites, a_.listed.sites.count);
+}
+
+void Stepper::forces(bool withRows) {
+    const int where = int(tune("TUNE_BONDED", 0));
+    onSide(
+        [&] {
+            if (withRows) link();
+            if (where == 2) bonded();
+            spread(), transform(), gather();
+            if (where == 3) bonded();
+        },
+        [&] {
+            if (withRows) findRows();
+            if (where == 0) bonded();
+            pairs();
+            if (where == 1) bonded();
+        });
+}
+
+void Stepper::onSide(const std::function<void()>& side, const std::function<void()>& meanwhile) {
+    if (side_ == Stream::kSide) device_.waitForOther(Stream::kSide);
+    stream_ = side_;
+    side();
+    stream_ = Stream::kMain;
+    meanwhile();
+    if (side_ == Stream::kSide) device_.waitForOther(Stream::kMain);
+}
+
+void Stepper::begin(const Duties& duties) {
+    a_ = layout_.arguments;
+    a_.stepsSinceSearch = duties.sinceSearch;
+    a_.measuresPotential = duties.potential, a_.measuresMotion = duties.motion;
+}
+
+void Stepper::search(bool fromSlots) { sort(fromSlots), link(), findRows(); }
+
+void Stepper::sort(bool fromSlots) {
+    launch(fromSlots ? kernels_.binSlots : kernels_.binSnapshot, a_.slots.count);
+    a_.stepsSinceSearch = 0;
+    launchBlocks(kernels_.sortChunks, a_.columns.count() * a_.columns.blocksEach);
+}
+
+void Stepper::link() { launch(kernels_.linkSlots, a_.slots.count); }
+void Stepper::findRows() { launch(kernels_.findRows, int64_t(a_.slots.count) / kGroup * 32); }
+
+void Stepper::pairs() {
+    const auto& kernels = kernelsOf(kNonbondedKernel);
+    const bool isShort = a_.pair.forceTerms <= kFewTerms && a_.pair.centre == 0;
+    Kernel kernel = a_.measuresPotential || counting_ ? kernels.measuredPairs
+                    : !isShort                        ? kernels.generalPairs
+                    : a_.pair.switched()              ? kernels.switchedPairs
+                                                      : kernels.plainPairs;
+    if (int v = int(tune("TUNE_REGS", 0)); v && kernel.entry == kernels.plainPairs.entry) kernel = kernels.tunePairs[v];
+    kernel.threads = int(tune("TUNE_THREADS", 128));
+    launch(kernel, int64_t(a_.slots.count) / kGroup * 32 << a_.list.partsLog2, int(tune("TUNE_SMEM", 0)));
+}
+
+void Stepper::bonded() { launch(kernelsOf(kBondedKernel).bonded, layout_.listedTerms); }
+
+void Stepper::spread() {
+    if (order_ == 0) return;
+    launchBlocks(kernelsOf(kSpreadKernel).spread[order_ - kLeastOrder], a_.columns.count() * a_.columns.blocksEach,
+                 a_.grid.tileCapacity * int(sizeof(int)));
+}
+
+void Stepper::transform() {
+    const int* n = a_.grid.tables.grid;
+    if (layout_.fusedPlanes >= 0) {
+        launchBlocks(kernels_.fused[layout_.fusedPlanes].forwardPlanes, n[0]);
+        launchBlocks(kernels_.fused[layout_.fusedColumns].convolveColumns, layout_.columnBlocks);
+        launchBlocks(kernels_.fused[layout_.fusedPlanes].inversePlanes, n[0]);
+    } else if (library_) {
+        launch(kernels_.readCharges, n[0] * n[1] * n[2]);
+        library_->forward();
+        launch(kernels_.solve, n[0] * n[1] * (n[2] / 2 + 1));
+        library_->inverse();
+    }
+}
+
+void Stepper::gather() {
+    if (order_ > 0)
+        launch(kernelsOf(kGatherKernel).gather[order_ - kLeastOrder], int64_t(a_.slots.count) * gatherLanes(order_));
+}
+
+void Stepper::passSiteForces() { launch(kernels_.passSiteForces, a_.listed.sites.count); }
+
+void Stepper::update() {
+    Kernel kernel = kernels_.updateGroups;
+    kernel.threads = int(tune("TUNE_UPDATE", 128));
+    launch(kernel, a_.slots.count);
+    launchBlocks(kernels_.updateCoupled, layout_.coupledPacks);
+}
+
+void Stepper::finishStep() { launchBlocks(kernels_.finishStep, 1); }
+
+void Stepper::followBox() {
+    const int* n = a_.grid.tables.grid;
+    if (layout_.fusedPlanes >= 0) launchBlocks(kernels_.fillMixes, layout_.columnBlocks);
+    if (library_) launch(kernels_.fillInfluence, n[0] * n[1] * (n[2] / 2 + 1));
+}
+
+void Stepper::launch(Kernel kernel, int64_t threads, int sharedBytes) {
+    launchBlocks(kernel, int((threads + kernel.threads - 1) / kernel.threads), sharedBytes);
+}
+
+void Stepper::launchBlocks(Kernel kernel, int blocks, int sharedBytes) {
+    if (blocks > 0) device_.launch(stream_, kernel, blocks, sharedBytes, &a_, sizeof a_);
+}
+
+const KernelTable::OfStrategy& Stepper::kernelsOf(ForceKernel kernel) const {
+    return (counting_ ? kernels_.counted : kernels_.timed)[a_.sums.of[kernel].strategy];
+}
+
+}  // namespace tallymd::gpu

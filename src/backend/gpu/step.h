@@ -1,0 +1,66 @@
+// The order of the kernels. Everything here only enqueues work, so it can run plainly or be captured in a graph.
+//
+//   main:  [bin, sort] -+- [rows] - pairs - bonded --------------------------+- update - [couple]
+//   side:               +- [link] - spread - planes, columns, planes - gather +
+#pragma once
+
+#include "src/backend/gpu/kernel_table.h"
+#include "src/backend/gpu/layout.h"
+
+namespace tallymd::gpu {
+
+// What one step does besides moving the atoms.
+struct Duties {
+    int searchAfter = 0;  // if not 0, it starts with a search this many steps after the last
+    int sinceSearch = 0;
+    bool potential = false, motion = false, couples = false, changesBox = false;
+
+    auto operator<=>(const Duties&) const = default;
+};
+
+class Stepper {
+public:
+    Stepper(Device& device, const Layout& layout, const Plan& plan, int streams);
+
+    void step(const Duties& duties);
+
+    // The parts of a step, in the order that they run.
+    void begin(const Duties& duties);
+    void search(bool fromSlots);
+    void forces(bool withRows = false);
+    void pairs();
+    void bonded();
+    void spread();
+    void transform();
+    void gather();
+    void passSiteForces();
+    void update();
+    void finishStep();
+    void followBox();
+
+    // Enqueues `side` on the side stream, if there is one, and `meanwhile` on the main; what follows waits for both.
+    // A library's transforms are tied to the side stream, so `transform` must be called this way.
+    void onSide(const std::function<void()>& side, const std::function<void()>& meanwhile);
+    // Launches enough blocks for `threads` threads.
+    void launch(Kernel kernel, int64_t threads, int sharedBytes = 0);
+    // Whether the force kernels count their atomics.
+    void setCounting(bool counting) { counting_ = counting; }
+
+private:
+    void sort(bool fromSlots);
+    void findRows();
+    void link();
+    void launchBlocks(Kernel kernel, int blocks, int sharedBytes = 0);
+    const KernelTable::OfStrategy& kernelsOf(ForceKernel kernel) const;
+
+    Device& device_;
+    const Layout& layout_;
+    const KernelTable& kernels_;
+    int order_;
+    Stream side_, stream_ = Stream::kMain;
+    std::unique_ptr<Fft> library_;
+    Arguments a_{};
+    bool counting_ = false;
+};
+
+}  // namespace tallymd::gpu
