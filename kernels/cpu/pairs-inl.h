@@ -79,7 +79,9 @@ private:
     // with those of the following pairs, so it is cut into stages, each of which runs over all i-atoms.
     template <bool Coulomb, bool Lj, bool Masked>
     HWY_INLINE void visit() {
-        const int32_t* const entry = entry_;
+        int32_t entry[kLanes];  // a copy, which the stores below cannot alias
+        TALLY_UNROLL
+        for (int lane = 0; lane < kLanes; lane++) entry[lane] = entry_[lane];
         const PackedQuads other = loadQuads([&](int lane) { return quadAt(atoms_, entry[lane]); });
         const int atoms = Coulomb ? kGroup : ljAtoms_;
 #pragma GCC unroll 4

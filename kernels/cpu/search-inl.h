@@ -184,7 +184,7 @@ private:
         int count = 0;
         for (int c = row + 1; c < candidates_; c += kLanes) {
             Vector3<Pack> gap;
-#pragma GCC unroll 3
+            TALLY_UNROLL
             for (int d = 0; d < 3; d++) {
                 const float *low = s_.low[d].data(), *high = s_.high[d].data();
                 gap[d] = fmax(fmax(Pack::load(low + c) - high[row], low[row] - Pack::load(high + c)), 0.0f);
@@ -228,7 +228,7 @@ private:
                 const auto z = hn::Sub(hn::LoadU(d, c.x[2] + k), hn::Set(d, origin.z));
                 const auto square = hn::MulAdd(z, z, hn::MulAdd(y, y, hn::Mul(x, x)));
                 auto least = hn::Set(d, 1e30f), leastLj = least;
-#pragma GCC unroll 16
+                TALLY_UNROLL
                 for (int i = 0; i < kGroup; i++) {
                     if (i == atoms) break;
                     const auto* o = own[i];

@@ -14,30 +14,6 @@ namespace {
 // The size sets the order of the sums, so it may not depend on the number of threads.
 int blockSizeFor(int atoms) { return std::clamp(wholePages(atoms / 96), 384, 1024); }
 
-// std::nth_element along an axis, with the atom's number breaking ties. This one has no branch that depends on the
-// data, which makes it several times as fast; the library's takes over if the pivots keep being unlucky.
-template <class Point>
-void select(Point* first, Point* cut, Point* last, int axis) {
-    const auto key = [axis](const Point& point) {
-        const auto bits = bitsAs<uint32_t>(point.x[axis]);
-        return uint64_t(bits ^ (uint32_t(int32_t(bits) >> 31) | 1u << 31)) << 32 | uint32_t(point.atom);
-    };
-    for (int round = 0; round < 48; round++) {
-        if (cut == first || cut == last) return;
-        const uint64_t a = key(*first), b = key(first[(last - first) / 2]), c = key(last[-1]);
-        const uint64_t pivot =
-            last - first < 3 ? std::max(a, c) : std::max(std::min(a, b), std::min(std::max(a, b), c));
-        Point* end = first;
-        for (Point* point = first; point < last; point++) {
-            const bool below = key(*point) < pivot;
-            std::swap(*point, *end);
-            end += below;
-        }
-        (end < cut ? first : last) = end;
-    }
-    std::nth_element(first, cut, last, [&](const Point& a, const Point& b) { return key(a) < key(b); });
-}
-
 }  // namespace
 
 Vec3 wrapped(Vec3 x, const Box& box) {
@@ -105,7 +81,10 @@ int Atoms::divide(int first, int last, int unit) {
     int layers = 2;
     while (layers < units && (float(layers) + 0.5f) * (float(layers) + 0.5f) * (float(layers) + 0.5f) < cubed) layers++;
     const int cut = first + unit * int((int64_t(units) * (layers / 2) + layers / 2) / layers);
-    select(points_.data() + first, points_.data() + cut, points_.data() + last, axis);
+    std::nth_element(points_.begin() + first, points_.begin() + cut, points_.begin() + last,
+                     [axis](const Point& a, const Point& b) {
+                         return a.x[axis] < b.x[axis] || (a.x[axis] == b.x[axis] && a.atom < b.atom);
+                     });
     return cut;
 }
 

@@ -59,10 +59,12 @@ void Forces::checkExclusions() const {
     team_.each(atoms_.blocks, [&](int block, int) {
         for (int atom = atoms_.begin(block); atom < atoms_.end(block); atom++) {
             for (const int other : system.exclusions.of(atom)) {
+                if (other > atom) break;
                 const Float3 apart = atoms_.position(other) - atoms_.position(atom);
                 if (norm2(apart) < radius2 || system.atoms[atom].charge * system.atoms[other].charge == 0) continue;
                 const float distance2 = norm2(atoms_.lattice.nearest(apart));
-                if (distance2 >= radius2) team_.report(Cause::kLongExclusion, atom, distance2);
+                if (distance2 < radius2) continue;
+                for (const int named : {other, atom}) team_.report(Cause::kLongExclusion, named, distance2);
             }
         }
     });
