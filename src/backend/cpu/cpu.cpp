@@ -274,6 +274,7 @@ std::unique_ptr<Backend> makeCpuBackend(const System& system, const Plan& plan, 
     }
 }
 
-Preferences cpuPreferences() { return {.coulombRadius = 0.9, .searchInterval = 20}; }
+// Measured: docs/cpu.md.
+Preferences cpuPreferences() { return {.coulombRadius = 0.9, .searchInterval = 10}; }
 
 }  // namespace tallymd

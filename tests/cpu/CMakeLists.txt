@@ -1,0 +1,1 @@
+tallymd_tests(cpu tallymd_backend tallymd_samples)

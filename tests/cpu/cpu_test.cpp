@@ -1,0 +1,271 @@
+// What is particular to the CPU back end: instruction sets, blocks, threads and its forms of the strategies.
+#include "src/backend/cpu/cpu.h"
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <thread>
+
+#include "kernels/reduce/names.h"
+#include "src/backend/cpu/sums.h"
+#include "src/backend/cpu/team.h"
+#include "tests/support/samples.h"
+
+namespace tallymd::samples {
+namespace {
+
+using enum Molecule;
+
+// Five blocks, the last of which ends in the middle of a group.
+Sample fiveBlocks() {
+    Sample sample = mixture(randomBox(3, 4), {{kFlexibleChain, 5},
+                                              {kStarChain, 5},
+                                              {kRigidChain, 3},
+                                              {kSiteCarrier, 3},
+                                              {kFourSiteWater, 70},
+                                              {kWater, 350},
+                                              {kCation, 4},
+                                              {kArgon, 6}});
+    if (sample.system.size() % cpu::kGroup == 0) ADD_FAILURE() << "the last group should not be full";
+    return sample;
+}
+
+std::unique_ptr<Backend> start(const Sample& sample, const BackendOptions& options) {
+    auto backend = makeBackend(sample.system, sample.plan(cpuPreferences()), options);
+    backend->load(sample.state);
+    return backend;
+}
+
+BackendOptions onCpu(const std::string& strategy, int threads) {
+    return {BackendKind::kCpu, Accumulation::all(strategy), threads};
+}
+
+void expectSameForces(const Sample& sample) {
+    const Evaluation actual = start(sample, onCpu("native", 2))->evaluate(), expected = start(sample, {})->evaluate();
+    EXPECT_LT(relativeError(actual.forces, expected.forces), 1e-4);
+    EXPECT_LT(norm(actual.virial - expected.virial), 0.5 + 1e-4 * norm(expected.virial));
+    for (int term = 0; term < kTerms; term++) {
+        const double energy = expected.energy.term[term];
+        EXPECT_NEAR(actual.energy.term[term], energy, 0.1 + 3e-5 * std::abs(energy)) << kTermNames[term];
+    }
+}
+
+struct InstructionSet {
+    const char *setting, *shown;
+    int64_t target;
+    friend void PrintTo(const InstructionSet& set, std::ostream* out) { *out << set.setting; }
+};
+
+class EachInstructionSet : public testing::TestWithParam<InstructionSet> {
+    void SetUp() override {
+        if ((hwy::SupportedTargets() & GetParam().target) == 0) GTEST_SKIP() << "this processor lacks it";
+        setenv("TALLYMD_SIMD", GetParam().setting, 1);
+    }
+    void TearDown() override { unsetenv("TALLYMD_SIMD"); }
+};
+
+INSTANTIATE_TEST_SUITE_P(Cpu, EachInstructionSet,
+                         testing::Values(InstructionSet{"avx512", "AVX-512", HWY_AVX3},
+                                         InstructionSet{"avx2", "AVX2", HWY_AVX2},
+                                         InstructionSet{"ssse3", "SSSE3", HWY_SSSE3}),
+                         [](const auto& info) { return std::string(info.param.setting); });
+
+TEST_P(EachInstructionSet, GivesTheReferencesForcesAtEachOrder) {
+    Sample sample = fiveBlocks();
+    sample.restrain(7);
+    EXPECT_NE(start(sample, onCpu("native", 1))->description().find(GetParam().shown), std::string::npos);
+    expectSameForces(sample);
+    sample.settings.nonbonded.switchDistance = 0.6;
+    for (const int order : {5, 6}) {
+        sample.settings.pme.order = order;
+        sample.settings.nonbonded.ljModifier = order == 5 ? LjModifier::kForceSwitch : LjModifier::kPotentialSwitch;
+        expectSameForces(sample);
+    }
+}
+
+TEST_P(EachInstructionSet, FollowsTheReferenceThroughASearch) {
+    Sample sample = fiveBlocks();
+    sample.settings.thermostat.type = Thermostat::kLangevin;
+    sample.settings.output.energyInterval = 6;
+    const auto tested = start(sample, onCpu("fixed", 2)), reference = start(sample, {});
+    const Record actual = tested->advance(13).back(), expected = reference->advance(13).back();
+    EXPECT_NEAR(actual.kinetic, expected.kinetic, 2e-4 * expected.kinetic);
+    EXPECT_LT(norm(actual.pressure - expected.pressure), 5 + 1e-3 * norm(expected.pressure));
+    EXPECT_LT(greatestDistance(tested->save(), reference->save()), 5e-5);
+}
+
+// The variants of the pair kernel for few terms, for a switch and for energies must round alike.
+TEST_P(EachInstructionSet, RecordsChangeNoBit) {
+    Sample sample = fiveBlocks();
+    sample.settings.nonbonded.switchDistance = 0.6;
+    for (const LjModifier modifier : {LjModifier::kPotentialShift, LjModifier::kForceSwitch}) {
+        sample.settings.nonbonded.ljModifier = modifier;
+        std::vector<State> ends;
+        for (const int interval : {1, 1000}) {
+            sample.settings.output.energyInterval = interval;
+            const auto backend = start(sample, onCpu("fixed", 1));
+            backend->advance(4);
+            ends.push_back(backend->save());
+        }
+        EXPECT_TRUE(ends[0].velocities == ends[1].velocities);
+    }
+}
+
+TEST(Cpu, AnUnknownInstructionSetIsRefused) {
+    setenv("TALLYMD_SIMD", "mmx", 1);
+    EXPECT_THROW(start(everything(), onCpu("native", 1)), InputError);
+    unsetenv("TALLYMD_SIMD");
+}
+
+TEST(Cpu, BlocksOfADropThatLiesAcrossACornerOfALargeBox) {
+    Sample sample = mixture(cube(3), {{kStarChain, 4}, {kWater, 350}});
+    const Lattice<double> small(sample.state.box);
+    std::vector<Vec3>& x = sample.state.positions;
+    for (int atom = 0; atom < sample.system.size(); atom++) {
+        const auto partners = sample.system.exclusions.of(atom);
+        if (!partners.empty() && partners[0] < atom) x[atom] = x[partners[0]] + small.nearest(x[atom] - x[partners[0]]);
+    }
+    for (Vec3& position : x) position -= {1.5, 1.5, 1.5};
+    sample.state.box = randomBox(7, 2);
+    sample.round();
+    expectSameForces(sample);
+}
+
+TEST(Cpu, FixedEndsOnTheSameBitsWithAnyNumberOfThreadsAndAfterAResume) {
+    Sample sample = fiveBlocks();
+    sample.settings.thermostat = {.type = Thermostat::kVRescale, .interval = 10};
+    sample.settings.barostat = {.type = Barostat::kCRescale, .interval = 10};
+    sample.settings.output.energyInterval = 50;
+    const auto alone = start(sample, onCpu("fixed", 1));
+    const Record last = alone->advance(200).back();
+    const State expected = alone->save();
+    EXPECT_FALSE(expected.box == sample.state.box);
+    for (const int threads : {2, 3, 7}) {
+        const auto first = start(sample, onCpu("fixed", threads)), second = start(sample, onCpu("fixed", threads));
+        first->advance(30 + threads);
+        second->load(first->save());
+        EXPECT_EQ(second->advance(200).back().conserved, last.conserved) << threads;
+        const State state = second->save();
+        EXPECT_TRUE(state.positions == expected.positions && state.velocities == expected.velocities) << threads;
+        EXPECT_TRUE(state.box == expected.box) << threads;
+    }
+}
+
+TEST(Cpu, BackEndsCanBeMadeAndRunInSeveralThreadsAtOnce) {
+    const Sample sample = everything();
+    std::vector<State> ends(4);
+    std::vector<std::thread> threads;
+    threads.reserve(ends.size());
+    for (State& end : ends) {
+        threads.emplace_back([&sample, &end] {
+            const auto backend = start(sample, onCpu("fixed", 2));
+            backend->advance(5);
+            end = backend->save();
+        });
+    }
+    for (std::thread& thread : threads) thread.join();
+    for (const State& end : ends) EXPECT_TRUE(end.step == 5 && end.positions == ends[0].positions);
+}
+
+TEST(Cpu, ALastSearchThatDoesNotFitTheStateIsIgnored) {
+    Sample sample = fiveBlocks();
+    const auto backend = start(sample, onCpu("fixed", 1));
+    backend->advance(3);
+    sample.state = backend->save();
+    const std::vector<Vec3> expected = backend->evaluate().forces;
+    for (int atom = 0; atom < sample.system.size(); atom += 5) sample.state.positions[atom] += sample.state.box.b;
+    backend->load(sample.state);
+    EXPECT_LT(relativeError(backend->evaluate().forces, expected), 1e-4);
+}
+
+TEST(Cpu, TheDescriptionAndTheProfileSayWhatEachStrategyDoes) {
+    const Sample sample = everything();
+    const auto backend = start(sample, {BackendKind::kCpu, {"fixed", "native", "cas", "native"}, 1});
+    for (const char* part :
+         {"1 thread;", "cas is a compare-and-swap", "fixed is 64-bit", "native is floats in a buffer"}) {
+        EXPECT_NE(backend->description().find(part), std::string::npos) << part;
+    }
+    for (const KernelCost& cost : backend->profile(2)) EXPECT_EQ(cost.atomics > 0, cost.name == "spread") << cost.name;
+}
+
+TEST(CpuSums, NoStrategyLosesATermWhenAllThreadsAddToOnePlace) {
+    constexpr int kThreads = 3, kTerms = 1000, kTasks = 60, kSize = 2 * cpu::Sums::kPage, kPlace = kSize - 3;
+    const std::vector<int32_t> places(kTerms, kPlace);
+    const std::vector<cpu::Quad> values(kTerms, {1, -2, 0, 0.25});
+    for (const std::string& name : strategyNames()) {
+        const auto sums = cpu::makeSums(name, kSize, kThreads);
+        cpu::Team(kThreads).each(kTasks, [&](int, int thread) {
+            cpu::Tally tally;
+            EXPECT_TRUE(sums->add(thread, places.data(), values.data(), kTerms, tally));
+        });
+        std::vector<cpu::Quad> total(kSize);
+        for (int twice = 0; twice < 2; twice++) sums->collect(0, kSize, total.data());
+        EXPECT_TRUE(total[kPlace].xyz() == float(kTerms * kTasks) * values[0].xyz()) << name;
+        EXPECT_EQ(total[kPlace].w, kTerms * kTasks * values[0].w) << name;
+    }
+    EXPECT_THROW(cpu::makeSums("auto", kSize, 1), InputError);
+}
+
+TEST(CpuSums, FixedRefusesALargeTermAndShowsALargeSumAcrossThreads) {
+    const auto sums = cpu::makeSums("fixed", cpu::Sums::kPage, 2);
+    const int32_t place = 0;
+    cpu::Tally tally;
+    for (const float term : {Fixed::kLargestTerm, -Fixed::kLargestTerm, NAN}) {
+        const cpu::Quad value{0, 0, term, 0};
+        EXPECT_FALSE(sums->add(0, &place, &value, 1, tally));
+    }
+    const cpu::Quad value{Fixed::kLargestTerm / 2, 1, 0, 0};
+    for (int k = 0; k < 300; k++) EXPECT_TRUE(sums->add(k % 2, &place, &value, 1, tally));
+    std::vector<cpu::Quad> total(cpu::Sums::kPage);
+    sums->collect(0, cpu::Sums::kPage, total.data());
+    EXPECT_TRUE(total[0].xyz() == (Float3{INFINITY, 300, 0}));
+}
+
+TEST(CpuThreads, AnExceptionInATaskReachesTheCaller) {
+    const auto fail = [](int task, int) {
+        if (task == 5) throw std::bad_alloc();
+    };
+    EXPECT_THROW(cpu::Team(2).each(9, fail), std::bad_alloc);
+}
+
+TEST(CpuThreads, TheQuotaIsTheLeastAlongTheGroupsPath) {
+    const std::filesystem::path root = testing::TempDir() + "tallymd-quota-" + std::to_string(getpid());
+    const auto write = [&](const std::string& file, const std::string& text) {
+        std::filesystem::create_directories((root / file).parent_path());
+        std::ofstream(root / file) << text << '\n';
+    };
+    EXPECT_EQ(cpu::processorQuota(root), std::nullopt);
+
+    write("proc/self/cgroup", "0::/outer/inner");
+    write("sys/fs/cgroup/outer/inner/cpu.max", "max 100000");
+    EXPECT_EQ(cpu::processorQuota(root), std::nullopt);
+    write("sys/fs/cgroup/outer/cpu.max", "250000 100000");
+    write("sys/fs/cgroup/cpu.max", "800000 100000");
+    EXPECT_EQ(cpu::processorQuota(root), 3);
+
+    // In version 1 a container sees its own group at the top, whatever its path.
+    write("proc/self/cgroup", "5:cpuset:/outer\n4:cpu,cpuacct:/docker/0123");
+    write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000");
+    write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1");
+    EXPECT_EQ(cpu::processorQuota(root), std::nullopt);
+    write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000");
+    EXPECT_EQ(cpu::processorQuota(root), 1);
+    std::filesystem::remove_all(root);
+}
+
+TEST(CpuThreadsDeathTest, TheDefaultRespectsTheAffinityMask) {
+    testing::FLAGS_gtest_death_test_style = "threadsafe";  // a new process, since OpenMP may read the mask only once
+    const auto confined = [] {
+        cpu_set_t one;
+        CPU_ZERO(&one);
+        CPU_SET(sched_getcpu(), &one);
+        return sched_setaffinity(0, sizeof one, &one) == 0 ? availableThreads() : 0;
+    };
+    EXPECT_EXIT(std::exit(confined()), testing::ExitedWithCode(1), "");
+}
+
+}  // namespace
+}  // namespace tallymd::samples
