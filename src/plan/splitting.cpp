@@ -31,7 +31,7 @@ Splitting Splitting::gaussian(double radius, double tolerance) {
 // weights minimise the mesh's force error in water at order 4 (benchmarks/fit_splitting.py). That error is 0.6 of what
 // a prolate spheroidal bump gives when it drops no more force at the radius than Ewald's Gaussian does.
 Splitting Splitting::polynomial(double radius) {
-    constexpr std::array<double, kFewTerms + 1> kWeights = {0, 0.009, 0.025, 0.275, 0.15, 0.541};
+    constexpr std::array<double, kFewTerms + 1> kWeights = {0, 0.0077, 0.0229, 0.2629, 0.2025, 0.504};
     const auto inSquare = [&](double t2) { return polynomialAt(kWeights, 1 - t2); };
     std::vector<double> series = fitPolynomial(inSquare, kWeights.size());
     for (size_t n = 0; n < series.size(); n++) series[n] /= double(2 * n + 1);
