@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 POWERS = np.arange(1, 6)
-SPACING_OVER_RADIUS = 0.16  # about what the accuracy rule chooses
+SPACINGS = (0.12, 0.16)  # over the radius; the accuracy rule chooses these at cut-offs of about 1.4 and 1.0 nm
 GRIDS = (20, 22, 24, 26)
 
 
@@ -52,7 +52,7 @@ def mesh_forces(size: int, order: int, radius: float) -> Array:
     m2 = np.rint(np.add.outer(np.add.outer(m * m, m * m), m * m)).astype(int)
     waves = np.fft.fftn(density) / np.einsum("i,j,k->ijk", power, power, power) / np.where(m2 == 0, np.inf, m2)
 
-    t, quadrature = np.polynomial.legendre.leggauss(96)
+    t, quadrature = np.polynomial.legendre.leggauss(200)
     cosines = np.cos(np.outer(2 * np.pi * radius / edge * np.sqrt(np.arange(m2.max() + 1)), t)) * quadrature
     rows = []
     for n in POWERS:
@@ -61,16 +61,21 @@ def mesh_forces(size: int, order: int, radius: float) -> Array:
     return np.array(rows)
 
 
-def main() -> None:
+def best_weights(spacing: float) -> Array:
     edge = read_water()[2]
     squares = np.zeros((len(POWERS),) * 2)
     for size in GRIDS:
-        radius = edge / size / SPACING_OVER_RADIUS
+        radius = edge / size / spacing
         errors = mesh_forces(size, 4, radius) - mesh_forces(4 * size, 6, radius)
         squares += errors @ errors.T
     areas = [math.gamma(n + 1) / math.gamma(n + 1.5) for n in POWERS]
     weights = np.linalg.solve(squares, areas)
-    print("weights:", np.round(weights / weights.sum(), 4))
+    return weights / weights.sum()
+
+
+def main() -> None:
+    for spacing in SPACINGS:
+        print(f"spacing / radius {spacing}:", np.round(best_weights(spacing), 4))
 
 
 if __name__ == "__main__":

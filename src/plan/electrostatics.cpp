@@ -14,9 +14,8 @@ constexpr double kDefaultTolerance = 1e-5, kDefaultSpacing = 0.12;
 constexpr int kDefaultOrder = 4;
 constexpr double kMostPointsOnAxis = 4096, kMostPoints = 1 << 29;
 
-// At order 4 the force error of either splitting goes as spacing^p / radius^q. The polynomial matches the default
-// Gaussian of the same radius with kCoarsening times its spacing.
-constexpr double kSpacingPower = 4, kRadiusPower = 5, kCoarsening = 1.52;
+// At order 4 the force error of either splitting goes as spacing^kSpacingPower / radius^kRadiusPower.
+constexpr double kSpacingPower = 4, kRadiusPower = 5;
 constexpr double kLeastShare = 0.6;       // of the cut-off; the power law is not calibrated below it
 constexpr double kExclusionMargin = 0.2;  // nm by which an excluded pair may stretch
 constexpr double kFastGridExcess = 1.6;   // a fast grid is worth this many times the points
@@ -65,6 +64,13 @@ double effectiveSpacing(const Box& box, const Grid& grid) {
     return std::pow(sum / 3, 0.5 / kSpacingPower);
 }
 
+// How much coarser the polynomial's grid may be than the Gaussian's, at the same radius and error. It gains less in a
+// tilted box, and at long cut-offs, where the tail of its transform begins to count. Measured on solvated proteins.
+double coarsening(const Box& box, double cutoff) {
+    const double squareness = box.volume() / (edge(box, 0) * edge(box, 1) * edge(box, 2));
+    return 1.56 * std::pow(squareness, 0.1) / std::pow(std::max(1.0, cutoff), 0.25);
+}
+
 Grid preferFast(const Grid& least, std::vector<int> sizes) {
     std::ranges::sort(sizes);
     const auto first = std::ranges::lower_bound(sizes, least[0]);
@@ -97,14 +103,15 @@ void choosePolynomial(const System& system, const State& start, const Settings& 
     const double wanted = std::clamp(preferences.coulombRadius * cutoff, leastRadius, cutoff);
 
     const Grid standard = gridFor(settings, box, kDefaultSpacing, kDefaultOrder, isConventionalSize);
-    const double spacingAtCutoff = kCoarsening * effectiveSpacing(box, standard);
+    const double spacingAtCutoff = coarsening(box, cutoff) * effectiveSpacing(box, standard);
     const double spacing = spacingAtCutoff * std::pow(wanted / cutoff, kRadiusPower / kSpacingPower);
     const Grid least = gridFor(settings, box, spacing, kDefaultOrder, [](int, int) { return true; });
     Grid grid = preferFast(least, preferences.fastGridSizes);
     if (grid == Grid{}) grid = gridFor(settings, box, spacing, kDefaultOrder, isSmoothSize);
 
     const double share = std::pow(effectiveSpacing(box, grid) / spacingAtCutoff, kSpacingPower / kRadiusPower);
-    plan.splitting = Splitting::polynomial(std::clamp(std::ceil(share * cutoff * 1000) / 1000, leastRadius, cutoff));
+    const double radius = std::clamp(std::ceil(share * cutoff * 1000) / 1000, leastRadius, cutoff);
+    plan.splitting = Splitting::polynomial(radius, effectiveSpacing(box, grid));
     plan.mesh.grid = grid;
     plan.mesh.order = kDefaultOrder;
 }

@@ -1,5 +1,6 @@
 #include "src/plan/splitting.h"
 
+#include <algorithm>
 #include <array>
 
 #include "kernels/physics/pair.h"
@@ -27,13 +28,18 @@ Splitting Splitting::gaussian(double radius, double tolerance) {
     return {Kind::kGaussian, radius, reach / radius};
 }
 
-// The bump is a polynomial in u = 1 - t^2 with no constant term, so the pair force falls to zero at the radius. Its
-// weights minimise the mesh's force error in water at order 4 (benchmarks/fit_splitting.py). That error is 0.6 of what
-// a prolate spheroidal bump gives when it drops no more force at the radius than Ewald's Gaussian does.
-Splitting Splitting::polynomial(double radius) {
-    constexpr std::array<double, kFewTerms + 1> kWeights = {0, 0.0077, 0.0229, 0.2629, 0.2025, 0.504};
-    const auto inSquare = [&](double t2) { return polynomialAt(kWeights, 1 - t2); };
-    std::vector<double> series = fitPolynomial(inSquare, kWeights.size());
+// The bump is a polynomial in 1 - t^2 with no constant term, so the pair force falls to zero at the radius. Its weights
+// minimise the mesh's force error in water at order 4; benchmarks/fit_splitting.py derives them for two ratios of
+// spacing to radius. The error is then 0.6 of a prolate spheroidal bump's, at the force jump of Ewald's Gaussian.
+Splitting Splitting::polynomial(double radius, double spacing) {
+    constexpr double kFineRatio = 0.12, kCoarseRatio = 0.16;
+    constexpr std::array<double, kFewTerms + 1> kFine = {0, 0.0027, 0.0185, 0.1546, 0.3383, 0.4859};
+    constexpr std::array<double, kFewTerms + 1> kCoarse = {0, 0.0077, 0.0229, 0.2629, 0.2025, 0.504};
+    const double coarseness = std::clamp((spacing / radius - kFineRatio) / (kCoarseRatio - kFineRatio), 0.0, 1.0);
+    const auto inSquare = [&](double t2) {
+        return std::lerp(polynomialAt(kFine, 1 - t2), polynomialAt(kCoarse, 1 - t2), coarseness);
+    };
+    std::vector<double> series = fitPolynomial(inSquare, kFewTerms + 1);
     for (size_t n = 0; n < series.size(); n++) series[n] /= double(2 * n + 1);
     const double area = polynomialAt(series, 1);
     for (double& coefficient : series) coefficient /= area;

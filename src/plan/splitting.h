@@ -20,7 +20,7 @@ struct Splitting {
 
     static Splitting reactionField(double radius, double epsilon);  // epsilon 0 means infinity
     static Splitting gaussian(double radius, double tolerance);     // tolerance = erfc(beta radius)
-    static Splitting polynomial(double radius);
+    static Splitting polynomial(double radius, double spacing);     // shaped for a grid of this spacing
 
     double smooth(double r) const;       // L(r)
     double smoothForce(double r) const;  // L'(r) / r

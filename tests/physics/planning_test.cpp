@@ -6,6 +6,7 @@
 
 #include "src/backend/reference/cells.h"
 #include "src/backend/reference/reference.h"
+#include "src/io/input.h"
 #include "src/prepare/prepare.h"
 #include "tests/support/samples.h"
 
@@ -52,7 +53,7 @@ TEST(Plan, TheKernelsPolynomialsFollowTheExactSplitting) {
 }
 
 TEST(Plan, TheDefaultSplittingEndsWithoutAJump) {
-    const Splitting splitting = Splitting::polynomial(0.8);
+    const Splitting splitting = Splitting::polynomial(0.8, 0.11);
     EXPECT_NEAR(splitting.smooth(0.8), 1 / 0.8, 1e-12);
     EXPECT_NEAR(splitting.smoothForce(0.8), -1 / std::pow(0.8, 3), 1e-12);
     EXPECT_NEAR(splitting.screen(0).value, 1, 1e-12);
@@ -202,6 +203,35 @@ TEST(Plan, TheBufferCoversThePairsThatFreeFlightBringsIn) {
     EXPECT_LT(drift, 0.05);
     EXPECT_GT(drift, 0.05 / 5);
 }
+
+// The default mesh against the conventional one, both measured from a mesh some fifty times as accurate.
+void expectAccuracyRuleHolds(const std::string& config, double cutoff, std::initializer_list<double> shares) {
+    Settings settings = readSettings(TALLYMD_SOURCE_DIR "/configs/" + config);
+    settings.nonbonded.cutoff = cutoff;
+    Input input = readInput(settings);
+    Sample sample{std::move(input.system), std::move(input.state), settings};
+    sample.settings.pme = {.tolerance = 1e-7, .spacing = 0.07 * cutoff, .order = 6};
+    const Evaluation exact = sample.evaluate();
+    sample.settings.pme = {.order = 4};
+    const double allowed = relativeError(sample.evaluate().forces, exact.forces);
+    sample.settings.pme = {};
+    for (const double share : shares) {
+        SCOPED_TRACE(config + ", cut-off " + std::to_string(cutoff) + ", share " + std::to_string(share));
+        const Evaluation chosen = sample.evaluate({.coulombRadius = share});
+        const double error = relativeError(chosen.forces, exact.forces);
+        EXPECT_LT(error, allowed);
+        EXPECT_GT(error, allowed / 2);  // or time is being wasted
+        EXPECT_NEAR(chosen.energy.potential(), exact.energy.potential(), 5e-4 * sample.system.size());
+        EXPECT_LT(std::abs(trace(chosen.virial - exact.virial)) / 3 * kBarPerEnergyDensity / sample.state.box.volume(),
+                  5);
+    }
+}
+
+TEST(AccuracyRule, HoldsInWaterAtEachCutoff) {
+    for (const double cutoff : {0.9, 1.0, 1.2}) expectAccuracyRuleHolds("water.yaml", cutoff, {1, 0.85, 0.7});
+}
+
+TEST(AccuracyRule, HoldsForAProteinInADodecahedron) { expectAccuracyRuleHolds("small.yaml", 1, {0.87}); }
 
 TEST(Prepare, DrawnVelocitiesHaveTheTemperatureAndKeepConstraintsAndMomentum) {
     Sample sample = everything();
