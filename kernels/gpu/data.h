@@ -188,6 +188,12 @@ struct PairList {
     int types;      // the last has no Lennard-Jones, and stands for every such type
     const LjCoefficients* lennardJones;
     float coulombRadius, ljRadius, longestExclusion;
+
+    // Neither array has more than 2^32 elements.
+    TALLY_INLINE uint32_t& entry(uint32_t group, uint32_t index) const {
+        return entries[group * capacity | (index & (capacity - 1))];
+    }
+    TALLY_INLINE uint32_t& mask(uint32_t group, uint32_t index) const { return masks[group * maskCapacity + index]; }
 };
 
 template <class T>

@@ -86,7 +86,7 @@ TALLY_DEVICE Float3 sumOwnForces(Float3 (&f)[kGroup]) {
     return teamSum(f[0], 4);
 }
 
-template <class S, class Variant, int Resident = 896>
+template <class S, class Variant, int Resident = 768>
 TALLY_KERNEL(kPairThreads, (Variant::kMeasures    ? 512
                             : Variant::kMaySwitch ? 640
                                                   : Resident) /
@@ -104,7 +104,7 @@ void pairForces(TALLY_ARGUMENTS(Arguments) a) {
     // The entries are fetched two batches ahead and the atoms one. Whatever lies past a row's end is a valid entry.
     uint32_t at = row.first + batch * kTeam + lane();
     auto nextEntry = [&] {
-        const uint32_t entry = load(list.entries[uint32_t(group) * list.capacity | (at & (list.capacity - 1))]);
+        const uint32_t entry = load(list.entry(group, at));
         at += parts * kTeam;
         return entry;
     };
@@ -130,8 +130,7 @@ void pairForces(TALLY_ARGUMENTS(Arguments) a) {
         TALLY_NO_UNROLL
         for (; batch < end; batch += parts) {
             rereadShared();
-            const uint32_t mask =
-                masked ? load(list.masks[uint32_t(group) * list.maskCapacity + batch * kTeam + lane()]) : 0;
+            const uint32_t mask = masked ? load(list.mask(group, batch * kTeam + lane())) : 0;
             const Neighbour j = next;
             next = fetch(entry, LjAtoms > 0), entry = nextEntry();
             adder.force(j.entry >> kShiftBits, meetGroup<Variant, LjAtoms>(a, own, j, mask, sums));

@@ -24,14 +24,13 @@ TALLY_DEVICE bool owns(int group, int other, int groups) {
 class RowBuilder {
 public:
     static constexpr int kWaiting = 256;  // candidate groups held between the second and third stage
+    static constexpr int kPadding = 8;    // after them, for the third stage to read ahead
 
     TALLY_DEVICE RowBuilder(const Arguments& a, int group, int groups, uint32_t* waiting)
         : a_(a),
           group_(group),
           groups_(groups),
           waiting_(waiting),
-          entries_(a.list.entries + size_t(group) * a.list.capacity),
-          masks_(a.list.masks + size_t(group) * a.list.maskCapacity),
           bounds_(a.columns.bounds[group]),
           own_(a.columns.placed[kGroup * group + lane() / 4]),
           ownAtom_(own_.w < 0 ? -1 : a.slots.atom[own_.w >> 1]),
@@ -97,15 +96,16 @@ public:
         TALLY_UNROLL
         for (int i = 0; i < kGroup; i++) ownAtoms[i] = shuffle(ownAtom_, 4 * i);
         for (int n = lane(); n < batches(near_) * kTeam; n += kTeam) {
-            if (n < near_) entry(first + n) = masks_[n];
-            masks_[n] = n < near_ ? maskOf(a_.slots.atom[masks_[n] >> kShiftBits], ownAtoms) : 0;
+            if (n < near_) entry(first + n) = mask(n);
+            mask(n) = n < near_ ? maskOf(a_.slots.atom[mask(n) >> kShiftBits], ownAtoms) : 0;
         }
         if (total + lane() < batches(total) * kTeam) entry(plain_ + lane()) = kUnusedEntry;
         return {first, batches(near_), batches(near_ + withLj_), int16_t(batches(total)), int16_t(ljAtoms_)};
     }
 
 private:
-    TALLY_DEVICE uint32_t& entry(int index) { return entries_[index & (a_.list.capacity - 1)]; }
+    TALLY_DEVICE uint32_t& entry(int index) { return a_.list.entry(group_, index); }
+    TALLY_DEVICE uint32_t& mask(int index) { return a_.list.mask(group_, index); }
 
     // No excluded partner of the group is further away than this, so only nearer atoms need a mask.
     TALLY_DEVICE float exclusionReach2() const {
@@ -135,7 +135,7 @@ private:
             const bool keep = base + lane() < end && norm2(gap) < radius_ * radius_ && owns(group_, other, groups_);
             const int index = append(keep, waitingCount_);
             if (keep) waiting_[index] = other << kShiftBits | shift;
-            if (waitingCount_ > kWaiting - kTeam) visitAtoms();
+            if (waitingCount_ > kWaiting - kTeam - kPadding) visitAtoms();
         }
     }
 
@@ -150,35 +150,43 @@ private:
         TALLY_UNROLL
         for (int i = 0; i < kGroup; i++) own[i] = shuffle(expanded, 4 * i);
         const float coulomb2 = a_.list.coulombRadius * a_.list.coulombRadius, lj2 = a_.list.ljRadius * a_.list.ljRadius;
+        const int hasLj = ljAtoms_ > 0 ? 1 : 0;
 
+        if (lane() < kPadding) waiting_[waitingCount_ + lane()] = kUnusedEntry;
         teamBarrier();
-        auto candidateAt = [&](int n) { return n < waitingCount_ ? waiting_[n] : kUnusedEntry; };
-        auto atomOf = [&](uint32_t candidate) {
-            return load(a_.columns.placed[kGroup * (candidate >> kShiftBits) + lane() % kGroup]);
+        const uint32_t* at = waiting_ + lane() / kGroup;
+        auto fetch = [&](uint32_t candidate) {
+            const auto j = load(a_.columns.placed[kGroup * (candidate >> kShiftBits) + lane() % kGroup]);
+            const Float3 shift = load(a_.control->geometry.shifts[candidate & kShiftMask]).xyz;
+            return VectorAnd<int32_t>{j.xyz + shift - bounds_.low.xyz, j.w};
         };
-        uint32_t nextCandidate = candidateAt(lane() / kGroup);
-        VectorAnd<int32_t> next = atomOf(nextCandidate);
-        for (int base = 0; base < waitingCount_; base += kTeam / kGroup) {
-            const uint32_t candidate = nextCandidate, shift = candidate & kShiftMask;
+        VectorAnd<int32_t> next = fetch(*at);
+        for (int left = waitingCount_; left > 0; left -= kTeam / kGroup) {
+            const uint32_t candidate = *at;
             const VectorAnd<int32_t> j = next;
-            nextCandidate = candidateAt(base + (kTeam + lane()) / kGroup), next = atomOf(nextCandidate);
-            const Float3 x = j.xyz + load(a_.control->geometry.shifts[shift]).xyz - bounds_.low.xyz;
-            float nearest = kFarAway, nearestLj = kFarAway;
+            next = fetch(*(at += kTeam / kGroup));
+            float nearest[kGroup];  // among the first i + 1 atoms
             TALLY_UNROLL
             for (int i = 0; i < kGroup; i++) {
-                nearest = std::fmin(
-                    nearest, madd(own[i].xyz.x, x.x, madd(own[i].xyz.y, x.y, madd(own[i].xyz.z, x.z, own[i].w))));
-                if (i < ljAtoms_) nearestLj = nearest;
+                const Float3 x = own[i].xyz;
+                nearest[i] = madd(x.x, j.xyz.x, madd(x.y, j.xyz.y, madd(x.z, j.xyz.z, own[i].w)));
+                if (i > 0) nearest[i] = std::fmin(nearest[i], nearest[i - 1]);
             }
-            const float r2 = nearest + norm2(x);
-            const bool lj = j.w & 1 && ljAtoms_ > 0;
-            const bool listed = j.w >= 0 && shift < kShifts && (r2 < coulomb2 || (lj && nearestLj + norm2(x) < lj2));
-            const bool near = r2 < reach2_ || int(candidate >> kShiftBits) == group_;
-            const int nearIndex = append(listed && near, near_), ljIndex = append(listed && !near && lj, withLj_);
-            const int plainIndex = append(listed && !near && !lj, plain_);
-            const uint32_t found = uint32_t(j.w >> 1) << kShiftBits | shift;
-            if (listed && !near) entry(lj ? -1 - ljIndex : plainIndex) = found;
-            if (listed && near && nearIndex < a_.list.maskCapacity) masks_[nearIndex] = found;
+            // Looking at too many of the group's atoms lists a few pairs more, and is cheaper than being exact.
+            const float nearestLj = select(ljAtoms_ <= 3, nearest[2], select(ljAtoms_ == 4, nearest[3], nearest[7]));
+            const float r2 = nearest[7] + norm2(j.xyz);
+            const bool lj = (j.w & hasLj) != 0;
+            bool listed = (j.w >= 0) & ((r2 < coulomb2) | (lj & (nearestLj + norm2(j.xyz) < lj2)));
+            const uint32_t found = uint32_t(j.w >> 1) << kShiftBits | (candidate & kShiftMask);
+
+            const bool near = listed & ((r2 < reach2_) | (int(candidate >> kShiftBits) == group_));
+            if (ballot(near) != 0) {
+                const int index = append(near, near_);
+                if (near && index < a_.list.maskCapacity) mask(index) = found;
+            }
+            listed = listed & !near;
+            const int ljIndex = append(listed & lj, withLj_), plainIndex = append(listed & !lj, plain_);
+            if (listed) entry(lj ? -1 - ljIndex : plainIndex) = found;
         }
         teamBarrier();
         waitingCount_ = 0;
@@ -191,15 +199,15 @@ private:
             for (int i = 0; i < kGroup; i++) bit = ownAtoms[i] == wanted ? 1u << i : bit;
             return bit;
         };
-        uint32_t mask = -bitOf(atom) & 0xff;  // one of the group's own atoms meets only those before it
+        uint32_t bits = -bitOf(atom) & 0xff;  // one of the group's own atoms meets only those before it
         const int end = a_.atoms.exclusionStart[atom + 1];
-        for (int k = a_.atoms.exclusionStart[atom]; k < end; k++) mask |= bitOf(a_.atoms.exclusions[k]) << kGroup;
-        return mask;
+        for (int k = a_.atoms.exclusionStart[atom]; k < end; k++) bits |= bitOf(a_.atoms.exclusions[k]) << kGroup;
+        return bits;
     }
 
     const Arguments& a_;
     int group_, groups_;
-    uint32_t *waiting_, *entries_, *masks_;
+    uint32_t* waiting_;
     Bounds bounds_;
     VectorAnd<int32_t> own_;  // four lanes hold each of the group's atoms
     int ownAtom_, ljAtoms_;

@@ -29,6 +29,7 @@ TALLY_DEVICE void addMotionTotals(const Arguments& a, const MotionSums& sums) {
     });
 }
 
+template <bool Plain>
 TALLY_DEVICE MotionSums moveGroup(const Arguments& a, const Link& link) {
     const int slot[Group::kSize] = {threadInGrid(), link.partners[0], link.partners[1], link.partners[2]};
     const GroupShape shape = a.shapes[link.shape];
@@ -46,8 +47,10 @@ TALLY_DEVICE MotionSums moveGroup(const Arguments& a, const Link& link) {
         if (k > 0 && slot[k] >= 0) group.bond[k - 1] = box.nearest(position[k].xyz - position[0].xyz);
     }
 
-    const int64_t step = a.integrator.langevin() ? a.step() : 0;
-    const MotionSums sums = group.advance(shape, a.integrator, step, [&](int k) { return a.slots.atom[slot[k]]; });
+    Integrator with = a.integrator;
+    if (Plain) with.damping = 0;
+    const int64_t step = with.langevin() ? a.step() : 0;
+    const MotionSums sums = group.advance(shape, with, step, [&](int k) { return a.slots.atom[slot[k]]; });
 
     // A failed constraint spoils the whole group, so the blame goes to an atom with a better reason if there is one.
     Fault::Cause cause = Fault::kNone;
@@ -68,12 +71,14 @@ TALLY_DEVICE MotionSums moveGroup(const Arguments& a, const Link& link) {
     return sums;
 }
 
+// `Plain` promises a step with neither Langevin dynamics nor measuring, which takes far fewer registers.
+template <bool Plain>
 TALLY_KERNEL(kAtomThreads, 4)
 void updateGroups(TALLY_ARGUMENTS(Arguments) a) {
     const Link link = load(a.slots.link[threadInGrid()]);
     MotionSums sums;
-    if (link.shape >= 0) sums = moveGroup(a, link);
-    if (a.measuresMotion) addMotionTotals(a, sums);
+    if (link.shape >= 0) sums = moveGroup<Plain>(a, link);
+    if (!Plain && a.measuresMotion) addMotionTotals(a, sums);
 }
 
 // A virtual site and its parents. `slotOf` null means that `position` is by atom number.

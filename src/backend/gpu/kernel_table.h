@@ -25,7 +25,8 @@ struct KernelTable {
 
     Kernel binSlots, binSnapshot, sortChunks, linkSlots, findRows;
     Kernel fillMixes, readCharges, solve, fillInfluence;
-    Kernel updateGroups, updateCoupled, passSiteForces, placeSites, placeSnapshotSites, finishStep, rescale;
+    Kernel plainUpdate, generalUpdate, updateCoupled, passSiteForces, placeSites, placeSnapshotSites, finishStep,
+        rescale;
     Kernel exportState, exportForces, importPositions;
 };
 

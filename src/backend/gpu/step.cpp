@@ -112,7 +112,8 @@ void Stepper::gather() {
 void Stepper::passSiteForces() { launch(kernels_.passSiteForces, a_.listed.sites.count); }
 
 void Stepper::update() {
-    Kernel kernel = kernels_.updateGroups;
+    Kernel kernel = a_.measuresMotion || a_.integrator.langevin() || tune("TUNE_GENERAL", 0) ? kernels_.generalUpdate
+                                                                                             : kernels_.plainUpdate;
     kernel.threads = int(tune("TUNE_UPDATE", 128));
     launch(kernel, a_.slots.count);
     launchBlocks(kernels_.updateCoupled, layout_.coupledPacks);

@@ -19,7 +19,7 @@ void addStrategies(KernelTable& table) {
     if constexpr (Number != 1) {
         using V = PairVariant<true, false, false>;
         table.timed[Number].tunePairs[1] = {kernelEntry<pairForces<S, V, 1024>>(), 128};
-        table.timed[Number].tunePairs[2] = {kernelEntry<pairForces<S, V, 768>>(), 128};
+        table.timed[Number].tunePairs[2] = {kernelEntry<pairForces<S, V, 896>>(), 128};
         table.timed[Number].tunePairs[3] = {kernelEntry<pairForces<S, V, 640>>(), 128};
     }
 #endif

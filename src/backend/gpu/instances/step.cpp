@@ -14,7 +14,8 @@ void addStepKernels<TALLY_TARGET>(KernelTable& table) {
     table.sortChunks = {kernelEntry<sortChunks>(), kChunk};
     table.linkSlots = {kernelEntry<linkSlots>(), kAtomThreads};
     table.findRows = {kernelEntry<findRows>(), kSearchThreads};
-    table.updateGroups = {kernelEntry<updateGroups>(), kAtomThreads};
+    table.plainUpdate = {kernelEntry<updateGroups<true>>(), kAtomThreads};
+    table.generalUpdate = {kernelEntry<updateGroups<false>>(), kAtomThreads};
     table.updateCoupled = {kernelEntry<updateCoupled>(), kCoupledThreads};
     table.passSiteForces = {kernelEntry<passSiteForces>(), kAtomThreads};
     table.placeSites = {kernelEntry<placeSites<true>>(), kAtomThreads};
