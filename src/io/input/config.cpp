@@ -117,27 +117,22 @@ struct Flattener {
     size_t itemBytes = 0;
 };
 
-Config::Config(const Path& file, const std::vector<std::string>& overrides) : file_(file.string()) {
+Config::Config(const Path& file) : file_(file.string()) {
     const std::string text = readYaml(file);
     Flattener whole{*this, file_, text, false};
     const YAML::Node root = whole.parse();
     if (!root.IsMap()) Place{file_, 1}.fail("expected a YAML config, with sections such as 'system:'");
     whole.addMap("", root);
+}
 
-    for (const std::string& override : overrides) {
-        const Place place{*sources_.insert("--set " + override).first};
-        const size_t equals = override.find('=');
-        if (equals == override.npos) place.fail("expected KEY.PATH=VALUE");
-        const std::string key(trim(override.substr(0, equals))), value = override.substr(equals + 1);
-        const auto replaced = [&](const auto& entry) {
-            return entry.first == key || entry.first.starts_with(key + ".");
-        };
-        std::erase_if(values_, replaced);
-        std::erase_if(written_, replaced);
-        Flattener one{*this, place.file, value, true};
-        const YAML::Node node = one.parse();
-        one.add(key, node, place, node.IsNull() && !trim(value).empty());
-    }
+void Config::set(const std::string& key, const std::string& yaml, const std::string& source) {
+    const Place place{*sources_.insert(source).first};
+    const auto replaced = [&](const auto& entry) { return entry.first == key || entry.first.starts_with(key + "."); };
+    std::erase_if(values_, replaced);
+    std::erase_if(written_, replaced);
+    Flattener one{*this, place.file, yaml, true};
+    const YAML::Node node = one.parse();
+    one.add(key, node, place, node.IsNull() && !trim(yaml).empty());
 }
 
 const Config::Value* Config::find(const std::string& key) {
@@ -164,6 +159,12 @@ void Config::refuseUnknownKeys() const {
         place.fail("unknown key '{}'; the nearest known key is '{}'", key,
                    *std::min_element(known_.begin(), known_.end(), nearer));
     }
+}
+
+std::string yamlString(const std::string& text) {
+    YAML::Emitter emitter;
+    emitter << YAML::DoubleQuoted << text;
+    return emitter.c_str();
 }
 
 }  // namespace tallymd::input

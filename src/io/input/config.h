@@ -5,6 +5,7 @@
 #include <set>
 
 #include "src/io/input/text.h"
+#include "src/model/settings.h"
 
 namespace tallymd::input {
 
@@ -17,9 +18,12 @@ public:
         bool overridden = false;
     };
 
-    // Each override is KEY.PATH=VALUE.
-    Config(const Path& file, const std::vector<std::string>& overrides);
+    Config() = default;
+    explicit Config(const Path& file);
     Config(const Config&) = delete;
+
+    // Replaces a key, and all below it, with a value in YAML syntax. Messages about it will name `source`.
+    void set(const std::string& key, const std::string& yaml, const std::string& source);
 
     // Null if the key is absent or `null`. Asking for a key is what makes it a known one.
     const Value* find(const std::string& key);
@@ -34,6 +38,12 @@ private:
     std::map<std::string, Value> values_;
     std::map<std::string, Place> written_;  // the `null` ones too
 };
+
+// Input paths are relative to `file`.
+Settings settingsOf(Config& config, const Path& file);
+
+// As a YAML string.
+std::string yamlString(const std::string& text);
 
 // The names of an enumeration's values, in order.
 inline const std::vector<std::string> kElectrostaticsNames{"pme", "reaction-field"},

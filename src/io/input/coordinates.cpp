@@ -79,7 +79,8 @@ Coordinates readGro(LineReader& reader) {
         if (count == result.positions.size()) result.velocities.push_back(vectorOf(place, &numbers.fields[3]));
         addName(result, numbers.aligned ? columns(line, 10, 5) : "");
     }
-    if (count < result.positions.size()) result.velocities.clear();
+    result.velocitiesDropped = count > 0 && count < result.positions.size();
+    if (result.velocitiesDropped) result.velocities.clear();
     if (!reader.next()) reader.place().fail("the box is missing after the {} atoms", atoms);
     result.box = readGroBox(reader);
     return result;

@@ -16,6 +16,7 @@ struct Coordinates {
     // Atom names as far as the format has room for them, padded with zeros; none in a restart.
     std::vector<std::array<char, 6>> names;
     size_t nameWidth = 0;
+    bool velocitiesDropped = false;  // only some atoms had them
 };
 
 Coordinates readCoordinates(const Path& path);

@@ -1,287 +1,12 @@
 // GROMACS topologies. The parameter sections are read first; a molecule type is built, and its unsupported terms are
 // refused, only if [ molecules ] asks for it.
 #include <algorithm>
-#include <tuple>
-#include <utility>
 
-#include "src/io/input/force_field.h"
 #include "src/io/input/limits.h"
-#include "src/io/input/preprocessor.h"
+#include "src/io/input/molecule_type.h"
 
 namespace tallymd::input {
 namespace {
-
-struct Section {
-    const Line* header;
-    std::string directive;  // folded
-    std::vector<const Line*> lines;
-};
-
-struct MoleculeType {
-    Place place;
-    std::string name;
-    int exclusionBonds;
-    std::vector<Section> sections;
-    int32_t built = -1;
-};
-
-// The directives of a molecule's terms, with the atoms on each line; 0 for those that are not supported.
-const std::map<std::string_view, size_t> kTermDirectives{{"bonds", 2},
-                                                         {"pairs", 2},
-                                                         {"angles", 3},
-                                                         {"dihedrals", 4},
-                                                         {"cmap", 5},
-                                                         {"constraints", 2},
-                                                         {"settles", 1},
-                                                         {"positionrestraints", 1},
-                                                         {"dihedralrestraints", 4},
-                                                         {"virtualsites2", 3},
-                                                         {"virtualsites3", 4},
-                                                         {"virtualsites1", 0},
-                                                         {"virtualsites4", 0},
-                                                         {"virtualsitesn", 0},
-                                                         {"pairsnb", 0},
-                                                         {"polarization", 0},
-                                                         {"waterpolarization", 0},
-                                                         {"tholepolarization", 0},
-                                                         {"distancerestraints", 0},
-                                                         {"orientationrestraints", 0},
-                                                         {"anglerestraints", 0},
-                                                         {"anglerestraintsz", 0}};
-
-// What all the molecules share.
-struct Context {
-    Topology topology;
-    ForceField forceField;
-    std::vector<const AtomType*> types;
-    std::map<std::tuple<double, double, int32_t>, int32_t> typeNumbers;
-    std::map<const CorrectionMap*, int32_t> mapNumbers;
-
-    // Some tools write a type for each atom, so types that mix alike share a number from the start.
-    int32_t typeNumber(const AtomType& type, const Place& place) {
-        const auto [entry, added] = typeNumbers.emplace(
-            std::tuple(type.v, type.w, forceField.hasOwnPairs(type) ? type.name : -1), types.size());
-        if (added) types.push_back(&type);
-        if (types.size() > kMostTypes)
-            place.fail("more Lennard-Jones types are in use than the limit of {}", kMostTypes);
-        return entry->second;
-    }
-};
-
-class MoleculeBuilder {
-public:
-    MoleculeBuilder(Context& context, const MoleculeType& type) : context_(context), forceField_(context.forceField) {
-        molecule_.where = type.place.say("molecule type {}", type.name);
-        for (const Section& section : type.sections)
-            for (const Line* line : section.lines) {
-                place_ = line->place;
-                const Fields fields = split(line->text);
-                if (section.directive == "atoms") {
-                    addAtom(fields);
-                } else if (section.directive == "exclusions") {
-                    for (const std::string_view field : fields)
-                        molecule_.excluded.push_back({atom(fields[0]), atom(field)});
-                } else {
-                    addTerm(section, fields);
-                }
-            }
-        if (parts_.atoms.empty()) type.place.fail("the molecule type {} has no atoms", type.name);
-        excludeNeighbours(type);
-    }
-
-    Molecule take() { return std::move(molecule_); }
-
-private:
-    int32_t atom(std::string_view field) const {
-        return int32_t(place_.integer(field, 1, parts_.size(), "an atom number in this molecule type") - 1);
-    }
-
-    // number type residue-number residue name [charge-group [charge [mass [B state]]]]
-    void addAtom(const Fields& fields) {
-        if (fields.size() < 5) place_.fail("expected an atom: number, type, residue number, residue and name");
-        if (toInteger(fields[0]) != parts_.size() + 1)
-            place_.fail("atoms must be numbered in order from 1: expected {}, not '{}'", parts_.size() + 1, fields[0]);
-        const AtomType& type = forceField_.atomType(fields[1], place_);
-        if (type.shell) place_.fail("shell particles (polarisable force fields) are not supported");
-        std::string_view residue = fields[2];
-        if (!toReal(residue) && residue.size() > 1) residue.remove_suffix(1);  // an insertion code
-        Names& names = context_.topology.names;
-        parts_.atoms.push_back({fields.size() > 7 ? place_.real(fields[7]) : type.mass,
-                                fields.size() > 6 ? place_.real(fields[6]) : type.charge,
-                                context_.typeNumber(type, place_), names(fields[4]), names(fields[3]),
-                                int32_t(place_.integer(residue, -INT32_MAX, INT32_MAX, "the residue number"))});
-        molecule_.hydrogen.push_back(type.atomicNumber > 0 ? type.atomicNumber == 1 : namedLikeHydrogen(fields[4]));
-        types_.push_back(&type);
-    }
-
-    // atoms [function [parameters]]
-    void addTerm(const Section& section, const Fields& fields) {
-        const std::string_view directive = section.directive;
-        const size_t count = kTermDirectives.at(directive);
-        if (count == 0) section.header->place.fail("{} is not supported", section.header->text);
-        if (fields.size() < count) place_.fail("expected {} atom numbers", count);
-        for (size_t i = 0; i < count; i++) a_[i] = atom(fields[i]);
-        const Function& function = findFunction(directive, fields.size() > count ? fields[count] : "1", place_);
-        if (function.parameters < 0)
-            place_.fail("{} function type {} ({}) is not supported", section.header->text, function.number,
-                        function.name);
-        // CGenFF's older converter makes a lone pair on a line from a 3fd site with one parent twice.
-        const size_t distinct = directive == "virtualsites3" && function.number <= 2 ? 3 : count;
-        for (size_t i = 1; i < distinct; i++)
-            if (std::find(a_.begin(), a_.begin() + i, a_[i]) != a_.begin() + i)
-                place_.fail("atom {} is named twice", a_[i] + 1);
-
-        const auto given = std::span(fields).subspan(std::min(count + 1, fields.size()));
-        if (directive == "cmap") return addMap(given);
-        if (directive == "pairs" && function.number == 1 && given.empty()) return addPairFromTypes();
-        const bool tabled =
-            directive == "bonds" || directive == "angles" || directive == "dihedrals" || directive == "constraints";
-        if (given.empty() && directive.starts_with("virtualsites"))
-            place_.fail(
-                "virtual sites without parameters (pdb2gmx -vsite) are not supported; system.hydrogen_mass gives 4 fs "
-                "steps");
-        if (!given.empty() || !tabled || function.parameters == 0)
-            return add(function, readParameters(function, given, place_));
-
-        std::vector<int32_t> types(count);
-        for (size_t i = 0; i < count; i++) types[i] = types_[a_[i]]->bondedName;
-        const ForceField::Match match = forceField_.find(function, types);
-        if (match.terms.empty()) missing(function.name, types);
-        for (const Parameters& parameters : match.terms) add(function, parameters);
-    }
-
-    [[noreturn]] void missing(std::string_view what, std::span<const int32_t> types) const {
-        std::string names;
-        for (const int32_t type : types) names += " " + forceField_.nameOf(type);
-        place_.fail("the force field has no {} for the types{}", what, names);
-    }
-
-    void add(const Function& function, const Parameters& p) {
-        const auto [i, j, k, l, unused] = a_;
-        const std::string_view directive = function.directive;
-        const int number = function.number;
-        if (directive == "bonds") {
-            if (number != 6) addChemicalBond(number == 5 ? -1 : int32_t(parts_.bonds.size()));
-            if (number != 5)
-                parts_.bonds.push_back({{i, j}, number == 2 ? BondForm::kQuartic : BondForm::kHarmonic, p[0], p[1]});
-        } else if (directive == "constraints") {
-            if (number == 1) addChemicalBond(-1);
-            parts_.constraints.push_back({{i, j}, p[0]});
-        } else if (directive == "pairs") {
-            if (number == 1) return addPair(forceField_.fromParameters(p[0], p[1]));
-            const LennardJones lj = forceField_.fromParameters(p[3], p[4]);
-            parts_.oneFours.push_back({{i, j}, kCoulomb * p[0] * p[1] * p[2], lj.c6, lj.c12});
-        } else if (directive == "angles") {
-            parts_.angles.push_back(
-                {{i, j, k}, number == 2 ? AngleForm::kCosine : AngleForm::kHarmonic, p[0] * kDegree, p[1]});
-            if (p[3] != 0) parts_.bonds.push_back({{i, k}, BondForm::kUreyBradley, p[2], p[3]});
-        } else if (directive == "dihedrals") {
-            addDihedral(number, p);
-        } else if (directive == "dihedralrestraints") {
-            if (p[2] != 0)
-                parts_.dihedrals.push_back(
-                    {{i, j, k, l}, DihedralForm::kRestraint, {p[0] * kDegree, p[2], p[1] * kDegree}});
-        } else if (directive == "positionrestraints") {
-            if (p != Parameters{}) parts_.positionRestraints.push_back({{i}, {}, {p[0], p[1], p[2]}});
-        } else if (directive == "settles") {
-            if (i + 2 >= parts_.size()) place_.fail("a rigid water's oxygen must be followed by its two hydrogens");
-            parts_.waters.push_back({{i, i + 1, i + 2}, p[0], p[1]});
-        } else if (directive == "virtualsites2") {
-            parts_.sites.push_back(
-                {{i, j, k, k}, number == 1 ? SiteForm::kLinear : SiteForm::kFixedDistance, p[0], 0, 0});
-        } else if (number == 2) {
-            parts_.sites.push_back({{i, j, k, l}, SiteForm::kFixedDistance, p[1], p[0], 0});
-        } else if (number == 3) {
-            const double theta = p[0] * kDegree;
-            parts_.sites.push_back(
-                {{i, j, k, l}, SiteForm::kFixedAngle, p[1] * std::cos(theta), p[1] * std::sin(theta), 0});
-        } else {
-            parts_.sites.push_back({{i, j, k, l}, SiteForm::kLinear, p[0], p[1], p[2]});
-        }
-    }
-
-    void addChemicalBond(int32_t term) {
-        molecule_.chemicalBonds.push_back(
-            {{a_[0], a_[1]}, term, molecule_.hydrogen[a_[0]] || molecule_.hydrogen[a_[1]]});
-    }
-
-    void addPair(LennardJones lj) {
-        const double qq = forceField_.fudgeQq() * parts_.atoms[a_[0]].charge * parts_.atoms[a_[1]].charge;
-        parts_.oneFours.push_back({{a_[0], a_[1]}, kCoulomb * qq, lj.c6, lj.c12});
-    }
-
-    void addPairFromTypes() {
-        const AtomType &a = *types_[a_[0]], &b = *types_[a_[1]];
-        const std::optional<LennardJones> lj = forceField_.oneFour(a, b);
-        if (!lj) missing("entry in [ pairtypes ], and gen-pairs is off,", std::array{a.name, b.name});
-        addPair(*lj);
-    }
-
-    // Terms that are zero at every angle are left out.
-    void addDihedral(int number, Parameters p) {
-        if (number == 5)
-            p = {p[1] + (p[0] + p[2]) / 2, (3 * p[2] - p[0]) / 2, 4 * p[3] - p[1], -2 * p[2], -4 * p[3], 0};
-        Dihedral term{{a_[0], a_[1], a_[2], a_[3]}, DihedralForm::kRyckaertBellemans};
-        if (number == 3 || number == 5) {
-            if (p == Parameters{}) return;
-        } else {
-            if (p[1] == 0) return;
-            if (p[2] != std::floor(p[2]) || std::abs(p[2]) > kMostMultiplicity)
-                place_.fail("the multiplicity must be a whole number up to {}, not {}", kMostMultiplicity, p[2]);
-            term.form = number == 2 ? DihedralForm::kHarmonic : DihedralForm::kPeriodic;
-            p = {(p[2] < 0 ? -p[0] : p[0]) * kDegree, p[1], std::abs(p[2])};
-        }
-        std::copy(p.begin(), p.end(), term.p);
-        parts_.dihedrals.push_back(term);
-    }
-
-    void addMap(std::span<const std::string_view> given) {
-        if (!given.empty()) place_.fail("parameters on a [ cmap ] line are not supported");
-        std::array<int32_t, 5> types{};
-        std::array<std::string_view, 5> residues;
-        for (int i = 0; i < 5; i++) {
-            types[i] = types_[a_[i]]->bondedName;
-            residues[i] = context_.topology.names.all()[parts_.atoms[a_[i]].residueName];
-        }
-        const CorrectionMap* map = forceField_.findMap(types, residues);
-        if (!map) missing(fmt::format("correction map in residue {}", residues[2]), types);
-        const auto [entry, added] = context_.mapNumbers.emplace(map, context_.topology.maps.size());
-        if (added) context_.topology.maps.push_back(*map);
-        parts_.cmaps.push_back({{a_[0], a_[1], a_[2], a_[3], a_[4]}, entry->second});
-    }
-
-    // Breadth first from each atom, for nrexcl bonds.
-    void excludeNeighbours(const MoleculeType& type) {
-        std::vector<AtomPair> bonds(molecule_.chemicalBonds.size());
-        for (size_t i = 0; i < bonds.size(); i++) bonds[i] = molecule_.chemicalBonds[i].atoms;
-        const Exclusions bonded = neighbourLists(parts_.size(), bonds);
-        std::vector<int32_t> seenFrom(parts_.size(), -1);
-        std::vector<std::pair<int32_t, int>> reached;
-        for (int32_t from = 0; from < parts_.size(); from++) {
-            reached.assign(1, {from, 0});
-            seenFrom[from] = from;
-            for (size_t next = 0; next < reached.size() && reached[next].second < type.exclusionBonds; next++) {
-                const auto [atom, distance] = reached[next];
-                for (const int32_t other : bonded.of(atom)) {
-                    if (std::exchange(seenFrom[other], from) == from) continue;
-                    reached.emplace_back(other, distance + 1);
-                    if (other > from) molecule_.excluded.push_back({from, other});
-                }
-                if (reached.size() > kMostExclusionsPerAtom + 1)
-                    type.place.fail("atom {} has more than the limit of {} exclusions", from + 1,
-                                    kMostExclusionsPerAtom);
-            }
-        }
-    }
-
-    Context& context_;
-    const ForceField& forceField_;
-    Molecule molecule_;
-    System& parts_ = molecule_.parts;
-    std::vector<const AtomType*> types_;
-    Place place_;                 // of the line being read
-    std::array<int32_t, 5> a_{};  // its atoms
-};
 
 // Text before the first directive is a banner.
 std::vector<Section> sectionsOf(const Preprocessor& source) {
@@ -294,7 +19,7 @@ std::vector<Section> sectionsOf(const Preprocessor& source) {
             std::string directive = folded(columns(line.text, 1, end - 1));
             if (directive.starts_with("dummies")) directive.replace(0, 7, "virtualsites");
             sections.push_back({&line, directive});
-        } else if (!sections.empty() && !line.text.empty()) {
+        } else if (!sections.empty()) {
             sections.back().lines.push_back(&line);
         }
     }
@@ -307,7 +32,7 @@ public:
         const Preprocessor source(files);
         const Place file{files.topology.native()};
         for (Section& section : sectionsOf(source)) addSection(std::move(section));
-        for (const Line* line : wanted_) addBlock(split(line->text), line->place);
+        addMolecules();
         if (topology_.blocks.empty()) file.fail("[ molecules ] is missing or lists nothing");
         for (const std::string& name : source.unusedDefines())
             topology_.warnings.push_back(file.say("system.defines has {}, which the topology never uses", name));
@@ -332,7 +57,7 @@ private:
                 context_.forceField.read(directive, split(line->text), line->place, topology_.warnings);
         } else if (directive == "moleculetype") {
             addMoleculeType(section);
-        } else if (directive == "atoms" || directive == "exclusions" || kTermDirectives.contains(directive)) {
+        } else if (isMoleculeDirective(directive)) {
             if (!current_) header.place.fail("{} is outside any [ moleculetype ]", header.text);
             current_->sections.push_back(std::move(section));
         } else if (directive == "system") {
@@ -350,39 +75,63 @@ private:
         const Place place = (section.lines.empty() ? section.header : section.lines.back())->place;
         const Fields fields = section.lines.size() == 1 ? split(section.lines[0]->text) : Fields{};
         if (fields.size() < 2) place.fail("[ moleculetype ] takes one line: a name and nrexcl");
-        const std::string name(fields[0]);
-        const auto [entry, added] =
-            types_.emplace(name, MoleculeType{place, name, int(place.integer(fields[1], 0, 1000, "nrexcl"))});
-        if (!added) place.fail("the molecule type {} is already defined at {}", name, entry->second.place.text());
-        current_ = &entry->second;
-        const auto [other, only] = byLowerCase_.emplace(lower(name), current_);
-        if (!only) other->second = nullptr;
+        const auto [entry, added] = byName_.emplace(fields[0], int32_t(types_.size()));
+        if (!added)
+            place.fail("the molecule type {} is already defined at {}", fields[0], types_[entry->second].place.text());
+        const auto [other, only] = byLowerCase_.emplace(lower(fields[0]), entry->second);
+        if (!only) other->second = -1;
+        types_.push_back({place, entry->first, int(place.integer(fields[1], 0, 1000, "nrexcl"))});
+        current_ = &types_.back();
     }
 
-    void addBlock(const Fields& fields, const Place& place) {
-        if (fields.size() != 2) place.fail("expected a molecule type and a count");
-        // As in GROMACS, letter case matters only where two types differ by nothing else.
-        const auto exact = types_.find(fields[0]);
-        MoleculeType* type = exact != types_.end() ? &exact->second : byLowerCase_[lower(fields[0])];
-        if (!type) place.fail("there is no [ moleculetype ] named {}", fields[0]);
-        const int64_t count = place.integer(fields[1], 0, kMostAtoms, "the number of molecules");
-        if (count == 0) return;
-        if (type->built < 0) {
-            type->built = int32_t(topology_.molecules.size());
-            topology_.molecules.push_back(MoleculeBuilder(context_, *type).take());
+    // As in GROMACS, letter case matters only where two types differ by nothing else.
+    int32_t findType(std::string_view name, const Place& place) const {
+        if (const auto exact = byName_.find(name); exact != byName_.end()) return exact->second;
+        const auto found = byLowerCase_.find(lower(name));
+        if (found == byLowerCase_.end() || found->second < 0) place.fail("there is no [ moleculetype ] named {}", name);
+        return found->second;
+    }
+
+    void addMolecules() {
+        std::vector<Place> places;
+        for (const Line* line : wanted_) {
+            const Fields fields = split(line->text);
+            if (fields.size() != 2) line->place.fail("expected a molecule type and a count");
+            const int32_t type = findType(fields[0], line->place);
+            const int64_t count = line->place.integer(fields[1], 0, kMostAtoms, "the number of molecules");
+            if (count == 0) continue;
+            types_[type].used = true;
+            topology_.blocks.push_back({type, count});
+            places.push_back(line->place);
         }
-        topology_.blocks.push_back({type->built, count});
-        atoms_ += count * topology_.molecules[type->built].parts.size();
-        if (atoms_ > kMostAtoms) place.fail("the system has more atoms than the limit of {}", kMostAtoms);
+
+        // In the order of the file, and unused types too where they settle which improper is the first of its kind.
+        std::vector<int32_t> numbers;
+        for (const MoleculeType& type : types_) {
+            numbers.push_back(int32_t(topology_.molecules.size()));
+            const auto reorders = [](const Section& section) {
+                return section.directive == "dihedrals" && section.header->leapOrder;
+            };
+            if (!type.used && std::none_of(type.sections.begin(), type.sections.end(), reorders)) continue;
+            Molecule molecule = buildMolecule(context_, type);
+            if (type.used) topology_.molecules.push_back(std::move(molecule));
+        }
+
+        int64_t atoms = 0;
+        for (size_t i = 0; i < places.size(); i++) {
+            Topology::Block& block = topology_.blocks[i];
+            block.molecule = numbers[block.molecule];
+            atoms += block.count * topology_.molecules[block.molecule].parts.size();
+            if (atoms > kMostAtoms) places[i].fail("the system has more atoms than the limit of {}", kMostAtoms);
+        }
     }
 
     Context context_;
     Topology& topology_ = context_.topology;
-    std::map<std::string, MoleculeType, std::less<>> types_;
-    std::map<std::string, MoleculeType*> byLowerCase_;
+    std::deque<MoleculeType> types_;
+    std::map<std::string, int32_t, std::less<>> byName_, byLowerCase_;
     MoleculeType* current_ = nullptr;
     std::vector<const Line*> wanted_;
-    int64_t atoms_ = 0;
 };
 
 }  // namespace

@@ -69,10 +69,13 @@ Input readInput(const Settings& settings) {
     Topology topology = readTopology(files);
     Coordinates coordinates = readCoordinates(files.coordinates);
     const Place place{files.coordinates.native()};
-    // Before the molecules are laid out, so that a count in [ molecules ] never sizes anything by itself.
-    if (int64_t(coordinates.positions.size()) != topology.atoms())
-        place.fail("has {} atoms, but {} has {}", coordinates.positions.size(), files.topology.native(),
-                   topology.atoms());
+    // Before the molecules are laid out, so that a count in [ molecules ] never sizes anything by itself. The
+    // coordinates may come from an earlier stage, and so be replicated already.
+    const int64_t atoms = topology.atoms(),
+                  copies = int64_t(files.replicate[0]) * files.replicate[1] * files.replicate[2];
+    const auto given = int64_t(coordinates.positions.size());
+    if (given != atoms && given != atoms * copies)
+        place.fail("has {} atoms, but {} has {}", given, files.topology.native(), atoms);
     const std::optional<Box> box = coordinates.box ? coordinates.box : topology.box;
     if (!box) place.fail("has no periodic box, and the engine needs one");
 
@@ -80,13 +83,16 @@ Input readInput(const Settings& settings) {
     input.warnings = std::move(topology.warnings);
     if (!coordinates.box)
         input.warnings.push_back(place.say("has no box, so the one in {} is used", files.topology.native()));
+    if (coordinates.velocitiesDropped)
+        input.warnings.push_back(place.say("only some atoms have velocities, so none is used"));
     input.system = assemble(std::move(topology), settings);
+    if (given != atoms) repeat(input.system, copies, place);
     input.state.box = *box;
     input.state.positions = std::move(coordinates.positions);
     input.state.velocities = std::move(coordinates.velocities);
     compareNames(input.system, coordinates, files, input.warnings);
     anchorRestraints(input.system, input.state, files, input.warnings);
-    replicate(input.system, input.state, files.replicate, Place{settings.file.native()});
+    if (given == atoms) replicate(input.system, input.state, files.replicate, Place{settings.file.native()});
     return input;
 }
 

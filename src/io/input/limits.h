@@ -27,6 +27,6 @@ constexpr int64_t kMostRepeatedText = 64 * kMiB;  // from macros and from files 
 
 constexpr int64_t kLargestConfig = kMiB / 4;
 constexpr int kLongestGrid = 4096;
-constexpr int64_t kMostGridPoints = int64_t(1) << 30;
+constexpr int64_t kMostGridPoints = int64_t(1) << 29;
 
 }  // namespace tallymd::input

@@ -90,7 +90,7 @@ void Preprocessor::read(const Path& file) {
             if (line.empty() || !active()) continue;
             std::string text;
             expand(line, 0, place, text);
-            lines_.push_back({place, std::move(text)});
+            lines_.push_back({place, std::move(text), macro("_FF_AMBER_LEAP_ATOM_REORDERING") != nullptr});
             continue;
         }
 

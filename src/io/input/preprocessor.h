@@ -12,6 +12,7 @@ namespace tallymd::input {
 struct Line {
     Place place;
     std::string text;  // trimmed, and never empty
+    bool leapOrder;    // whether the force field asks here for the atom order of Amber's LEaP
 };
 
 class Preprocessor {
@@ -20,7 +21,7 @@ public:
     Preprocessor(const Preprocessor&) = delete;
 
     const std::deque<Line>& lines() const { return lines_; }
-    bool isDefined(std::string_view name) const { return macros_.contains(name); }
+
     // Those of the config's defines that the topology never mentions.
     const std::vector<std::string>& unusedDefines() const { return unused_; }
 

@@ -49,6 +49,13 @@ void makeWhole(const System& system, State& state, const Place& blame) {
 
 }  // namespace
 
+void repeat(System& system, int64_t copies, const Place& blame) {
+    const System one = system;
+    int64_t residues = 0;
+    for (const Atom& atom : one.atoms) residues = std::max<int64_t>(residues, atom.residueNumber);
+    append(system, one, copies - 1, residues, residues, blame);
+}
+
 void replicate(System& system, State& state, std::array<int, 3> copies, const Place& blame) {
     const int64_t count = int64_t(copies[0]) * copies[1] * copies[2];
     if (count == 1) return;
@@ -69,17 +76,14 @@ void replicate(System& system, State& state, std::array<int, 3> copies, const Pl
                 large.velocities.insert(large.velocities.end(), state.velocities.begin(), state.velocities.end());
             }
 
-    const System one = system;
-    int64_t residues = 0;
-    for (const Atom& atom : one.atoms) residues = std::max<int64_t>(residues, atom.residueNumber);
-    append(system, one, count - 1, residues, residues, blame);
+    repeat(system, count, blame);
 
     // Each copy of a restrained atom keeps the original's displacement from its reference.
     const Lattice<double> lattice(large.box);
     for (PositionRestraint& restraint : system.positionRestraints) {
         const int atom = restraint.atoms[0];
         const Vec3 displacement =
-            cell.nearest(state.positions[atom % one.size()] - cell.cartesian(restraint.reference));
+            cell.nearest(state.positions[atom % state.positions.size()] - cell.cartesian(restraint.reference));
         restraint.reference = lattice.fractional(large.positions[atom] - displacement);
     }
     state = std::move(large);

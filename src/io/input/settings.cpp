@@ -17,7 +17,7 @@ constexpr int64_t kMostSteps = 1'000'000'000'000'000'000;
 
 // Each reader leaves its target alone if the key is absent.
 struct Keys {
-    Config config;
+    Config& config;
     Path folder;
 
     bool section(const std::string& key) {
@@ -111,7 +111,7 @@ void readSystem(Keys& keys, Settings::SystemFiles& system) {
     keys.path("system.coordinates", system.coordinates);
     for (const std::string& item : keys.list("system.defines"))
         for (const std::string_view define : split(item))
-            system.defines.emplace_back(define.substr(define.starts_with("-D") ? 2 : 0));
+            if (define != "-D") system.defines.emplace_back(define.substr(define.starts_with("-D") ? 2 : 0));
     for (const std::string& name : keys.list("system.include_paths"))
         system.includePaths.push_back(keys.resolve(*keys.config.find("system.include_paths"), name));
     keys.path("system.restraint_reference", system.restraintReference);
@@ -217,7 +217,7 @@ void readOutput(Keys& keys, Settings::Output& output) {
                 output.trajectory);
     }
     keys.integer("output.trajectory_interval", output.trajectoryInterval, 1);
-    keys.real("output.checkpoint_minutes", output.checkpointMinutes, 0, 1e7);
+    keys.real("output.checkpoint_minutes", output.checkpointMinutes, 1e-6, 1e7);
 }
 
 void checkRules(Config& config, const Settings& settings) {
@@ -249,18 +249,29 @@ void checkRules(Config& config, const Settings& settings) {
 
 }  // namespace
 
-Settings readSettings(const std::filesystem::path& config, const std::vector<std::string>& overrides) {
-    Keys keys{Config(config, overrides), config.parent_path()};
+Settings input::settingsOf(Config& config, const Path& file) {
+    Keys keys{config, file.parent_path()};
     Settings settings;
-    settings.file = config;
+    settings.file = file;
     readSystem(keys, settings.system);
     readForces(keys, settings);
     readMotion(keys, settings);
     readExecution(keys, settings);
     readOutput(keys, settings.output);
-    keys.config.refuseUnknownKeys();
-    checkRules(keys.config, settings);
+    config.refuseUnknownKeys();
+    checkRules(config, settings);
     return settings;
+}
+
+Settings readSettings(const std::filesystem::path& file, const std::vector<std::string>& overrides) {
+    Config config(file);
+    for (const std::string& override : overrides) {
+        const std::string source = "--set " + override;
+        const size_t equals = override.find('=');
+        if (equals == override.npos) Place{source}.fail("expected KEY.PATH=VALUE");
+        config.set(std::string(trim(override.substr(0, equals))), override.substr(equals + 1), source);
+    }
+    return settingsOf(config, file);
 }
 
 }  // namespace tallymd

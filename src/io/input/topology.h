@@ -68,6 +68,9 @@ System assemble(Topology topology, const Settings& settings);
 // Repeats the system along its box vectors, whole copy after whole copy.
 void replicate(System& system, State& state, std::array<int, 3> copies, const Place& blame);
 
+// The same for the atoms and terms alone.
+void repeat(System& system, int64_t copies, const Place& blame);
+
 // Appends copies of the atoms and terms of `part`. Each copy's residue numbers are `residueStep` above the last one's.
 void append(System& system, const System& part, int64_t copies, int64_t firstResidueShift, int64_t residueStep,
             const Place& blame);

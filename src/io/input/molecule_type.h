@@ -1,0 +1,40 @@
+// One [ moleculetype ] of a GROMACS topology: its lines, and the Molecule that they describe.
+#pragma once
+
+#include <tuple>
+
+#include "src/io/input/force_field.h"
+#include "src/io/input/preprocessor.h"
+
+namespace tallymd::input {
+
+struct Section {
+    const Line* header;
+    std::string directive;  // folded
+    std::vector<const Line*> lines;
+};
+
+struct MoleculeType {
+    Place place;
+    std::string name;
+    int exclusionBonds;
+    std::vector<Section> sections;
+    bool used = false;
+};
+
+// What all the molecules share.
+struct Context {
+    Topology topology;
+    ForceField forceField;
+    std::vector<const AtomType*> types;
+    std::map<std::tuple<double, double, int32_t>, int32_t> typeNumbers;
+    std::map<const CorrectionMap*, int32_t> mapNumbers;
+    std::set<std::pair<int, std::array<std::string, 4>>> improperTypesSeen;
+};
+
+// Whether a directive, which is folded, belongs inside a [ moleculetype ].
+bool isMoleculeDirective(std::string_view directive);
+
+Molecule buildMolecule(Context& context, const MoleculeType& type);
+
+}  // namespace tallymd::input
