@@ -108,6 +108,12 @@ void declareCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
               "Steps in each repeat (default: 1 to 2 s of them)");
     addNumber(bench, "--repeats", arguments.repeats, 1, 10000, "Timed repeats (default: 3)");
     addBackendFlags(bench, arguments);
+
+    CLI::App* init = add("init", initCommand, "Print a commented config for a system",
+                         "init topol.top conf.gro --mdp md.mdp > md.yaml");
+    init->add_option("TOPOLOGY", arguments.topology, "A GROMACS .top or an Amber .prmtop file")->required();
+    init->add_option("COORDINATES", arguments.coordinates, "A .gro, .pdb or Amber restart file")->required();
+    init->add_option("--mdp", arguments.mdp, "Take the settings from a GROMACS parameter file")->type_name("FILE");
 }
 
 }  // namespace

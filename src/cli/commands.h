@@ -16,12 +16,16 @@ struct Arguments {
     std::optional<double> maxHours;
     std::string forces;  // energy
     int repeats = 3;     // bench
+
+    std::string topology, coordinates;  // init
+    std::optional<std::string> mdp;
 };
 
 // Each returns the exit status, or throws.
 int runCommand(const Arguments& arguments);
 int energyCommand(const Arguments& arguments);
 int benchCommand(const Arguments& arguments);
+int initCommand(const Arguments& arguments);
 
 // Parses the command line and runs its command. Reports every failure, and returns the exit status.
 int commandLine(int count, const char* const* words);

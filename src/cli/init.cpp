@@ -1,0 +1,16 @@
+// `tallymd init`: the config goes to standard output, and the notes to standard error.
+#include "src/io/init.h"
+
+#include "src/cli/commands.h"
+#include "src/cli/console.h"
+
+namespace tallymd {
+
+int initCommand(const Arguments& arguments) {
+    const InitResult result = initialConfig(arguments.topology, arguments.coordinates, arguments.mdp);
+    for (const std::string& line : result.notes) note("note: " + line);
+    print(result.config);
+    return 0;
+}
+
+}  // namespace tallymd

@@ -1,0 +1,136 @@
+#!/usr/bin/env python3
+"""Compares energies and forces with GROMACS for every force field and water model that it ships.
+
+    tools/check_gromacs.py [PROGRAM [FORCE_FIELD...]]
+
+Needs `gmx` on the PATH. Each system is made by pdb2gmx and solvate: lysozyme with a force field's first water model,
+and its first residues with the others. The config is `tallymd init --mdp`'s translation of GROMACS's own parameters.
+"""
+
+import gzip
+import json
+import math
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PROTEIN_ATOMS, PEPTIDE_RESIDUES = 1960, 8
+
+# GROMACS is in single precision: a term may differ by this share of itself plus 0.02 kJ/mol.
+ENERGY_TOLERANCE, FORCE_TOLERANCE = 1e-4, 2e-4
+
+MDP = """
+define = -DPOSRES
+coulombtype = pme
+coulomb-modifier = none
+rcoulomb = 0.9
+rvdw = 0.9
+fourierspacing = 0.15
+dispcorr = enerpres
+constraints = none
+continuation = yes
+nstfout = 1
+"""
+
+TERMS = {
+    "bond": ["Bond", "G96Bond"],
+    "angle": ["Angle", "G96Angle", "U-B"],
+    "dihedral": ["Proper Dih.", "Per. Imp. Dih.", "Improper Dih.", "Ryckaert-Bell.", "Fourier Dih."],
+    "cmap": ["CMAP Dih."],
+    "lj14": ["LJ-14"],
+    "coulomb14": ["Coulomb-14"],
+    "lj": ["LJ (SR)"],
+    "coulomb": ["Coulomb (SR)", "Coul. recip."],
+    "dispersion_correction": ["Disper. corr."],
+    "restraint": ["Position Rest.", "Dih. Rest."],
+}
+
+
+def run(command: list[str], folder: Path, answer: str = "") -> str:
+    environment = {**os.environ, "GMX_MAXBACKUP": "-1", "GMX_NBNXN_EWALD_TABLE": "1"}
+    done = subprocess.run(command, cwd=folder, input=answer, text=True, capture_output=True, env=environment, check=False)
+    if done.returncode != 0:
+        raise RuntimeError(f"{' '.join(command)}\n{done.stderr[-1500:]}")
+    return done.stdout
+
+
+def gmx(words: str, folder: Path, answer: str = "") -> str:
+    return run(["gmx", *words.split()], folder, answer)
+
+
+def write_protein(folder: Path, whole: bool) -> None:
+    with gzip.open(ROOT / "inputs/large.gro.gz", "rt") as file:
+        lines = file.readlines()
+    atoms = [line for line in lines[2 : 2 + PROTEIN_ATOMS] if whole or int(line[:5]) <= PEPTIDE_RESIDUES]
+    (folder / "protein.gro").write_text(f"Lysozyme\n{len(atoms)}\n{''.join(atoms)}{lines[-1]}")
+
+
+def build(folder: Path, force_field: Path, water: str) -> None:
+    # -missing lets pdb2gmx build the second oxygen of a cut chain's end.
+    gmx(f"pdb2gmx -f protein.gro -ff {force_field.stem} -water {water} -ignh -missing", folder)
+    gmx("editconf -f conf.gro -o box.gro -bt dodecahedron -d 0.6", folder)
+    gmx("editconf -f conf.gro -o reference.gro -bt dodecahedron -d 0.61", folder)
+    model = (force_field / f"{water}.itp").read_text()
+    sites = 5 if "LP2" in model else 4 if "virtual_sites3" in model else 3
+    solvent = {3: "spc216", 4: "tip4p", 5: "tip5p"}[sites]
+    gmx(f"solvate -cp box.gro -cs {solvent}.gro -p topol.top -o system.gro -maxsol 200", folder)
+    (folder / "run.mdp").write_text(MDP)
+    gmx("grompp -f run.mdp -c system.gro -r reference.gro -maxwarn 5", folder)
+
+
+def gromacs_results(folder: Path) -> tuple[dict[str, float], list[float]]:
+    gmx("mdrun -nt 1", folder)
+    stored = dict(re.findall(r"^\s*(\S.*?)\s+(\S+e[-+]\d+)", gmx("dump -e ener.edr", folder), re.MULTILINE))
+    energies = {term: sum(float(stored.get(name, 0)) for name in names) for term, names in TERMS.items()}
+    rows = re.findall(r" f\[.*\]=\{(.*)\}", gmx("dump -f traj.trr", folder))
+    return energies, [float(value) for row in rows for value in row.split(",")]
+
+
+def tallymd_results(program: str, folder: Path) -> tuple[dict[str, float], list[float]]:
+    (folder / "run.yaml").write_text(run([program, "init", "topol.top", "system.gro", "--mdp", "mdout.mdp"], folder))
+    flags = "--backend reference --json --forces forces.txt --set system.restraint_reference=reference.gro"
+    energies = json.loads(run([program, "energy", "run.yaml", *flags.split()], folder))["energy"]
+    return energies, [float(value) for value in (folder / "forces.txt").read_text().split()]
+
+
+def compare(program: str, force_field: Path, water: str, whole: bool) -> bool:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_protein(folder, whole)
+        build(folder, force_field, water)
+        expected, expected_forces = gromacs_results(folder)
+        energies, forces = tallymd_results(program, folder)
+    excess = {term: abs(energies[term] - value) / (ENERGY_TOLERANCE * abs(value) + 0.02) for term, value in expected.items()}
+    worst = max(excess, key=lambda term: excess[term])
+    force_error = math.dist(forces, expected_forces) / math.hypot(*expected_forces)
+    passed = excess[worst] <= 1 and force_error <= FORCE_TOLERANCE
+    print(
+        f"{'pass' if passed else 'FAIL'} {force_field.stem:15}{water:8} forces {force_error:.1e}; "
+        f"worst term {worst} {energies[worst]:.3f} against {expected[worst]:.3f}",
+        flush=True,
+    )
+    return passed
+
+
+def main() -> int:
+    program = str(Path(sys.argv[1] if len(sys.argv) > 1 else ROOT / "build/tallymd").resolve())
+    installed = shutil.which("gmx")
+    if not installed:
+        sys.exit("gmx is not on the PATH")
+    results = []
+    for force_field in sorted((Path(installed).resolve().parent.parent / "share/gromacs/top").glob("*.ff")):
+        if len(sys.argv) > 2 and force_field.stem not in sys.argv[2:]:
+            continue
+        waters = [line.split()[0] for line in (force_field / "watermodels.dat").read_text().splitlines() if line.strip()]
+        results += [compare(program, force_field, water, water == waters[0]) for water in waters]
+    print(f"{sum(results)} of {len(results)} passed")
+    return 0 if results and all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
