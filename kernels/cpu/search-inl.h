@@ -19,6 +19,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace tallymd::cpu::HWY_NAMESPACE {
 
+// Stores the chosen lanes side by side, followed by rubbish, and returns their number. Highway's CompressStore is an
+// AVX-512 instruction that some processors run far slower than these two.
+template <class D>
+HWY_INLINE int storeChosen(hn::Vec<D> v, hn::Mask<D> chosen, D d, int32_t* to) {
+    hn::StoreU(hn::Compress(v, chosen), d, to);
+    return int(hn::CountTrue(d, chosen));
+}
+
 class BlockSearch {
 public:
     BlockSearch(const SearchArguments& arguments, int block, PairList& list, SearchScratch& scratch)
@@ -192,7 +200,7 @@ private:
             const auto index = hn::Add(hn::Iota(Ints(), 0), hn::Set(Ints(), c));
             const auto near = hn::And(hn::RebindMask(Ints(), hn::Lt(norm2(gap).v, Pack(reach_ * reach_).v)),
                                       hn::Lt(index, hn::Set(Ints(), candidates_)));
-            count += int(hn::CompressStore(index, near, Ints(), s_.near.data() + count));
+            count += storeChosen(index, near, Ints(), s_.near.data() + count);
         }
         return count;
     }
@@ -241,9 +249,9 @@ private:
                                              hn::Lt(flags, hn::Set(ints, kPassedOver)));
                 const auto lj = hn::And(hn::RebindMask(ints, hn::Lt(hn::Add(leastLj, square), lj2)),
                                         hn::Eq(flags, hn::Set(ints, kHasLj)));
-                both += hn::CompressStore(offset, hn::And(lj, coulomb), ints, both);
-                coulombOnly += hn::CompressStore(offset, hn::AndNot(lj, coulomb), ints, coulombOnly);
-                ljOnly += hn::CompressStore(offset, hn::AndNot(coulomb, lj), ints, ljOnly);
+                both += storeChosen(offset, hn::And(lj, coulomb), ints, both);
+                coulombOnly += storeChosen(offset, hn::AndNot(lj, coulomb), ints, coulombOnly);
+                ljOnly += storeChosen(offset, hn::AndNot(coulomb, lj), ints, ljOnly);
             }
         }
         count[kBoth] = int(both - s_.runs[kBoth].data());

@@ -7,5 +7,5 @@ set(kernels ${PROJECT_SOURCE_DIR}/kernels/cpu/kernels.cpp)
 target_sources(tallymd_cpu PRIVATE ${kernels})
 # With contraction, two variants of one kernel could round differently, and a record would change the trajectory.
 target_compile_options(tallymd_cpu PRIVATE -ffp-contract=off)
-# Without merged constants, g++ copies a table of Highway's to the stack for every CompressStore.
+# Without merged constants, g++ copies a table of Highway's to the stack for every Compress.
 set_source_files_properties(${kernels} PROPERTIES COMPILE_DEFINITIONS TALLY_SIMD COMPILE_OPTIONS -fmerge-all-constants)

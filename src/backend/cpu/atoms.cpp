@@ -109,7 +109,7 @@ void Atoms::formGroups(int first, int last) {
     }
 }
 
-void Atoms::sort(const Team& team, const std::vector<Float3>& positions, const std::vector<Float3>& velocities) {
+void Atoms::sort(Team& team, const std::vector<Float3>& positions, const std::vector<Float3>& velocities) {
     team.each(blocks, [&](int block, int) {
         for (int k = begin(block); k < end(block); k++) {
             points_[k] = {{positions[k].x, positions[k].y, positions[k].z}, k};
@@ -138,7 +138,7 @@ void Atoms::sort(const Team& team, const std::vector<Float3>& positions, const s
     });
 }
 
-void Atoms::copyOut(const Team& team, std::vector<Float3>& positions, std::vector<Float3>& velocities) const {
+void Atoms::copyOut(Team& team, std::vector<Float3>& positions, std::vector<Float3>& velocities) const {
     positions.resize(size);
     velocities.resize(size);
     team.each(blocks, [&](int block, int) {
@@ -149,7 +149,7 @@ void Atoms::copyOut(const Team& team, std::vector<Float3>& positions, std::vecto
     });
 }
 
-void Atoms::wrap(const Team& team) {
+void Atoms::wrap(Team& team) {
     team.each(blocks, [&](int block, int) {
         for (int slot = begin(block); slot < end(block); slot++) {
             x[slot].set(wrapped(x[slot].xyz().as<double>(), box).as<float>());

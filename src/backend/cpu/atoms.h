@@ -11,10 +11,10 @@ struct Atoms {
     explicit Atoms(const System& system);
 
     // Both take arrays in input order. `sort` gives the atoms new slots, which depend on these positions alone.
-    void sort(const Team& team, const std::vector<Float3>& positions, const std::vector<Float3>& velocities);
-    void copyOut(const Team& team, std::vector<Float3>& positions, std::vector<Float3>& velocities) const;
+    void sort(Team& team, const std::vector<Float3>& positions, const std::vector<Float3>& velocities);
+    void copyOut(Team& team, std::vector<Float3>& positions, std::vector<Float3>& velocities) const;
     // Moves the atoms into the brick (kWrapSlack).
-    void wrap(const Team& team);
+    void wrap(Team& team);
     void setBox(const Box& to) { box = to, lattice = Lattice<float>(to); }
 
     int begin(int block) const { return block * blockSize; }

@@ -57,8 +57,62 @@ public:
           forces_(plan_, options.accumulation, kernels_, team_, atoms_),
           motion_(plan_, kernels_, team_, atoms_) {}
 
-    // What is wrong with the state stays reported, and the next step or evaluation throws it.
     void load(const State& state) override {
+        team_.standBy([&] { takeState(state); });
+    }
+
+    State save() override {
+        Snapshot now;
+        takeSnapshot(now);
+        return stateOf(now);
+    }
+
+    Evaluation evaluate() override {
+        StepSums sums;
+        team_.standBy([&] {
+            forces_.checkExclusions();
+            stopIfUnstable();
+            computeForces(&sums);
+        });
+        Evaluation result{sums.energy, sums.virial};
+        plan_.volumeTerms.addTo(atoms_.box.volume(), result.energy, result.virial);
+        for (const int slot : atoms_.slotOf) result.forces.push_back(atoms_.force[slot].xyz().as<double>());
+        return result;
+    }
+
+    std::vector<Record> advance(int64_t step) override {
+        std::vector<Record> records;
+        team_.standBy([&] {
+            if (loaded_ && step_ < step) forces_.checkExclusions();
+            while (step_ < step) takeStep(records);
+        });
+        return records;
+    }
+
+    std::vector<KernelCost> profile(int64_t steps) override {
+        stopwatch_ = {true, {}, std::chrono::steady_clock::now()};
+        advance(step_ + steps);
+        stopwatch_.on = false;
+        for (int kernel = 0; kernel < kKernels; kernel++) forces_.takeTally(Kernel(kernel));
+        advance(step_ + steps);
+        std::vector<KernelCost> costs;
+        const double share = 1 / double(std::max<int64_t>(steps, 1));
+        for (int kernel = 0; kernel < kKernels; kernel++) {
+            const Tally tally = forces_.takeTally(Kernel(kernel));
+            costs.push_back({kKernelNames[kernel], 1e6 * stopwatch_.seconds[kernel] * share,
+                             double(tally.atomics) * share, double(tally.retries) * share});
+        }
+        return costs;
+    }
+
+    std::string description() const override {
+        return fmt::format("CPU with {}, {} thread{}{}", kernels_.name, team_.size(), team_.size() == 1 ? "" : "s",
+                           forces_.describeStrategies());
+    }
+
+private:
+    // What is wrong with the state stays reported, and the next step or evaluation throws it.
+    void takeState(const State& state) {
         team_.forget();
         step_ = state.step;
         couplingWork_ = state.couplingWork;
@@ -86,52 +140,6 @@ public:
         takeSnapshot(*loaded_);
     }
 
-    State save() override {
-        Snapshot now;
-        takeSnapshot(now);
-        return stateOf(now);
-    }
-
-    Evaluation evaluate() override {
-        forces_.checkExclusions();
-        stopIfUnstable();
-        StepSums sums;
-        computeForces(&sums);
-        Evaluation result{sums.energy, sums.virial};
-        plan_.volumeTerms.addTo(atoms_.box.volume(), result.energy, result.virial);
-        for (const int slot : atoms_.slotOf) result.forces.push_back(atoms_.force[slot].xyz().as<double>());
-        return result;
-    }
-
-    std::vector<Record> advance(int64_t step) override {
-        std::vector<Record> records;
-        if (loaded_ && step_ < step) forces_.checkExclusions();
-        while (step_ < step) takeStep(records);
-        return records;
-    }
-
-    std::vector<KernelCost> profile(int64_t steps) override {
-        stopwatch_ = {true, {}, std::chrono::steady_clock::now()};
-        advance(step_ + steps);
-        stopwatch_.on = false;
-        for (int kernel = 0; kernel < kKernels; kernel++) forces_.takeTally(Kernel(kernel));
-        advance(step_ + steps);
-        std::vector<KernelCost> costs;
-        const double share = 1 / double(std::max<int64_t>(steps, 1));
-        for (int kernel = 0; kernel < kKernels; kernel++) {
-            const Tally tally = forces_.takeTally(Kernel(kernel));
-            costs.push_back({kKernelNames[kernel], 1e6 * stopwatch_.seconds[kernel] * share,
-                             double(tally.atomics) * share, double(tally.retries) * share});
-        }
-        return costs;
-    }
-
-    std::string description() const override {
-        return fmt::format("CPU with {}, {} thread{}{}", kernels_.name, team_.size(), team_.size() == 1 ? "" : "s",
-                           forces_.describeStrategies());
-    }
-
-private:
     // The search for a step comes at the end of the one before, so the lists always fit the current positions.
     void takeStep(std::vector<Record>& records) {
         const Schedule& schedule = plan_.schedule;
@@ -206,7 +214,7 @@ private:
 
     int64_t periodStart(int64_t step) const { return step - step % plan_.schedule.search; }
 
-    void takeSnapshot(Snapshot& into) const {
+    void takeSnapshot(Snapshot& into) {
         into.step = step_, into.box = atoms_.box, into.couplingWork = couplingWork_;
         atoms_.copyOut(team_, into.positions, into.velocities);
     }

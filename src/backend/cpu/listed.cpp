@@ -46,7 +46,7 @@ void addBatches(std::vector<BondedBatch>& batches, BondedBatch::Kind kind, const
 }
 
 template <class Work>
-void eachSite(const Team& team, const std::vector<VirtualSiteOf<float>>& sites, const Atoms& atoms, const Work& work) {
+void eachSite(Team& team, const std::vector<VirtualSiteOf<float>>& sites, const Atoms& atoms, const Work& work) {
     team.each(int(sites.size() + kPerTask - 1) / kPerTask, [&](int task, int) {
         for (int k = task * kPerTask; k < std::min(int(sites.size()), (task + 1) * kPerTask); k++) {
             Float3 x[4];
@@ -107,7 +107,7 @@ Sites::Sites(const System& system) {
     }
 }
 
-void Sites::place(const Team& team, Atoms& atoms) const {
+void Sites::place(Team& team, Atoms& atoms) const {
     for (const auto& sites : colours_) {
         eachSite(team, sites, atoms, [&](int, const int32_t* members, const SiteFrame& frame) {
             atoms.x[atoms.slotOf[members[0]]].set(frame.position());
@@ -115,7 +115,7 @@ void Sites::place(const Team& team, Atoms& atoms) const {
     }
 }
 
-Vec3 Sites::passForces(const Team& team, Atoms& atoms) const {
+Vec3 Sites::passForces(Team& team, Atoms& atoms) const {
     Vec3 virial;
     for (const auto& sites : colours_) {
         std::vector<Padded<Vec3>> parts(sites.size() / kPerTask + 1);

@@ -97,7 +97,7 @@ void MeshSolver::backwardPlane(int a) {
     }
 }
 
-void MeshSolver::solve(const Team& team, Sums& charges, const Box& box, StepSums* sums) {
+void MeshSolver::solve(Team& team, Sums& charges, const Box& box, StepSums* sums) {
     const Lattice<float> lattice(box);
     const bool newBox = !(box == tabulatedBox_);
     std::vector<Padded<StepSums>> parts(sums != nullptr ? shape_.size[1] : 0);

@@ -1,11 +1,17 @@
 // How many threads there are, and how they share out tasks.
+//
+// An OpenMP barrier waits for every thread, also for one that has lost its core to another program, and a step would
+// have six of them. So one parallel region spans many steps, and within it the leader waits only for tasks under way.
 #include "src/backend/cpu/team.h"
 
+#include <hwy/cache_control.h>
 #include <omp.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <fstream>
+#include <utility>
 
 #include "src/backend/cpu/cpu.h"
 
@@ -42,22 +48,73 @@ std::optional<int> processorQuota(const std::filesystem::path& root) {
     return least;
 }
 
-void Team::each(int tasks, const std::function<void(int, int)>& work) const {
+// Spins for about as long as one task takes, and then gives up the core.
+template <class Condition>
+void Team::waitUntil(std::condition_variable& signal, const Condition& condition) {
+    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
+    for (int spins = 1; !condition(); spins++) {
+        hwy::Pause();
+        if (spins % 64 != 0 || std::chrono::steady_clock::now() < end) continue;
+        std::unique_lock lock(mutex_);
+        return signal.wait(lock, condition);
+    }
+}
+
+void Team::wake(std::condition_variable& signal) {
+    const std::lock_guard lock(mutex_);
+    signal.notify_all();
+}
+
+void Team::standBy(const std::function<void()>& lead) {
+    if (threads_ == 1 || standingBy_) return lead();
+    std::exception_ptr failure;  // an exception may not leave a parallel region
+    standingBy_ = true;
+#pragma omp parallel num_threads(threads_)
+    if (const int thread = omp_get_thread_num(); thread == 0) {
+        try {
+            lead();
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        standingBy_ = false;
+        wake(published_);
+    } else {
+        while (standingBy_) {
+            takeTasks(thread);
+            waitUntil(published_, [&] { return unclaimed_ > 0 || !standingBy_; });
+        }
+    }
+    if (failure) std::rethrow_exception(failure);
+}
+
+// Work cannot be replaced while one of its tasks is claimed, so a thread reads it only after claiming.
+void Team::takeTasks(int thread) {
+    int done = 0;
+    for (int left = unclaimed_.fetch_sub(1); left > 0; left = unclaimed_.fetch_sub(1), done++) {
+        try {
+            (*work_)(tasks_ - left, thread);
+        } catch (...) {
+            const std::lock_guard lock(mutex_);
+            failure_ = std::current_exception();
+        }
+    }
+    if (done > 0 && (unfinished_ -= done) == 0 && thread != 0) wake(finished_);
+}
+
+void Team::each(int tasks, const std::function<void(int, int)>& work) {
     if (threads_ == 1 || tasks <= 1) {
         for (int task = 0; task < tasks; task++) work(task, 0);
         return;
     }
-    std::exception_ptr failure;  // an exception may not leave a parallel region
-#pragma omp parallel for schedule(monotonic : dynamic) num_threads(threads_)
-    for (int task = 0; task < tasks; task++) {
-        try {
-            work(task, omp_get_thread_num());
-        } catch (...) {
-#pragma omp critical(tallymdFailure)
-            failure = std::current_exception();
-        }
-    }
-    if (failure) std::rethrow_exception(failure);
+    standBy([&] {
+        work_ = &work;
+        unfinished_ = tasks_ = tasks;
+        unclaimed_ = tasks;
+        wake(published_);
+        takeTasks(0);
+        waitUntil(finished_, [&] { return unfinished_ == 0; });
+    });
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 void Team::report(Instability::Cause cause, int atom, float severity) {

@@ -1,6 +1,8 @@
 // The threads of one back end, and what they have found wrong.
 #pragma once
 
+#include <atomic>
+#include <condition_variable>
 #include <filesystem>
 #include <functional>
 #include <mutex>
@@ -21,8 +23,10 @@ public:
     explicit Team(int threads) : threads_(threads) {}
 
     int size() const { return threads_; }
+    // Calls `lead` with the other threads standing by. It is optional, and makes each `each` within it cheaper.
+    void standBy(const std::function<void()>& lead);
     // Calls work(task, thread) for each task, handing them out in order to whichever thread is free.
-    void each(int tasks, const std::function<void(int task, int thread)>& work) const;
+    void each(int tasks, const std::function<void(int task, int thread)>& work);
 
     // A task cannot stop the others, so it reports, and `verdict` is asked afterwards. `atom` is -1 if unknown.
     void report(Instability::Cause cause, int atom = -1, float severity = 0);
@@ -38,8 +42,21 @@ private:
         auto operator<=>(const Fault&) const = default;
     };
 
+    void takeTasks(int thread);
+    template <class Condition>
+    void waitUntil(std::condition_variable& signal, const Condition& condition);
+    void wake(std::condition_variable& signal);
+
     int threads_;
-    std::mutex mutex_;
+    const std::function<void(int, int)>* work_ = nullptr;
+    int tasks_ = 0;
+    alignas(128) std::atomic<int> unclaimed_ = 0;
+    std::atomic<bool> standingBy_ = false;
+    alignas(128) std::atomic<int> unfinished_ = 0;
+    std::condition_variable published_, finished_;
+
+    std::mutex mutex_;            // for those two signals and for what follows
+    std::exception_ptr failure_;  // of a task
     std::vector<Fault> faults_;
 };
 
