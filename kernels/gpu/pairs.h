@@ -86,15 +86,15 @@ TALLY_DEVICE Float3 sumOwnForces(Float3 (&f)[kGroup]) {
     return teamSum(f[0], 4);
 }
 
-template <class S, class Variant, int Resident = 768>
-TALLY_KERNEL(kPairThreads, (Variant::kMeasures    ? 512
-                            : Variant::kMaySwitch ? 640
-                                                  : Resident) /
-                               kPairThreads)
+// The plain variant gets 80 registers. On an H100, 64, 72 and 96 are each 2 to 5% slower.
+template <class S, class Variant>
+TALLY_KERNEL(kPairThreads, Variant::kMeasures    ? 4
+                           : Variant::kMaySwitch ? 5
+                                                 : 6)
 void pairForces(TALLY_ARGUMENTS(Arguments) a) {
     TALLY_SHARED OwnAtoms ownOfTeam[kPairThreads / kTeam];
     const PairList& list = a.list;
-    const int team = teamInBlock(), task = int(blockIdx.x * (blockDim.x / kTeam)) + team;
+    const int team = teamInBlock(), task = int(blockIdx.x) * (kPairThreads / kTeam) + team;
     const int group = task >> list.partsLog2, parts = 1 << list.partsLog2;
     const Row row = load(list.rows[group]);
     const int ownSlot = load(list.groupSlots[kGroup * group + lane() / 4]);
@@ -148,7 +148,7 @@ void pairForces(TALLY_ARGUMENTS(Arguments) a) {
 
     const Float3 force = sumOwnForces(sums.own);
     if (lane() % 4 < 3) adder.force(ownSlot, lane() % 4, force[lane() % 4]);
-    if constexpr (Variant::kMeasures) {
+    if (Variant::kMeasures && a.measuresPotential) {
         adder.teamTotal(kCoulombTerm, sums.coulomb);
         adder.teamTotal(kLj, sums.lennardJones);
         adder.teamTotal(kVirial, sums.virial);

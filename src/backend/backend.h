@@ -50,7 +50,7 @@ public:
     // How a run is cut into calls changes no result; cutting at multiples of schedule.search is fastest.
     // After an Instability, only `load` may be called.
     virtual std::vector<Record> advance(int64_t step) = 0;
-    // Takes `steps` steps with each kernel timed by itself, and as many again with the atomics counted.
+    // Times each kernel by itself and counts its atomics. It takes twice `steps` steps.
     virtual std::vector<KernelCost> profile(int64_t steps) = 0;
     // For people: the device or the instruction set, threads, streams, and what the strategies mean here.
     virtual std::string description() const = 0;

@@ -312,9 +312,8 @@ private:
 }  // namespace
 }  // namespace gpu
 
-Preferences gpuPreferences() {
-    return {tune("TUNE_RADIUS", 0.8), int(tune("TUNE_PERIOD", 25)), {gpu::kFusedSizes.begin(), gpu::kFusedSizes.end()}};
-}
+// On an H100, radii from 0.7 to 0.9 and periods from 16 to 20 are all within 3% of the best.
+Preferences gpuPreferences() { return {0.8, 20, {gpu::kFusedSizes.begin(), gpu::kFusedSizes.end()}}; }
 
 std::unique_ptr<Backend> makeGpuBackend(const System& system, const Plan& plan, const BackendOptions& options,
                                         std::unique_ptr<gpu::Device> device) {

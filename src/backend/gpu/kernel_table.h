@@ -13,7 +13,6 @@ struct KernelTable {
     struct OfStrategy {
         // `plain` is for the short polynomial without a switch, `switched` for that with one, `general` for anything.
         Kernel plainPairs, switchedPairs, generalPairs, measuredPairs;
-        Kernel tunePairs[4];
         Kernel bonded, spread[kOrders], gather[kOrders];
     };
     OfStrategy timed[kStrategies], counted[kStrategies];  // of the pair kernels, `counted` has only the last

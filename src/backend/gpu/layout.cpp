@@ -59,7 +59,7 @@ int fusedIndex(int size) {
 
 }  // namespace
 
-Layout::Layout(Device& device, const System& system, const Plan& plan, const Accumulation& accumulation) {
+Layout::Layout(Device& device, const System& system, const Plan& plan, const Accumulation& accumulation, bool mayFuse) {
     Arguments& a = arguments;
     a.control = device.allocateArray<Control>(1);
     a.records = device.allocateArray<Record>(kRecords);
@@ -72,7 +72,7 @@ Layout::Layout(Device& device, const System& system, const Plan& plan, const Acc
     placeSearch(device, plan);
     placeListed(device, system, plan);
     placeCoupled(device, plan);
-    if (plan.mesh.used()) placeGrid(device, system, plan);
+    if (plan.mesh.used()) placeGrid(device, system, plan, mayFuse);
     placeSums(device, accumulation);
 }
 
@@ -112,9 +112,9 @@ void Layout::placeAtoms(Device& device, const System& system, const Plan& plan) 
 void Layout::placeSearch(Device& device, const Plan& plan) {
     const Box& box = plan.box;
     const int atoms = arguments.atoms.count;
-    // A column is as wide as a cube of 64 atoms, so a run of 32 is a slab that halves twice into cubes. A system that
-    // is mostly empty gets the columns of a thin liquid.
-    const double side = std::min(1.5, std::cbrt(tune("TUNE_CELL", 64) * box.volume() / atoms));
+    // A column is as wide as a cube of 48 atoms, so a run of 32 is a slab that halves twice into near cubes (on an
+    // H100, 64 and 80 make a step 1% slower). A system that is mostly empty gets the columns of a thin liquid.
+    const double side = std::min(1.5, std::cbrt(48 * box.volume() / atoms));
     const double tilt = std::cbrt(box.volume() / (box.width(0) * box.width(1) * box.width(2)));
     auto divisions = [&](double length, int most) { return std::clamp(int(std::lround(length / side)), 1, most); };
     Columns& columns = arguments.columns;
@@ -147,7 +147,9 @@ void Layout::placeSearch(Device& device, const Plan& plan) {
     const double reach = std::max(plan.list.coulomb, plan.list.lennardJones) + side / 4;
     list.capacity = int(std::bit_ceil(64 + unsigned(0.7 * 4 * kPi / 3 * reach * reach * reach * atoms / box.volume())));
     list.maskCapacity = 160;
-    list.partsLog2 = int(tune("TUNE_PARTS", atoms < 12000 ? 2 : atoms < 40000 ? 1 : 0));
+    // A small system has too few rows to fill a GPU, or to even out their lengths.
+    pairsLonger = atoms > 100000;
+    list.partsLog2 = pairsLonger ? 0 : atoms > 12000 ? 1 : 2;
     allocateLists(device);
 }
 
@@ -226,7 +228,7 @@ void Layout::placeCoupled(Device& device, const Plan& plan) {
                          device.allocateArray<Coupled::Mover>(atoms.size())};
 }
 
-void Layout::placeGrid(Device& device, const System& system, const Plan& plan) {
+void Layout::placeGrid(Device& device, const System& system, const Plan& plan, bool mayFuse) {
     const Mesh& mesh = plan.mesh;
     const auto [na, nb, nc] = mesh.grid;
     Grid& grid = arguments.grid;
@@ -249,7 +251,7 @@ void Layout::placeGrid(Device& device, const System& system, const Plan& plan) {
         points *= roundUp(int((share[d] + kDrift / plan.box.width(d)) * mesh.grid[d]) + mesh.order + 1, d == 0 ? 2 : 4);
     grid.tileCapacity = int(std::min<double>(points, kMostPoints));
 
-    if (nb == nc && fusedIndex(na) >= 0 && fusedIndex(nb) >= 0 && !getenv("TUNE_NOFUSED")) {
+    if (mayFuse && nb == nc && fusedIndex(na) >= 0 && fusedIndex(nb) >= 0) {
         fusedColumns = fusedIndex(na), fusedPlanes = fusedIndex(nb);
         const std::vector<int32_t> paired = pairedColumns(nb);
         columnBlocks = int(paired.size()) / (2 * kColumnPairs);

@@ -5,11 +5,6 @@
 #include "src/backend/gpu/device.h"
 #include "src/plan/plan.h"
 
-inline double tune(const char* name, double otherwise) {
-    const char* v = getenv(name);
-    return v ? atof(v) : otherwise;
-}
-
 namespace tallymd::gpu {
 
 struct Layout {
@@ -20,8 +15,12 @@ struct Layout {
     // Places in kFusedSizes, of the a axis and of the other two; -1 where a library does the transforms.
     int fusedColumns = -1, fusedPlanes = -1;
     int columnBlocks = 0;
+    // Whether the pair kernel takes longer than the PME chain beside it. On an H100 it does from about 100,000 atoms.
+    bool pairsLonger = false;
 
-    Layout(Device& device, const System& system, const Plan& plan, const Accumulation& accumulation);
+    // `mayFuse` false leaves every grid to the library.
+    Layout(Device& device, const System& system, const Plan& plan, const Accumulation& accumulation,
+           bool mayFuse = true);
 
     // Zeroes all that a step leaves zero, as it may not be after a fault.
     void clearSums(Device& device) const;
@@ -34,7 +33,7 @@ private:
     void allocateLists(Device& device);
     void placeListed(Device& device, const System& system, const Plan& plan);
     void placeCoupled(Device& device, const Plan& plan);
-    void placeGrid(Device& device, const System& system, const Plan& plan);
+    void placeGrid(Device& device, const System& system, const Plan& plan, bool mayFuse);
     void placeSums(Device& device, const Accumulation& accumulation);
 
     std::vector<std::pair<void*, size_t>> sums_;

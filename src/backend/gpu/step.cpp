@@ -27,21 +27,18 @@ void Stepper::step(const Duties& duties) {
     launch(kernels_.placeSites, a_.listed.sites.count);
 }
 
+// The bonded kernel is short but slow to get going, so it ends whichever stream has time to spare.
 void Stepper::forces(bool withRows) {
-    const int where = int(tune("TUNE_BONDED", 0));
-    onSide(
-        [&] {
-            if (withRows) link();
-            if (where == 2) bonded();
-            spread(), transform(), gather();
-            if (where == 3) bonded();
-        },
-        [&] {
-            if (withRows) findRows();
-            if (where == 0) bonded();
-            pairs();
-            if (where == 1) bonded();
-        });
+    auto mesh = [&] {
+        if (withRows) link();
+        spread(), transform(), gather();
+        if (layout_.pairsLonger) bonded();
+    };
+    onSide(mesh, [&] {
+        if (withRows) findRows();
+        pairs();
+        if (!layout_.pairsLonger) bonded();
+    });
 }
 
 void Stepper::onSide(const std::function<void()>& side, const std::function<void()>& meanwhile) {
@@ -73,13 +70,11 @@ void Stepper::findRows() { launch(kernels_.findRows, int64_t(a_.slots.count) / k
 void Stepper::pairs() {
     const auto& kernels = kernelsOf(kNonbondedKernel);
     const bool isShort = a_.pair.forceTerms <= kFewTerms && a_.pair.centre == 0;
-    Kernel kernel = a_.measuresPotential || counting_ ? kernels.measuredPairs
-                    : !isShort                        ? kernels.generalPairs
-                    : a_.pair.switched()              ? kernels.switchedPairs
-                                                      : kernels.plainPairs;
-    if (int v = int(tune("TUNE_REGS", 0)); v && kernel.entry == kernels.plainPairs.entry) kernel = kernels.tunePairs[v];
-    kernel.threads = int(tune("TUNE_THREADS", 128));
-    launch(kernel, int64_t(a_.slots.count) / kGroup * 32 << a_.list.partsLog2, int(tune("TUNE_SMEM", 0)));
+    const Kernel kernel = a_.measuresPotential || counting_ ? kernels.measuredPairs
+                          : !isShort                        ? kernels.generalPairs
+                          : a_.pair.switched()              ? kernels.switchedPairs
+                                                            : kernels.plainPairs;
+    launch(kernel, int64_t(a_.slots.count) / kGroup * 32 << a_.list.partsLog2);
 }
 
 void Stepper::bonded() { launch(kernelsOf(kBondedKernel).bonded, layout_.listedTerms); }
@@ -112,10 +107,8 @@ void Stepper::gather() {
 void Stepper::passSiteForces() { launch(kernels_.passSiteForces, a_.listed.sites.count); }
 
 void Stepper::update() {
-    Kernel kernel = a_.measuresMotion || a_.integrator.langevin() || tune("TUNE_GENERAL", 0) ? kernels_.generalUpdate
-                                                                                             : kernels_.plainUpdate;
-    kernel.threads = int(tune("TUNE_UPDATE", 128));
-    launch(kernel, a_.slots.count);
+    launch(a_.measuresMotion || a_.integrator.langevin() ? kernels_.generalUpdate : kernels_.plainUpdate,
+           a_.slots.count);
     launchBlocks(kernels_.updateCoupled, layout_.coupledPacks);
 }
 

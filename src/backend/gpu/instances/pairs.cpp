@@ -15,14 +15,6 @@ template <int Number = 0>
 void addStrategies(KernelTable& table) {
     using S = StrategyAt<Number>;
     table.timed[Number].plainPairs = pairs<S, true, false, false>();
-#ifdef __CUDACC__
-    if constexpr (Number != 1) {
-        using V = PairVariant<true, false, false>;
-        table.timed[Number].tunePairs[1] = {kernelEntry<pairForces<S, V, 1024>>(), 128};
-        table.timed[Number].tunePairs[2] = {kernelEntry<pairForces<S, V, 896>>(), 128};
-        table.timed[Number].tunePairs[3] = {kernelEntry<pairForces<S, V, 640>>(), 128};
-    }
-#endif
     table.timed[Number].switchedPairs = pairs<S, true, true, false>();
     table.timed[Number].generalPairs = pairs<S, false, true, false>();
     table.timed[Number].measuredPairs = pairs<S, false, true, true>();

@@ -1,0 +1,1 @@
+tallymd_tests(gpu tallymd_backend tallymd_samples)

@@ -1,0 +1,214 @@
+// What only the GPU back end has: its pair list, charge grid and transforms, and its freedom from the order of work.
+#include "src/backend/gpu/gpu.h"
+
+#include <gtest/gtest.h>
+
+#include <map>
+
+#include "kernels/reduce/names.h"
+#include "src/backend/gpu/emulator.h"
+#include "src/backend/gpu/step.h"
+#include "tests/support/samples.h"
+
+namespace tallymd::gpu {
+namespace {
+
+using namespace samples;
+using enum Molecule;
+
+class OnDevice : public testing::TestWithParam<BackendKind> {
+protected:
+    void SetUp() override {
+        if (const auto reason = whyUnavailable(GetParam())) GTEST_SKIP() << *reason;
+    }
+    static std::unique_ptr<Device> open(uint32_t seed = 1) {
+        if (GetParam() == BackendKind::kGpu) return openGpu(0);
+        return openEmulator(GetParam() == BackendKind::kEmulated64 ? 64 : 32, seed);
+    }
+};
+
+// A sample on a device, just after a search, with the kernels at hand one by one.
+struct Searched {
+    std::unique_ptr<Device> device;
+    Layout layout;
+    Stepper stepper;
+    const Arguments& a = layout.arguments;
+
+    Searched(std::unique_ptr<Device> opened, const Sample& sample, const Plan& plan,
+             const std::string& strategy = "fixed", bool mayFuse = true)
+        : device(std::move(opened)),
+          layout(*device, sample.system, plan, Accumulation::all(strategy), mayFuse),
+          stepper(*device, layout, plan, 1) {
+        std::vector<Position> positions(sample.system.size());
+        for (size_t i = 0; i < positions.size(); i++)
+            positions[i] = {sample.state.positions[i].as<float>(), float(sample.system.atoms[i].charge)};
+        device->copy(a.atoms.position, positions.data(), positions.size() * sizeof(Position));
+        Control control{};
+        control.geometry.set(sample.state.box);
+        device->copy(a.control, &control, sizeof control);
+        stepper.begin({});
+        stepper.search(false);
+        stepper.followBox();
+        EXPECT_EQ(device->download(a.control, 1)[0].fault.cause, Fault::kNone);
+    }
+};
+
+struct Listing {
+    int times = 0;
+    bool excluded = false, withLennardJones = false;
+};
+
+// The pairs that the pair kernel would meet within `reach`, by atom numbers in ascending order.
+std::map<std::pair<int, int>, Listing> listedPairs(Searched& on, double reach) {
+    const PairList& list = on.a.list;
+    const size_t slots = on.a.slots.count, groups = slots / kGroup;
+    const auto rows = on.device->download(list.rows, groups);
+    const auto entries = on.device->download(list.entries, groups * list.capacity);
+    const auto masks = on.device->download(list.masks, groups * list.maskCapacity);
+    const auto groupSlots = on.device->download(list.groupSlots, slots),
+               atom = on.device->download(on.a.slots.atom, slots);
+    const auto position = on.device->download(on.a.slots.position, slots);
+    const Geometry geometry = on.device->download(on.a.control, 1)[0].geometry;
+    std::map<std::pair<int, int>, Listing> pairs;
+    for (size_t group = 0; group < groups; group++)
+        for (int n = 0; n < 32 * rows[group].end; n++) {
+            const Row& row = rows[group];
+            const uint32_t entry = entries[group * list.capacity + ((row.first + n) & (list.capacity - 1))];
+            const uint32_t mask = n < 32 * row.maskedEnd ? masks[group * list.maskCapacity + n] : 0,
+                           j = entry >> kShiftBits;
+            for (int k = 0; k < kGroup; k++) {
+                const int i = groupSlots[kGroup * group + k];
+                const Float3 d = position[i].xyz - position[j].xyz - geometry.shifts[entry & kShiftMask].xyz;
+                if (atom[i] < 0 || atom[j] < 0 || mask >> k & 1 || norm(d) > reach) continue;
+                Listing& listing = pairs[std::minmax(atom[i], atom[j])];
+                listing = {listing.times + 1, (mask >> (kGroup + k) & 1) != 0, n < 32 * row.ljEnd && k < row.ljAtoms};
+            }
+        }
+    return pairs;
+}
+
+TEST_P(OnDevice, TheListHoldsEveryPairOnceInRandomTriclinicBoxes) {
+    for (uint64_t seed = 1; seed <= 6; seed++) {
+        const Box box = randomBox(1.7 + 0.15 * double(seed), seed);
+        Sample sample = mixture(box, {{kWater, 200 / int(1 + seed % 3)}, {kArgon, 9}, {kCation, 3}}, seed);
+        sample.scatterImages(2);
+        sample.settings.nonbonded.electrostatics = Electrostatics::kReactionField;
+        Plan plan = sample.plan();
+        plan.list = {0.62, 0.83};
+        Searched on(open(seed), sample, plan);
+        auto listed = listedPairs(on, 0.84);
+
+        const System& system = sample.system;
+        const Lattice<double> lattice(box);
+        int wanted = 0;
+        for (int i = 0; i < system.size(); i++)
+            for (int j = i + 1; j < system.size(); j++) {
+                const bool both =
+                    system.hasLennardJones(system.atoms[i].type) && system.hasLennardJones(system.atoms[j].type);
+                const double r = norm(lattice.nearest(sample.state.positions[i] - sample.state.positions[j]));
+                if (r > (both ? plan.list.lennardJones : plan.list.coulomb) - 1e-4) continue;
+                const Listing found = listed[{i, j}];
+                ASSERT_EQ(found.times, 1) << "seed " << seed << ", atoms " << i << " and " << j << " at " << r;
+                ASSERT_EQ(found.excluded, std::ranges::count(system.exclusions.of(i), j) > 0);
+                ASSERT_TRUE(found.withLennardJones || !both);
+                wanted++;
+            }
+        EXPECT_GT(wanted, 500);
+    }
+}
+
+TEST_P(OnDevice, TheGridHoldsTheTotalCharge) {
+    // The second box is so empty that its chunks do not fit a tile.
+    for (const double edge : {2.0, 9.0})
+        for (const std::string& strategy : strategyNames()) {
+            Sample sample = mixture(cube(edge), {{kWater, 60}, {kCation, 7}});
+            sample.settings.pme.grid = {64, 40, 40};
+            sample.settings.pme.order = 4 + strategyNumber(strategy) % kOrders;
+            Searched on(open(), sample, sample.plan(), strategy);
+            on.stepper.spread();
+            double total = 0;
+            withStrategy(strategyNumber(strategy), [&]<class S>(S) {
+                const auto* cells = static_cast<const typename S::Cell*>(on.a.sums.of[kSpreadKernel].cells);
+                for (const auto cell : on.device->download(cells, 64 * 40 * 40))
+                    total += S::template read<double>(cell);
+            });
+            EXPECT_NEAR(total, 7, 2e-4) << strategy << " in a box of " << edge << " nm";
+        }
+}
+
+TEST_P(OnDevice, FusedTransformsMatchTheLibraryAtEverySize) {
+    Sample sample = mixture(randomBox(1.8, 3), {{kWater, 10}, {kCation, 2}});
+    for (size_t k = 0; k < kFusedSizes.size(); k++) {
+        const int across = kFusedSizes[k], along = kFusedSizes[kFusedSizes.size() - 1 - k];
+        sample.settings.pme.grid = {along, across, across};
+        const Plan plan = sample.plan();
+        std::vector<float> potential[2];
+        int rowLength[2];
+        for (const bool fused : {false, true}) {
+            Searched on(open(), sample, plan, "fixed", fused);
+            ASSERT_EQ(on.layout.fusedPlanes >= 0, fused);
+            on.stepper.spread(), on.stepper.transform();
+            rowLength[fused] = on.a.grid.rowLength;
+            potential[fused] = on.device->download(on.a.grid.potential, size_t(along) * across * rowLength[fused]);
+        }
+        double error2 = 0, size2 = 0;
+        for (int row = 0; row < along * across; row++) {
+            const float *expected = &potential[0][row * rowLength[0]], *actual = &potential[1][row * rowLength[1]];
+            for (int c = 0; c < across; c++)
+                error2 += (actual[c] - expected[c]) * (actual[c] - expected[c]), size2 += expected[c] * expected[c];
+        }
+        EXPECT_LT(std::sqrt(error2 / size2), 3e-6) << along << " x " << across << " x " << across;
+    }
+}
+
+TEST_P(OnDevice, NoBitDependsOnBlockOrderStreamsOrGraphs) {
+    Sample sample = everything();
+    sample.settings.thermostat = {Thermostat::kVRescale, 300, 1, 2};
+    sample.settings.barostat = {.type = Barostat::kCRescale, .interval = 3};
+    sample.settings.pme.grid = {24, 24, 24};
+    const Plan plan = sample.plan({.searchInterval = 2});
+    auto run = [&](uint32_t seed, int streams, bool graphs) {
+        const auto backend = makeGpuBackend(sample.system, plan, {.streams = streams, .graphs = graphs}, open(seed));
+        backend->load(sample.state);
+        backend->advance(7);
+        return backend->save();
+    };
+    const State first = run(1, 2, true), second = run(2, 1, false);
+    EXPECT_GT(greatestDistance(first, sample.state), 1e-3);
+    EXPECT_TRUE(first.positions == second.positions && first.velocities == second.velocities &&
+                first.box == second.box);
+}
+
+// Atoms that do not feel each other fly together, until the bins, rows and mask lists in the middle overflow.
+TEST_P(OnDevice, FullListsGrowInMidRunAndNothingIsLost) {
+    Sample sample = mixture(cube(4), {{kArgon, 300}, {kWater, 80}});
+    for (LennardJones& pair : sample.system.lennardJones) pair = {};
+    for (Atom& atom : sample.system.atoms) atom.charge = 0;
+    for (int i = 0; i < sample.system.size(); i++) {
+        const auto partners = sample.system.exclusions.of(i);
+        const int first = partners.empty() ? i : std::min(i, partners[0]);
+        sample.state.velocities[i] = 4.0 * (Vec3{2, 2, 2} - sample.state.positions[first]);
+    }
+    sample.round();
+    sample.settings.dynamics.timestep = 0.02, sample.settings.dynamics.comInterval = 0;
+    Plan plan = sample.plan();
+    plan.schedule.search = 2, plan.list = {0.8, 0.8};
+
+    const auto backend = makeGpuBackend(sample.system, plan, {}, open());
+    const auto reference = makeBackend(sample.system, plan, {});
+    backend->load(sample.state), reference->load(sample.state);
+    const int64_t before = backend->deviceBytes();
+    const std::vector<Record> records = backend->advance(13);
+    reference->advance(13);
+    EXPECT_GT(backend->deviceBytes(), before);
+    ASSERT_EQ(records.size(), 13);
+    for (int step = 0; step < 13; step++) EXPECT_EQ(records[step].step, step);
+    EXPECT_LT(greatestDistance(backend->save(), reference->save()), 1e-4);
+}
+
+INSTANTIATE_TEST_SUITE_P(, OnDevice,
+                         testing::Values(BackendKind::kEmulated32, BackendKind::kEmulated64, BackendKind::kGpu),
+                         [](const auto& info) { return backendName(info.param); });
+
+}  // namespace
+}  // namespace tallymd::gpu
