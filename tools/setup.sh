@@ -2,6 +2,7 @@
 # Sourced by the other scripts, which run from the top of the checkout: installing packages, and building.
 
 # What the program is built from. docs/install.md says why each is there.
+# shellcheck disable=SC2034  # the scripts that source this use it
 BUILD_PACKAGES=(
     g++ cmake ninja-build pkg-config libboost-context-dev libcli11-dev libeigen3-dev libfftw3-dev libfmt-dev
     libhwy-dev libnetcdf-dev librandom123-dev libvkfft-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev

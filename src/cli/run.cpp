@@ -1,5 +1,6 @@
 // `tallymd run`: the signals, the progress line and the summary. The loop itself is in src/run/replica.cpp.
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <atomic>
 #include <csignal>
@@ -30,6 +31,14 @@ void catchSignals() {
     std::signal(SIGPIPE, SIG_IGN);
 }
 
+// Each replica keeps three files open, and the usual soft limit is 1,024.
+void allowManyFiles() {
+    rlimit files{};
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
 // --steps and --output are overrides like any other, so that run.json shows them.
 Options optionsOf(const Arguments& arguments) {
     Options options = arguments.options;
@@ -58,19 +67,17 @@ public:
     void stepping(const Outcome& outcome) {
         const std::lock_guard lock(mutex_);
         latest_[outcome.replica] = outcome;
-        // A replica that has failed falls silent.
-        constexpr double kSilence = 60;
-        std::vector<Outcome> active;
+        constexpr double kSilence = 60;  // s; a replica that has failed falls silent, and is forgotten
+        std::erase_if(latest_, [&](const auto& other) { return other.second.timedTo < outcome.timedTo - kSilence; });
         const Outcome* slowest = &outcome;
-        for (const auto& [replica, other] : latest_) {
-            if (other.timedTo < outcome.timedTo - kSilence) continue;
-            active.push_back(other);
+        for (const auto& [replica, other] : latest_)
             if (other.step < slowest->step) slowest = &other;
-        }
         const int64_t end = settings_.dynamics.steps;
         const double each = (slowest->timedTo - slowest->timedFrom) / double(slowest->timedSteps);
         const double left = double(end - slowest->step) * each;
         showProgress(double(slowest->step) / double(end), [&] {
+            std::vector<Outcome> active;
+            for (const auto& entry : latest_) active.push_back(entry.second);
             return fmt::format("step {}  {} ns/day  {} left{}", slowest->step,
                                rateText(totalRate(active, settings_.dynamics.timestep)), durationText(left),
                                now() + left > deadline_ ? ", stops in " + durationText(deadline_ - now()) : "");
@@ -154,6 +161,7 @@ std::string summaryOf(const Json& json) {
 int runCommand(const Arguments& arguments) {
     const double deadline = now() + 3600 * arguments.maxHours.value_or(INFINITY);
     catchSignals();
+    allowManyFiles();
     const Ranks ranks;
     const bool speaks = ranks.mine().number == 0 || !ranks.connected();
 

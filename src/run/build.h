@@ -9,7 +9,8 @@
 
 namespace tallymd {
 
-// Under their JSON keys: version, host_compiler, flags, device_compiler, gpu_targets, runtime and mpi.
+// Under their JSON keys: version, host_compiler, flags, device_compiler, device_flags, gpu_targets, runtime, driver and
+// mpi.
 std::vector<std::pair<std::string, std::string>> buildFacts();
 
 // The GPU's model or, for every other kind of back end, the processor's.

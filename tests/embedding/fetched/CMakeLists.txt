@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.22)
+project(example CXX)
+include(FetchContent)
+FetchContent_Declare(tallymd GIT_REPOSITORY ${TALLYMD_URL} GIT_TAG ${TALLYMD_TAG})
+FetchContent_MakeAvailable(tallymd)
+add_executable(example ../example.cpp)
+target_link_libraries(example PRIVATE tallymd::tallymd)

@@ -1,0 +1,27 @@
+// libFuzzer target for the checkpoint reader. Whatever it accepts must be written and read back unchanged.
+#include "src/io/output/checkpoint.h"
+
+#include <cstdlib>
+
+#include "src/io/output/bytes.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+    using namespace tallymd;
+    // With the checksum mended as well, or no mutation would get past it.
+    const std::string given(data, data + size);
+    LittleEndian mended{given.substr(0, size - std::min<size_t>(size, 4))};
+    mended.put<uint32_t>(checksum(mended.bytes));
+    for (const std::string& bytes : {given, mended.bytes}) {
+        Checkpoint first;
+        try {
+            first = decodeCheckpoint(bytes, "fuzz");
+        } catch (const InputError&) {
+            continue;
+        }
+        const Checkpoint second = decodeCheckpoint(encodeCheckpoint(first.state, first.notes), "fuzz");
+        if (second.notes != first.notes || second.state.positions != first.state.positions ||
+            second.state.velocities != first.state.velocities)
+            std::abort();
+    }
+    return 0;
+}

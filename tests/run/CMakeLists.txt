@@ -1,0 +1,1 @@
+tallymd_tests(run tallymd_api tallymd_run tallymd_samples)

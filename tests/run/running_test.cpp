@@ -1,0 +1,156 @@
+// The public interface, the writer's queue, the dealing of replicas and the explanation of failures.
+#include <gtest/gtest.h>
+
+#include <future>
+
+#include "src/run/ensemble.h"
+#include "src/run/explain.h"
+#include "src/run/writer.h"
+#include "src/tallymd/tallymd.h"
+
+namespace tallymd {
+namespace {
+
+constexpr const char* kTiny = TALLYMD_SOURCE_DIR "/tests/cli/tiny/tiny.yaml";
+
+Options onCpu(std::vector<std::string> overrides = {}) { return {"cpu", "fixed", 1, {}, std::move(overrides)}; }
+
+testing::AssertionResult fails(Error::Kind kind, const std::string& part, const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const Error& error) {
+        if (error.kind() == kind && std::string(error.what()).find(part) != std::string::npos)
+            return testing::AssertionSuccess();
+        return testing::AssertionFailure() << int(error.kind()) << ": " << error.what();
+    }
+    return testing::AssertionFailure() << "nothing was thrown";
+}
+
+TEST(Simulation, GoesOnFromACheckpointBitForBit) {
+    const std::filesystem::path path = testing::TempDir() + std::to_string(getpid()) + ".ckpt";
+    Simulation first(kTiny, onCpu()), second(kTiny, onCpu());
+    first.step(33);
+    first.saveCheckpoint(path);
+    first.energies();  // looking changes nothing
+    first.step(40);
+    second.loadCheckpoint(path);
+    EXPECT_EQ(second.currentStep(), 33);
+    second.step(40);
+    EXPECT_EQ(first.positions(), second.positions());
+    EXPECT_EQ(first.velocities(), second.velocities());
+    EXPECT_EQ(first.box(), second.box());
+
+    Simulation other(kTiny, onCpu({"system.hydrogen_mass=3"}));
+    EXPECT_TRUE(fails(Error::Kind::kInput, "another system", [&] { other.loadCheckpoint(path); }));
+    std::filesystem::remove(path);
+}
+
+TEST(Simulation, ForcesAreTheSlopeOfTheEnergyAtThePositionsSet) {
+    Simulation simulation(kTiny, {.backend = "reference"});
+    simulation.step(3);
+    const double force = simulation.forces()[0][1], h = 1e-6;
+    const auto potentialAfterMoving = [&](double by) {
+        auto positions = simulation.positions();
+        positions[0][1] += by;
+        simulation.setPositions(positions);
+        return simulation.energies().at("potential");
+    };
+    const double above = potentialAfterMoving(h), below = potentialAfterMoving(-2 * h);
+    EXPECT_NEAR((below - above) / (2 * h), force, 1e-3);
+
+    std::vector<Simulation::Vector> velocities(simulation.atoms());
+    velocities[0] = {0, 2, 0};
+    simulation.setVelocities(velocities);
+    EXPECT_EQ(simulation.velocities(), velocities);
+    EXPECT_DOUBLE_EQ(simulation.energies().at("kinetic"), 14.0 * 4 / 2);
+}
+
+TEST(Simulation, RefusesBadArgumentsAndStaysUsable) {
+    const auto kInput = Error::Kind::kInput;
+    EXPECT_TRUE(fails(kInput, "absent.yaml", [] { return Simulation("absent.yaml"); }));
+    EXPECT_TRUE(fails(kInput, "abacus", [] { return Simulation(kTiny, {.backend = "abacus"}); }));
+    Simulation simulation(kTiny, onCpu());
+    auto positions = simulation.positions();
+    EXPECT_TRUE(fails(kInput, "-1 steps", [&] { simulation.step(-1); }));
+    EXPECT_TRUE(fails(kInput, "85 atoms", [&] { simulation.setVelocities({}); }));
+    EXPECT_TRUE(fails(kInput, "atom 1 ", [&] {
+        simulation.setPositions(std::vector(85, Simulation::Vector{NAN, 0, 0}));
+    }));
+
+    // The second water on top of the first.
+    auto clashing = positions;
+    for (int k = 4; k < 7; k++) clashing[k + 3] = {clashing[k][0] + 0.02, clashing[k][1], clashing[k][2]};
+    simulation.setPositions(clashing);
+    EXPECT_TRUE(fails(Error::Kind::kUnstable, "of SOL 2", [&] { simulation.step(10); }));
+    simulation.setPositions(positions);
+    simulation.step(10);
+    EXPECT_EQ(simulation.currentStep(), 10);
+}
+
+TEST(Explain, NamesTheStepTheAtomsAndTheLikelyCause) {
+    const auto explained = [](Instability::Cause cause, int64_t step, std::vector<std::string> overrides) {
+        const Job job(kTiny, onCpu(std::move(overrides)));
+        Instability instability(cause, step, {3}, std::make_shared<State>(job.input.state));
+        instability.box = {{1.5, 0, 0}, {0, 2, 0}, {0, 0, 2}};
+        return explain(instability, job.system(), job.settings);
+    };
+    using Cause = Instability::Cause;
+    const std::pair<std::string, std::vector<const char*>> cases[] = {
+        {explained(Cause::kOverflow, 7, {}),
+         {"step 7", "fixed-point", "atom 4 (H of ALC 1)", "nm from atom", "Minimise"}},
+        {explained(Cause::kConstraint, 7, {"dynamics.timestep=0.004"}), {"constraint", "0.002 is usual"}},
+        {explained(Cause::kTooFast, 1 << 20, {"constraints.bonds=none"}), {"0.001 is usual"}},
+        {explained(Cause::kBoxTooSmall, 7, {}), {"1.5000 nm", "at most 0.7500 nm"}}};
+    for (const auto& [message, parts] : cases)
+        for (const char* part : parts) EXPECT_NE(message.find(part), std::string::npos) << message;
+}
+
+TEST(Dealer, SpreadsReplicasOverRanksAndGpus) {
+    using Dealt = std::map<int, int>;
+    const auto devices = [](const Job& job, const Rank& rank) {
+        const Dealer dealer(job, rank, [] { return 2; });
+        Dealt dealt;
+        for (size_t k = 0; k < dealer.replicas().size(); k++) dealt[dealer.replicas()[k]] = dealer.request(k).device;
+        return dealt;
+    };
+    const Job job(kTiny, {.threads = 12, .overrides = {"replicas=5"}});
+    EXPECT_EQ(devices(job, {}), (Dealt{{0, 0}, {1, 1}, {2, 0}, {3, 1}, {4, 0}}));
+    EXPECT_EQ(devices(job, {0, 4, 0, 2}), (Dealt{{0, 0}, {4, 0}}));
+    EXPECT_EQ(devices(job, {3, 4, 1, 2}), (Dealt{{3, 1}}));
+    EXPECT_EQ(devices(job, {6, 8, 0, 1}), Dealt());
+    EXPECT_EQ(devices(Job(kTiny, {.device = 1, .overrides = {"replicas=2"}}), {}), (Dealt{{0, 1}, {1, 1}}));
+    EXPECT_EQ(Dealer(job, {}).request(0).threads, 2);
+}
+
+TEST(Writer, HoldsUpTheCallerOnlyWhenItsQueueIsFull) {
+    std::promise<void> disk;
+    std::vector<size_t> order;
+    Writer writer;
+    writer.push(Writer::kMostBytes - 1, [&] { disk.get_future().wait(); });
+    writer.push(1, [&] { order.push_back(1); });
+    auto third = std::async(std::launch::async, [&] { writer.push(1, [&] { order.push_back(2); }); });
+    EXPECT_EQ(third.wait_for(std::chrono::milliseconds(50)), std::future_status::timeout);
+    disk.set_value();
+    third.get();
+    writer.finish();
+    EXPECT_EQ(order, (std::vector<size_t>{1, 2}));
+}
+
+// A checkpoint must never vouch for a frame that was not written.
+TEST(Writer, RunsNothingAfterAFailure) {
+    std::promise<void> queued;
+    bool ran = false;
+    Writer writer;
+    writer.push(0, [&] {
+        queued.get_future().wait();
+        throw ResourceError("full");
+    });
+    writer.push(0, [&] { ran = true; });
+    queued.set_value();
+    EXPECT_THROW(writer.finish(), ResourceError);
+    EXPECT_THROW(writer.push(0, [] {}), ResourceError);
+    EXPECT_FALSE(ran);
+}
+
+}  // namespace
+}  // namespace tallymd
