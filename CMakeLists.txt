@@ -6,6 +6,8 @@ set(TALLYMD_GPU auto CACHE STRING "GPU support: auto, cuda, hip or none")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    string(APPEND CMAKE_CXX_FLAGS " -O2 -DNDEBUG")  # inside a project that chose no build type, and for tallymd alone
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -18,6 +18,7 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   tallymd bench small medium large           how fast this machine is
   tallymd run small --steps 10000            simulate lysozyme in water, into out/
+  tallymd init topol.top conf.gro > md.yaml  a config for your own system
   tallymd run md.yaml --resume               start a run, or go on with it
   tallymd run md.yaml --set replicas=8       eight independent copies
   tallymd energy md.yaml --forces f.txt      the energy by term, and the forces

@@ -74,19 +74,21 @@ public:
             if (other.step < slowest->step) slowest = &other;
         const int64_t end = settings_.dynamics.steps;
         const double each = (slowest->timedTo - slowest->timedFrom) / double(slowest->timedSteps);
-        const double left = double(end - slowest->step) * each;
-        showProgress(double(slowest->step) / double(end), [&] {
+        const double left = double(end - slowest->step) * each, allowed = deadline_ - now();
+        // The bar runs to whichever comes first: the last step or --max-hours.
+        showProgress(left <= allowed ? double(slowest->step) / double(end) : 1 - allowed / (deadline_ - start_), [&] {
             std::vector<Outcome> active;
+            active.reserve(latest_.size());
             for (const auto& entry : latest_) active.push_back(entry.second);
-            return fmt::format("step {}  {} ns/day  {} left{}", slowest->step,
-                               rateText(totalRate(active, settings_.dynamics.timestep)), durationText(left),
-                               now() + left > deadline_ ? ", stops in " + durationText(deadline_ - now()) : "");
+            return fmt::format("step {}  {} ns/day  {} {}", slowest->step,
+                               rateText(totalRate(active, settings_.dynamics.timestep)),
+                               durationText(std::min(left, allowed)), left <= allowed ? "left" : "left of --max-hours");
         });
     }
 
 private:
     const Settings& settings_;
-    double deadline_;
+    double deadline_, start_ = now();
     std::mutex mutex_;
     std::map<int, Outcome> latest_;
 };
@@ -146,7 +148,7 @@ std::string summaryOf(const Json& json) {
         return text;
     };
     const std::string rate = rateText(json["ns_per_day"]);
-    std::string text = json["status"] == "stopped" ? "the same command with --resume goes on from here\n" : "";
+    std::string text = json["status"] == "stopped" ? "`tallymd run` with --resume goes on from here\n" : "";
     if (!json.contains("replicas"))
         return fmt::format("{}, in {}\n{}{} ns/day\n", line(json), json["directory"].get<std::string>(), text, rate);
     std::string rows;
