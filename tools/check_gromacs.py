@@ -34,6 +34,7 @@ fourierspacing = 0.15
 dispcorr = enerpres
 constraints = none
 continuation = yes
+nstxout = 1
 nstfout = 1
 """
 
@@ -51,16 +52,16 @@ TERMS = {
 }
 
 
-def run(command: list[str], folder: Path, answer: str = "") -> str:
+def run(command: list[str], folder: Path) -> str:
     environment = {**os.environ, "GMX_MAXBACKUP": "-1", "GMX_NBNXN_EWALD_TABLE": "1"}
-    done = subprocess.run(command, cwd=folder, input=answer, text=True, capture_output=True, env=environment, check=False)
+    done = subprocess.run(command, cwd=folder, input="", text=True, capture_output=True, env=environment, check=False)
     if done.returncode != 0:
         raise RuntimeError(f"{' '.join(command)}\n{done.stderr[-1500:]}")
     return done.stdout
 
 
-def gmx(words: str, folder: Path, answer: str = "") -> str:
-    return run(["gmx", *words.split()], folder, answer)
+def gmx(words: str, folder: Path) -> str:
+    return run(["gmx", *words.split()], folder)
 
 
 def write_protein(folder: Path, whole: bool) -> None:
@@ -80,15 +81,30 @@ def build(folder: Path, force_field: Path, water: str) -> None:
     solvent = {3: "spc216", 4: "tip4p", 5: "tip5p"}[sites]
     gmx(f"solvate -cp box.gro -cs {solvent}.gro -p topol.top -o system.gro -maxsol 200", folder)
     (folder / "run.mdp").write_text(MDP)
+    if sites > 3:
+        place_sites(folder)
+
+
+def run_gromacs(folder: Path, quantity: str) -> list[list[float]]:
+    """Each atom's x or f at step 0."""
     gmx("grompp -f run.mdp -c system.gro -r reference.gro -maxwarn 5", folder)
+    gmx("mdrun -nt 1", folder)
+    rows = re.findall(rf" {quantity}\[.*\]=\{{(.*)\}}", gmx("dump -f traj.trr", folder))
+    return [[float(value) for value in row.split(",")] for row in rows]
+
+
+def place_sites(folder: Path) -> None:
+    """At step 0 GROMACS's short-range energy depends on where the file has the virtual sites, so put them right."""
+    lines = (folder / "system.gro").read_text().splitlines()
+    for atom, position in enumerate(run_gromacs(folder, "x")):
+        lines[2 + atom] = lines[2 + atom][:20] + "".join(f"{value:12.7f}" for value in position)
+    (folder / "system.gro").write_text("\n".join(lines) + "\n")
 
 
 def gromacs_results(folder: Path) -> tuple[dict[str, float], list[float]]:
-    gmx("mdrun -nt 1", folder)
+    forces = [value for row in run_gromacs(folder, "f") for value in row]
     stored = dict(re.findall(r"^\s*(\S.*?)\s+(\S+e[-+]\d+)", gmx("dump -e ener.edr", folder), re.MULTILINE))
-    energies = {term: sum(float(stored.get(name, 0)) for name in names) for term, names in TERMS.items()}
-    rows = re.findall(r" f\[.*\]=\{(.*)\}", gmx("dump -f traj.trr", folder))
-    return energies, [float(value) for row in rows for value in row.split(",")]
+    return {term: sum(float(stored.get(name, 0)) for name in names) for term, names in TERMS.items()}, forces
 
 
 def tallymd_results(program: str, folder: Path) -> tuple[dict[str, float], list[float]]:
