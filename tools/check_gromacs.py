@@ -52,16 +52,16 @@ TERMS = {
 }
 
 
-def run(command: list[str], folder: Path) -> str:
+def run(command: list[str], folder: Path, answer: str = "") -> str:
     environment = {**os.environ, "GMX_MAXBACKUP": "-1", "GMX_NBNXN_EWALD_TABLE": "1"}
-    done = subprocess.run(command, cwd=folder, input="", text=True, capture_output=True, env=environment, check=False)
+    done = subprocess.run(command, cwd=folder, input=answer, text=True, capture_output=True, env=environment, check=False)
     if done.returncode != 0:
         raise RuntimeError(f"{' '.join(command)}\n{done.stderr[-1500:]}")
     return done.stdout
 
 
-def gmx(words: str, folder: Path) -> str:
-    return run(["gmx", *words.split()], folder)
+def gmx(words: str, folder: Path, answer: str = "") -> str:
+    return run(["gmx", *words.split()], folder, answer)
 
 
 def write_protein(folder: Path, whole: bool) -> None:
@@ -71,9 +71,13 @@ def write_protein(folder: Path, whole: bool) -> None:
     (folder / "protein.gro").write_text(f"Lysozyme\n{len(atoms)}\n{''.join(atoms)}{lines[-1]}")
 
 
+def water_models(force_field: Path) -> list[str]:
+    return [line.split()[0] for line in (force_field / "watermodels.dat").read_text().splitlines() if line.strip()]
+
+
 def build(folder: Path, force_field: Path, water: str) -> None:
-    # -missing lets pdb2gmx build the second oxygen of a cut chain's end.
-    gmx(f"pdb2gmx -f protein.gro -ff {force_field.stem} -water {water} -ignh -missing", folder)
+    choice = water_models(force_field).index(water) + 1
+    gmx(f"pdb2gmx -f protein.gro -ff {force_field.stem} -water select -ignh -missing", folder, f"{choice}\n")
     gmx("editconf -f conf.gro -o box.gro -bt dodecahedron -d 0.6", folder)
     gmx("editconf -f conf.gro -o reference.gro -bt dodecahedron -d 0.61", folder)
     model = (force_field / f"{water}.itp").read_text()
@@ -142,7 +146,7 @@ def main() -> int:
     for force_field in sorted((Path(installed).resolve().parent.parent / "share/gromacs/top").glob("*.ff")):
         if len(sys.argv) > 2 and force_field.stem not in sys.argv[2:]:
             continue
-        waters = [line.split()[0] for line in (force_field / "watermodels.dat").read_text().splitlines() if line.strip()]
+        waters = water_models(force_field)
         results += [compare(program, force_field, water, water == waters[0]) for water in waters]
     print(f"{sum(results)} of {len(results)} passed")
     return 0 if results and all(results) else 1

@@ -26,6 +26,7 @@ struct Numbers {
         for (size_t at = first; fields.size() < most && !columns(line, at, line.npos).empty(); at += width) {
             fields.push_back(columns(line, at, width));
             aligned &= at + width <= line.size() && line[at + width - 1] != ' ' &&
+                       fields.back().find(' ') == line.npos &&
                        std::count(fields.back().begin(), fields.back().end(), '.') == 1;
         }
         if (aligned && !fields.empty()) return;
@@ -106,7 +107,10 @@ Coordinates readPdb(LineReader& reader) {
             if (lengths.x > kAngstrom) result.box = boxFromCell(lengths, vectorOf(place, &cell[3]), place);
         } else if (line.starts_with("ATOM") || line.starts_with("HETATM")) {
             const Fields fields{columns(line, 30, 8), columns(line, 38, 8), columns(line, 46, 8)};
-            const auto ends = [&](size_t column) { return column <= line.size() && line[column - 1] != ' '; };
+            const auto ends = [&](size_t column) {
+                return column <= line.size() && line[column - 1] != ' ' &&
+                       columns(line, column - 8, 8).find(' ') == line.npos;
+            };
             if (!ends(38) || !ends(46) || !ends(54) || line[29] == '-' || (line[29] >= '0' && line[29] <= '9'))
                 place.fail("the coordinates must fill columns 31-38, 39-46 and 47-54");
             if (result.positions.size() == kMostAtoms)

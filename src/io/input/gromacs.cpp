@@ -9,13 +9,14 @@ namespace tallymd::input {
 namespace {
 
 // Text before the first directive is a banner.
-std::vector<Section> sectionsOf(const Preprocessor& source) {
+std::vector<Section> sectionsOf(const Preprocessor& source, std::vector<std::string>& warnings) {
     std::vector<Section> sections;
     for (const Line& line : source.lines()) {
         if (line.text.starts_with('[')) {
             const size_t end = line.text.find(']');
             if (end == line.text.npos) line.place.fail("the directive has no closing bracket");
-            if (end + 1 < line.text.size()) line.place.fail("a directive must stand alone on its line");
+            if (end + 1 < line.text.size())
+                warnings.push_back(line.place.say("the text after the directive is ignored"));
             std::string directive = folded(columns(line.text, 1, end - 1));
             if (directive.starts_with("dummies")) directive.replace(0, 7, "virtualsites");
             sections.push_back({&line, directive});
@@ -31,7 +32,7 @@ public:
     Topology read(const Settings::SystemFiles& files) {
         const Preprocessor source(files);
         const Place file{files.topology.native()};
-        for (Section& section : sectionsOf(source)) addSection(std::move(section));
+        for (Section& section : sectionsOf(source, topology_.warnings)) addSection(std::move(section));
         addMolecules();
         if (topology_.blocks.empty()) file.fail("[ molecules ] is missing or lists nothing");
         for (const std::string& name : source.unusedDefines())

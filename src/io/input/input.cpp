@@ -81,6 +81,11 @@ Input readInput(const Settings& settings) {
 
     Input input;
     input.warnings = std::move(topology.warnings);
+    if (constexpr size_t kMostWarnings = 20; input.warnings.size() > kMostWarnings) {
+        const size_t more = input.warnings.size() - kMostWarnings;
+        input.warnings.resize(kMostWarnings);
+        input.warnings.push_back(Place{files.topology.native()}.say("{} more warnings are not shown", more));
+    }
     if (!coordinates.box)
         input.warnings.push_back(place.say("has no box, so the one in {} is used", files.topology.native()));
     if (coordinates.velocitiesDropped)

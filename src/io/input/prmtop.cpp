@@ -38,7 +38,7 @@ public:
     explicit Prmtop(const Path& path) : name_(path.string()) {
         Section* section = nullptr;
         size_t width = 0, perLine = 0;
-        bool text = false;
+        bool text = false, title = false;
         for (LineReader reader(path); reader.next();) {
             const std::string_view line = reader.line();
             const Place place{name_, reader.place().line};
@@ -51,13 +51,17 @@ public:
                 section = ignored ? nullptr : &(sections_[flag] = {place});
                 if (!ignored) unread_.insert(flag);
                 width = 0;
+                title = flag == "TITLE" || flag == "CTITLE";
                 flagged_ = true;
             } else if (line.starts_with("%FORMAT")) {
                 if (section) std::tie(perLine, text, width) = parseFormat(lower(line.substr(7)), place);
             } else if (!line.starts_with('%') && !trim(line).empty()) {
                 if (!flagged_) place.fail("expected %FLAG; Amber's old topology format is not supported");
                 if (section && width == 0) place.fail("expected %FORMAT");
-                if (section) readValues(*section, line, perLine, text, width, place);
+                if (section && title)
+                    section->words.emplace_back(trim(line));
+                else if (section)
+                    readValues(*section, line, perLine, text, width, place);
             }
         }
     }
@@ -123,11 +127,12 @@ private:
 
     static void readValues(Section& section, std::string_view line, size_t perLine, bool text, size_t width,
                            const Place& place) {
+        line = line.substr(0, line.find_last_not_of(" \t") + 1);
         Fields fields;
         if (line.find('\t') != line.npos)
             fields = split(line);
         else
-            for (size_t at = 0; at <= line.find_last_not_of(' ') && (!text || fields.size() < perLine); at += width)
+            for (size_t at = 0; at < line.size() && (!text || fields.size() < perLine); at += width)
                 fields.push_back(columns(line, at, width));
         for (const std::string_view field : fields)
             text ? void(section.words.emplace_back(field)) : section.numbers.push_back(place.real(field));
@@ -185,7 +190,7 @@ private:
 
     void readAtoms() {
         for (const char* flag : {"TITLE", "CTITLE"})
-            if (file_.has(flag)) topology_.title = join(file_.section(flag).words, "");
+            if (file_.has(flag)) topology_.title = join(file_.section(flag).words, " ");
         const size_t atoms = file_.integer("POINTERS", kAtoms, 1, kMostAtoms),
                      residues = file_.integer("POINTERS", kResidues, 1, atoms);
         topology_.types = int(file_.integer("POINTERS", kTypes, 1, kMostTypes));

@@ -1,0 +1,1 @@
+tallymd_tests(input tallymd_input)
