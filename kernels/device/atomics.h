@@ -46,10 +46,37 @@ TALLY_INLINE void atomicAddInteger(int64_t* cell, int64_t value) {
 #endif
 }
 
-// The hardware's own float add. A CPU has none, so the host loops.
+// Whether the code being compiled has an instruction that adds a float to global memory. AMD's cards have one from
+// MI100 and RDNA3 on; a CPU has none.
+#if defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__) || \
+    defined(__gfx950__) || defined(__gfx9_4_generic__) ||                                                              \
+    (defined(TALLY_ON_DEVICE) && !defined(__GFX8__) && !defined(__GFX9__) && !defined(__GFX10__))
+#define TALLY_HAS_FLOAT_ADD 1
+#else
+#define TALLY_HAS_FLOAT_ADD 0
+#endif
+constexpr bool kHasFloatAdd = TALLY_HAS_FLOAT_ADD;
+
+// The hardware's own float add, or a loop where there is none.
+//
+// HIP's atomicAdd, unsafeAtomicAdd and atomicAddNoRet each become a compare-and-swap loop on some targets that have
+// the instruction, because it has no effect on fine-grained or remote memory. The sums are in neither. A recent clang
+// can be told so for one statement; an older one could only be told for the whole program, so it gets the instruction.
 TALLY_INLINE void atomicAddFloat(float* cell, float value) {
-#if defined(TALLY_ON_DEVICE)
+#if defined(__CUDA_ARCH__)
     atomicAdd(cell, value);
+#elif defined(TALLY_ON_DEVICE)
+#if !TALLY_HAS_FLOAT_ADD
+    __hip_atomic_fetch_add(cell, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+#elif __has_cpp_attribute(clang::atomic)
+    [[clang::atomic(no_remote_memory, no_fine_grained_memory, ignore_denormal_mode)]] {
+        __hip_atomic_fetch_add(cell, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    }
+#elif defined(__GFX9__) || defined(__GFX11__)
+    asm volatile("global_atomic_add_f32 %0, %1, off" : : "v"(cell), "v"(value));
+#else
+    asm volatile("global_atomic_add_f32 %0, %1, off scope:SCOPE_DEV" : : "v"(cell), "v"(value));
+#endif
 #else
     float seen = 0, sum = 0;
     __atomic_load(cell, &seen, __ATOMIC_RELAXED);

@@ -19,6 +19,10 @@ constexpr const char* kName = "HIP";
 using Properties = hipDeviceProp_t;
 constexpr auto kOutOfMemory = hipErrorOutOfMemory;
 
+// Whether the program holds no machine code for the device.
+inline bool lacksCode(hipError_t error) {
+    return error == hipErrorNoBinaryForGpu || error == hipErrorInvalidDeviceFunction;
+}
 inline std::string architecture(const Properties& properties) { return properties.gcnArchName; }
 inline std::string version(int number) {
     return std::to_string(number / 10000000) + "." + std::to_string(number / 100000 % 100);
@@ -31,6 +35,7 @@ constexpr const char* kName = "CUDA";
 using Properties = cudaDeviceProp;
 constexpr auto kOutOfMemory = cudaErrorMemoryAllocation;
 
+inline bool lacksCode(cudaError_t error) { return error == cudaErrorNoKernelImageForDevice; }
 inline std::string architecture(const Properties& properties) {
     return "sm_" + std::to_string(10 * properties.major + properties.minor);
 }

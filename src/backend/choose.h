@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/backend/backend.h"
+#include "src/backend/gpu/probe.h"
 
 namespace tallymd {
 
@@ -10,6 +11,7 @@ struct Request {
     Accumulation accumulation;
     int threads = 0, device = 0;
     Settings::Gpu gpu;
+    bool sharesGpu = false;  // with other replicas in this process
 };
 
 struct Choice {
@@ -19,5 +21,14 @@ struct Choice {
 
 // Throws ResourceError if the kind asked for cannot run here, and InputError for an unknown strategy.
 Choice choose(const Request& request);
+
+// What `resolve` may ask about a GPU. It asks only where the request leaves it something to decide.
+struct GpuQuestions {
+    std::function<gpu::Measurements()> measurements;
+    std::function<bool()> hasFloatAdd;
+};
+
+// The part of `choose` that follows the choice of back end. It touches no device itself.
+Choice resolve(const Request& request, BackendKind kind, const GpuQuestions& ask);
 
 }  // namespace tallymd

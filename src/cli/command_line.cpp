@@ -17,6 +17,7 @@ namespace {
 
 constexpr const char* kExamples = R"(Examples:
   tallymd bench small medium large           how fast this machine is
+  tallymd doctor                             whether its GPU is sound, and what to set
   tallymd run small --steps 10000            simulate lysozyme in water, into out/
   tallymd init topol.top conf.gro > md.yaml  a config for your own system
   tallymd run md.yaml --resume               start a run, or go on with it
@@ -109,6 +110,11 @@ void declareCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
               "Steps in each repeat (default: 1 to 2 s of them)");
     addNumber(bench, "--repeats", arguments.repeats, 1, 10000, "Timed repeats (default: 3)");
     addBackendFlags(bench, arguments);
+
+    CLI::App* doctor =
+        add("doctor", doctorCommand, "Probe the GPU, test its results, and say what to set", "doctor > report.txt");
+    addBackendFlags(doctor, arguments);
+    doctor->remove_option(doctor->get_option("--set"));
 
     CLI::App* init = add("init", initCommand, "Print a commented config for a system",
                          "init topol.top conf.gro --mdp md.mdp > md.yaml");

@@ -25,6 +25,7 @@ struct Arguments {
 int runCommand(const Arguments& arguments);
 int energyCommand(const Arguments& arguments);
 int benchCommand(const Arguments& arguments);
+int doctorCommand(const Arguments& arguments);
 int initCommand(const Arguments& arguments);
 
 // Parses the command line and runs its command. Reports every failure, and returns the exit status.

@@ -21,6 +21,7 @@ Dealer::Dealer(const Job& job, const Rank& rank, const std::function<int()>& gpu
 Request Dealer::request(size_t index) const {
     Request request = job_.request;
     if (gpus_ > 0) request.device = (rank_.count > 1 ? rank_.local : int(index)) % gpus_;
+    request.sharesGpu = replicas_.size() > size_t(rank_.count > 1 ? 1 : std::max(gpus_, 1));
     if (replicas_.size() > 1 || rank_.localCount > 1) {
         // A launcher may have bound this rank to its share of the node already.
         const int share = int(std::thread::hardware_concurrency()) / rank_.localCount;

@@ -30,6 +30,11 @@ public:
     virtual void inverse() = 0;
 };
 
+struct Timing {
+    double seconds = 0;
+    bool queued = true;  // all was enqueued before any of it ran, so the host's speed played no part
+};
+
 // Every failure is a ResourceError. Use a Device from one thread at a time.
 class Device {
 public:
@@ -56,6 +61,9 @@ public:
     // Records what `work` enqueues instead of running it. Calling the result enqueues it all on the main stream.
     virtual std::function<void()> capture(const std::function<void()>& work) = 0;
     virtual std::unique_ptr<Fft> planFft(Stream stream, std::array<int, 3> grid, float* data) = 0;
+    // For probes. Runs what `work` enqueues on the main stream, and times it by the device's clock, while `waiting`
+    // other streams wait for its end. The first of those is the side stream.
+    virtual Timing time(const std::function<void()>& work, int waiting) = 0;
 
     template <class T>
     T* allocateArray(size_t count) {

@@ -4,6 +4,7 @@
 #include <fftw3.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstring>
 #include <map>
@@ -58,7 +59,8 @@ public:
         std::memcpy(copied.data(), arguments, bytes);
         enqueue([=, this] {
             if (log_ != nullptr) {
-                const auto others = std::count(waiting_.begin(), waiting_.end(), true) - waiting_[int(stream)];
+                const auto others =
+                    std::count(waiting_.begin(), waiting_.end(), true) - waiting_[int(stream)] + onlookers_;
                 log_->launches++, log_->mostOthersWaiting = std::max(log_->mostOthersWaiting, int(others));
             }
             std::vector<int> order(blocks);
@@ -83,6 +85,14 @@ public:
 
     std::unique_ptr<Fft> planFft(Stream, std::array<int, 3> grid, float* data) override {
         return std::make_unique<Fftw>(*this, grid, data);
+    }
+
+    Timing time(const std::function<void()>& work, int waiting) override {
+        const auto start = std::chrono::steady_clock::now();
+        onlookers_ = waiting;
+        work();
+        onlookers_ = 0;
+        return {std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
     }
 
 private:
@@ -119,6 +129,7 @@ private:
     StreamLog* log_;
     std::map<void*, size_t> allocations_;
     std::array<bool, 2> waiting_{};
+    int onlookers_ = 0;  // the streams that wait in `time`
     std::vector<std::function<void()>>* capturing_ = nullptr;
 };
 

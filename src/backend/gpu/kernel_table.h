@@ -27,6 +27,10 @@ struct KernelTable {
     Kernel plainUpdate, generalUpdate, updateCoupled, passSiteForces, placeSites, placeSnapshotSites, finishStep,
         rescale;
     Kernel exportState, exportForces, importPositions;
+
+    struct Probes {
+        Kernel strategy[kStrategies], store, integerAdd, arithmetic, tiny;
+    } probes;
 };
 
 template <class Target>
@@ -37,6 +41,8 @@ template <class Target>
 void addTransformKernels(KernelTable& table);
 template <class Target>
 void addStepKernels(KernelTable& table);
+template <class Target>
+void addProbeKernels(KernelTable& table);
 
 struct OnGpu;
 struct Emulated;
@@ -46,7 +52,7 @@ const KernelTable& kernelTable() {
     static const KernelTable table = [] {
         KernelTable filled;
         addPairKernels<Target>(filled), addForceKernels<Target>(filled);
-        addTransformKernels<Target>(filled), addStepKernels<Target>(filled);
+        addTransformKernels<Target>(filled), addStepKernels<Target>(filled), addProbeKernels<Target>(filled);
         return filled;
     }();
     return table;

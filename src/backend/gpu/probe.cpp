@@ -1,0 +1,179 @@
+#include "src/backend/gpu/probe.h"
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+
+#include "kernels/gpu/probe_layout.h"
+#include "src/backend/gpu/kernel_table.h"
+#include "src/model/errors.h"
+
+namespace tallymd::gpu {
+namespace {
+
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+class Prober {
+public:
+    Prober(Device& device, const ProbePlan& plan) : device_(device), kernels_(device.kernels().probes), plan_(plan) {}
+
+    double arithmetic() {
+        constexpr int kRounds = 2048;
+        const auto work = [&] { launch(kernels_.arithmetic, blocks(), {.rounds = kRounds}); };
+        // An idle card's clocks are low, which would distort whatever is timed first.
+        for (double warm = 0; warm < 2e-3 * plan_.repeats;) warm += std::max(device_.time(work, 0).seconds, 1e-4);
+        return 1e-9 * plan_.threads * kRounds * kProbeChains / repeat(work).seconds;
+    }
+
+    void atomics(int addresses, std::vector<AtomicRate>& rates) {
+        const std::vector<int> visits = visitsOf(addresses);
+        const auto time = [&]<class Cell>(const char* name, Kernel kernel, Cell, auto read) {
+            Cell* cells = device_.allocateArray<Cell>(addresses);
+            const Repeated timed = repeat([&] { launch(kernel, blocks(), {cells, uint32_t(addresses)}); });
+            const std::vector<Cell> sums = device_.download(cells, addresses);
+            device_.release(cells);
+            const bool stores = kernel.entry == kernels_.store.entry;
+            const bool verified = std::equal(sums.begin(), sums.end(), visits.begin(), [&](Cell sum, int count) {
+                return read(sum) == (stores ? std::min(count, 1) : count * timed.launches);
+            });
+            rates.push_back({name, addresses, 1e-9 * plan_.threads * kProbeAdds / timed.seconds, verified});
+        };
+        if (plan_.yardsticks) {
+            time(kStoreProbe, kernels_.store, 0, std::identity());
+            time(kIntegerProbe, kernels_.integerAdd, 0, std::identity());
+        }
+        for (int number = 0; number < kStrategies; number++)
+            withStrategy(number, [&]<class S>(S) {
+                time(S::kName, kernels_.strategy[number], typename S::Cell{}, S::template read<double>);
+            });
+    }
+
+    // A long kernel goes first, so that the launches and the waits are all enqueued before any of them runs.
+    double launchCost(int waiting) {
+        constexpr int kLaunches = 200, kLongestGate = 1 << 21;
+        const auto work = [&] {
+            for (int n = 0; n < kLaunches; n++) launch(kernels_.tiny, 1, {});
+        };
+        device_.time([] {}, waiting);  // makes the streams
+        double best = kNever;
+        for (int taken = 0; taken < plan_.repeats;) {
+            launch({kernels_.arithmetic.entry, 32}, 1, {.rounds = gateRounds_});
+            const Timing timing = device_.time(work, waiting);
+            if (timing.queued || gateRounds_ >= kLongestGate) {  // a debugger may make every launch wait
+                best = std::min(best, timing.seconds), taken++;
+            } else {
+                gateRounds_ *= 2;
+            }
+        }
+        return 1e6 * best / kLaunches;
+    }
+
+    // Empty kernels in the pattern of step.h, by the host's clock, since plain launches may be bound by the host.
+    StepCost emptyStep(int streams, bool graph) {
+        constexpr int kSteps = 20, kPeriods = 2;
+        const Stream side = streams > 1 ? Stream::kSide : Stream::kMain;
+        std::function<void()> period = [&] {
+            for (int step = 0; step < kSteps; step++) {
+                if (streams > 1) device_.waitForOther(Stream::kSide);
+                for (int n = 0; n < 7; n++) launch(kernels_.tiny, 1, {}, n < 5 ? side : Stream::kMain);
+                if (streams > 1) device_.waitForOther(Stream::kMain);
+                launch(kernels_.tiny, 1, {});
+            }
+        };
+        if (graph) period = device_.capture(period);
+        double best = kNever;
+        for (int n = 0; n < plan_.repeats; n++) {
+            const auto start = std::chrono::steady_clock::now();
+            for (int k = 0; k < kPeriods; k++) period();
+            device_.finish();
+            best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+        }
+        return {streams, graph, 1e6 * best / (kSteps * kPeriods)};
+    }
+
+private:
+    struct Repeated {
+        double seconds = kNever;  // of one launch
+        int launches = 0;
+    };
+
+    // A short kernel is timed in batches, which hide the launch, and a long one only a few times.
+    Repeated repeat(const std::function<void()>& work) {
+        constexpr double kBatchSeconds = 5e-4, kMostInBatch = 16, kPatienceSeconds = 0.01;
+        Repeated result;
+        double spent = 0;
+        for (int n = 0; n <= plan_.repeats && (n < 2 || spent < kPatienceSeconds * plan_.repeats); n++) {
+            const int batch = int(std::clamp(kBatchSeconds / result.seconds, 1.0, kMostInBatch));
+            const auto launches = [&] {
+                for (int k = 0; k < batch; k++) work();
+            };
+            const double seconds = device_.time(launches, 0).seconds;
+            result = {std::min(result.seconds, seconds / batch), result.launches + batch};
+            spent += seconds;
+        }
+        return result;
+    }
+
+    // How often one launch comes to each cell.
+    std::vector<int> visitsOf(uint32_t addresses) const {
+        const uint32_t laps = plan_.threads / addresses, rest = plan_.threads % addresses;
+        std::vector<int> visits(addresses, int(laps) * kProbeAdds);
+        for (uint32_t k = 0; k < kProbeAdds; k++)
+            for (uint32_t thread = 0; thread < rest; thread++) visits[(thread + kProbeStride * k) % addresses]++;
+        return visits;
+    }
+
+    int blocks() const { return plan_.threads / kProbeThreads; }
+    void launch(Kernel kernel, int blocks, const ProbeArguments& arguments, Stream stream = Stream::kMain) {
+        device_.launch(stream, kernel, blocks, 0, &arguments, sizeof arguments);
+    }
+
+    Device& device_;
+    const KernelTable::Probes& kernels_;
+    const ProbePlan& plan_;
+    int gateRounds_ = 1 << 16;
+};
+
+}  // namespace
+
+std::optional<double> Measurements::rate(const std::string& operation, int addresses) const {
+    for (const AtomicRate& entry : atomics)
+        if (entry.operation == operation && entry.addresses == addresses) return entry.gigaOps;
+    return std::nullopt;
+}
+
+std::optional<double> Measurements::emptyStep(int streams, bool graph) const {
+    for (const StepCost& entry : emptySteps)
+        if (entry.streams == streams && entry.graph == graph) return entry.microseconds;
+    return std::nullopt;
+}
+
+ProbePlan quickProbe() { return {.addresses = {8192, 262144}, .waiting = {0, 1, 2}, .repeats = 3}; }
+ProbePlan fullProbe() {
+    return {.addresses = {256, 8192, 262144, 4194304}, .waiting = {0, 1, 2, 4}, .yardsticks = true, .repeats = 15};
+}
+
+bool hasFloatAdd(Device& device) {
+    device.select();
+    const ProbeArguments arguments{device.allocateArray<int>(1)};
+    device.launch(Stream::kMain, device.kernels().probes.tiny, 1, 0, &arguments, sizeof arguments);
+    const bool has = device.download(static_cast<int*>(arguments.cells), 1)[0] != 0;
+    device.release(arguments.cells);
+    return has;
+}
+
+Measurements measure(Device& device, const ProbePlan& plan) {
+    Prober prober(device, plan);
+    Measurements result{.hasFloatAdd = hasFloatAdd(device), .gigaMadds = prober.arithmetic()};
+    for (const int addresses : plan.addresses) prober.atomics(addresses, result.atomics);
+    for (const int waiting : plan.waiting) result.launchMicroseconds[waiting] = prober.launchCost(waiting);
+    for (const int streams : {1, 2}) result.emptySteps.push_back(prober.emptyStep(streams, false));
+    try {
+        for (const int streams : {1, 2}) result.emptySteps.push_back(prober.emptyStep(streams, true));
+    } catch (const ResourceError& error) {  // a run can do without them
+        result.graphError = error.what();
+    }
+    return result;
+}
+
+}  // namespace tallymd::gpu

@@ -1,0 +1,57 @@
+// Measures a device: its arithmetic, its atomics and its queues. docs/doctor.md describes each probe.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "src/backend/gpu/device.h"
+
+namespace tallymd::gpu {
+
+// The operations that are timed besides the strategies, which go by their own names.
+constexpr const char *kStoreProbe = "store", *kIntegerProbe = "u32";
+
+struct AtomicRate {
+    std::string operation;
+    int addresses = 0;
+    double gigaOps = 0;    // a second
+    bool verified = true;  // every cell held its exact sum
+};
+
+// What an empty step costs, launched in one way.
+struct StepCost {
+    int streams = 1;
+    bool graph = false;
+    double microseconds = 0;
+};
+
+// Whatever was not measured is absent, or 0.
+struct Measurements {
+    bool hasFloatAdd = true;
+    double gigaMadds = 0;  // multiply-adds a second
+    std::vector<AtomicRate> atomics;
+    std::map<int, double> launchMicroseconds;  // by the number of other streams that hold a pending wait
+    std::vector<StepCost> emptySteps;
+    std::string graphError;  // why graphs could not be timed
+
+    std::optional<double> rate(const std::string& operation, int addresses) const;
+    std::optional<double> emptyStep(int streams, bool graph) const;
+};
+
+struct ProbePlan {
+    std::vector<int> addresses;  // powers of two
+    std::vector<int> waiting;
+    bool yardsticks = false;  // whether to time the store and the 32-bit add too
+    int repeats = 1;          // each figure is the best of this many
+    int threads = 524288;
+};
+
+// What `auto` needs, and what `doctor` shows.
+ProbePlan quickProbe();
+ProbePlan fullProbe();
+
+Measurements measure(Device& device, const ProbePlan& plan);
+// False where `native` is compiled as a loop, for want of the instruction.
+bool hasFloatAdd(Device& device);
+
+}  // namespace tallymd::gpu

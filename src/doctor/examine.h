@@ -1,0 +1,29 @@
+// All that `tallymd doctor` finds out about a machine.
+#pragma once
+
+#include "src/backend/choose.h"
+#include "src/doctor/diagnosis.h"
+#include "src/tallymd/tallymd.h"
+
+namespace tallymd {
+
+struct Examination {
+    using Facts = std::vector<std::pair<std::string, std::string>>;
+
+    BackendKind kind = BackendKind::kCpu;
+    Facts machine;                              // under their JSON keys
+    Facts environment;                          // the variables that are set, of those that steer a GPU runtime
+    std::optional<gpu::Measurements> measured;  // on a GPU
+    std::optional<Choice> choice;               // what `auto` does, unless that failed
+    double autoSeconds = 0;                     // how long it took to choose
+    std::vector<SelfTest> selfTests;
+    std::vector<Finding> findings;
+
+    bool failed() const;
+};
+
+// Reads the options' back end, strategy, threads, device and log. A GPU that fails is a finding, but one that is
+// asked for and absent is a ResourceError.
+Examination examine(const Options& options);
+
+}  // namespace tallymd

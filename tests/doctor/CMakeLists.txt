@@ -1,0 +1,1 @@
+tallymd_tests(doctor tallymd_doctor tallymd_samples)
