@@ -1,4 +1,4 @@
-// The leap-frog step for atoms whose constraints form chains or rings. It is much slower than update.h.
+// The leap-frog step for atoms whose constraints form chains or rings. It is slower than update.h.
 //
 //   SHAKE: go over the constraints again and again, each time restoring one length along the old bond.
 //
@@ -11,45 +11,41 @@
 
 namespace tallymd::gpu {
 
-constexpr int kCoupledThreads = 256;
+constexpr int kCoupledThreads = 512;
 
-// Corrects the pack's moves and velocities. Returns this thread's share of the sum of m x correction.
-TALLY_DEVICE Float3 relaxPack(const Arguments& a, float velocityPerCorrection) {
+// Corrects the pack's moves. Returns this thread's share of the sum of m x correction.
+TALLY_DEVICE Float3 relaxPack(const Arguments& a, VectorAnd<float>* move) {
     TALLY_SHARED int teamsUnsatisfied;
     const Coupled& c = a.coupled;
     const int t = int(threadIdx.x), pack = int(blockIdx.x);
     Float3 moment;
     if (t == 0) teamsUnsatisfied = 0;
     blockBarrier();
-    for (int sweep = 0;; sweep++) {
+    for (int sweep = 0, counted = 0;; sweep++) {
         int unsatisfied = -1;
         for (int colour = c.colourStart[pack]; colour < c.colourStart[pack + 1]; colour++) {
             for (int n = c.constraintStart[colour] + t; n < c.constraintStart[colour + 1]; n += kCoupledThreads) {
-                const ConstraintOf<float> constraint = c.constraints[n];
-                Coupled::Mover &i = c.movers[constraint.atoms[0]], &j = c.movers[constraint.atoms[1]];
-                const Float3 bond = c.bond[n], moveI = i.move, moveJ = j.move;
-                const float weightI = i.inverseMass, weightJ = j.inverseMass;
+                const Coupled::Ends ends = load(c.ends[n]);
+                const VectorAnd<float> bond = c.bond[n], i = move[ends.first], j = move[ends.second];
                 bool satisfied = false;
                 const Float3 impulse =
-                    relaxConstraint(constraint.length, weightI + weightJ, bond, bond + (moveJ - moveI), satisfied);
-                i.move = madd(-weightI, impulse, moveI), j.move = madd(weightJ, impulse, moveJ);
-                moment += times(bond, impulse);
-                if (!satisfied) unsatisfied = constraint.atoms[0];
+                    relaxConstraint(bond.w, i.w + j.w, bond.xyz, bond.xyz + (j.xyz - i.xyz), satisfied);
+                move[ends.first] = {madd(-i.w, impulse, i.xyz), i.w},
+                move[ends.second] = {madd(j.w, impulse, j.xyz), j.w};
+                moment += times(bond.xyz, impulse);
+                if (!satisfied) unsatisfied = ends.first;
             }
             blockBarrier();
         }
         if (ballot(unsatisfied >= 0) != 0 && lane() == 0) increase(&teamsUnsatisfied, 1);
         blockBarrier();
-        const bool done = teamsUnsatisfied == 0;
-        blockBarrier();
-        if (t == 0) teamsUnsatisfied = 0;
-        if (sweep == kMostSweeps && unsatisfied >= 0) raise(a, Fault::kConstraint, c.atoms[unsatisfied]);
+        const bool done = teamsUnsatisfied == counted;
+        counted = teamsUnsatisfied;
+        if (sweep == kMostSweeps && unsatisfied >= 0)
+            raise(a, Fault::kConstraint, c.atoms[c.atomStart[pack] + unsatisfied]);
         if (done || sweep == kMostSweeps) break;
     }
-    for (int n = c.atomStart[pack] + t; n < c.atomStart[pack + 1]; n += kCoupledThreads) {
-        Coupled::Mover& m = c.movers[n];
-        m.velocity = madd(velocityPerCorrection, m.move - m.freeMove, m.velocity);
-    }
+    blockBarrier();
     return moment;
 }
 
@@ -57,42 +53,50 @@ TALLY_KERNEL(kCoupledThreads, 1)
 void updateCoupled(TALLY_ARGUMENTS(Arguments) a) {
     const Coupled& c = a.coupled;
     const Integrator& with = a.integrator;
-    const int t = int(threadIdx.x), pack = int(blockIdx.x);
+    const int t = int(threadIdx.x), pack = int(blockIdx.x), first = c.atomStart[pack],
+              count = c.atomStart[pack + 1] - first;
+    auto* move =
+        count <= Coupled::kMostInShared ? reinterpret_cast<VectorAnd<float>*>(launchSharedMemory()) : c.move + first;
+    VectorAnd<float>* velocity = c.velocity + first;
     auto forEachAtom = [&](auto visit) {
-        for (int n = c.atomStart[pack] + t; n < c.atomStart[pack + 1]; n += kCoupledThreads)
-            visit(c.atoms[n], a.atoms.slot[c.atoms[n]], c.movers[n]);
+        for (int n = t; n < count; n += kCoupledThreads) visit(n, c.atoms[first + n], a.atoms.slot[c.atoms[first + n]]);
     };
 
-    forEachAtom([&](int atom, int slot, Coupled::Mover& m) {
+    forEachAtom([&](int n, int atom, int slot) {
         Float3 force[1];
-        takeForces(a, {slot}, force);
         const Velocity before = a.slots.velocity[slot];
-        const Float3 velocity = madd(with.timestep * before.w, force[0], before.xyz), move = with.timestep * velocity;
-        m = {move, move, velocity, before.w};
-        if (const Fault::Cause cause = judge(force[0], before.xyz, before.w, move, with.timestep))
+        takeForces(a, {slot}, force);
+        const Float3 freeMove = with.timestep * madd(with.timestep * before.w, force[0], before.xyz);
+        move[n] = {freeMove, before.w};
+        if (const Fault::Cause cause = judge(force[0], before.xyz, before.w, freeMove, with.timestep))
             raise(a, cause, atom);
     });
-    const int first = c.constraintStart[c.colourStart[pack]], end = c.constraintStart[c.colourStart[pack + 1]];
-    for (int n = first + t; n < end; n += kCoupledThreads) {
-        auto positionOf = [&](int k) { return a.slots.position[a.atoms.slot[c.atoms[c.constraints[n].atoms[k]]]].xyz; };
-        c.bond[n] = a.box().nearest(positionOf(1) - positionOf(0));
+    const int end = c.constraintStart[c.colourStart[pack + 1]];
+    for (int n = c.constraintStart[c.colourStart[pack]] + t; n < end; n += kCoupledThreads) {
+        auto positionOf = [&](int k) { return Position(a.slots.position[a.atoms.slot[c.atoms[first + k]]]).xyz; };
+        c.bond[n].xyz = a.box().nearest(positionOf(c.ends[n].second) - positionOf(c.ends[n].first));
     }
 
+    // The velocity is the constrained move over dt. Under Langevin dynamics the move is the mean of two velocities.
     MotionSums sums;
-    sums.virial = (with.inverseTimestep * with.inverseTimestep) * relaxPack(a, with.inverseTimestep);
+    sums.virial = (with.inverseTimestep * with.inverseTimestep) * relaxPack(a, move);
     if (with.langevin()) {
-        forEachAtom([&](int atom, int, Coupled::Mover& m) {
-            const Float3 change = with.langevinChange(m.velocity, m.inverseMass, atom, a.step());
-            m.velocity += change;
-            m.move = m.freeMove = madd(0.5f * with.timestep, change, m.move);
+        forEachAtom([&](int n, int atom, int) {
+            velocity[n].xyz = with.inverseTimestep * move[n].xyz;
+            move[n].xyz = madd(0.5f * with.timestep, with.langevinChange(velocity[n].xyz, move[n].w, atom, a.step()),
+                               move[n].xyz);
         });
-        relaxPack(a, 2 * with.inverseTimestep);
+        relaxPack(a, move);
     }
 
-    forEachAtom([&](int atom, int slot, const Coupled::Mover& m) {
-        sums.add(1 / m.inverseMass, a.slots.velocity[slot].xyz, m.velocity);
-        if (norm2(m.move) < kLargestMove * kLargestMove) {
-            a.slots.position[slot].xyz += m.move, a.slots.velocity[slot].xyz = m.velocity;
+    forEachAtom([&](int n, int atom, int slot) {
+        const VectorAnd<float> moved = move[n];
+        const Position position = a.slots.position[slot];
+        Float3 after = with.inverseTimestep * moved.xyz;
+        if (with.langevin()) after = 2.0f * after - velocity[n].xyz;
+        if (a.measuresMotion) sums.add(1 / moved.w, a.slots.velocity[slot].xyz, after);
+        if (norm2(moved.xyz) < kLargestMove * kLargestMove) {
+            a.slots.position[slot] = {position.xyz + moved.xyz, position.w}, a.slots.velocity[slot] = {after, moved.w};
         } else {
             raise(a, Fault::kConstraint, atom);
         }

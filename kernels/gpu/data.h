@@ -238,16 +238,16 @@ TALLY_INLINE constexpr int gatherLanes(int order) { return order == 4 ? 4 : 8; }
 
 // Constraints that fit no star, in packs that share no atom. A block relaxes one pack.
 struct Coupled {
-    struct Mover {
-        Float3 move, freeMove, velocity;
-        float inverseMass;
+    static constexpr int kMostInShared = 3000;  // atoms of a pack; a larger one keeps its moves in global memory
+    struct alignas(8) Ends {
+        int32_t first, second;  // counted from the pack's first atom
     };
-    const int32_t *atomStart, *atoms;        // by pack; in pack order
-    const int32_t* colourStart;              // by pack
-    const int32_t* constraintStart;          // by colour
-    const ConstraintOf<float>* constraints;  // their atoms are indices into `atoms`
-    Float3* bond;                            // scratch, by constraint
-    Mover* movers;                           // scratch, like `atoms`
+    const int32_t *atomStart, *atoms;  // by pack; in pack order
+    const int32_t* colourStart;        // by pack
+    const int32_t* constraintStart;    // by colour
+    const Ends* ends;                  // by constraint
+    VectorAnd<float>* bond;            // likewise; w is the length wanted, and xyz is scratch
+    VectorAnd<float>*move, *velocity;  // scratch, like `atoms`; a move's w is 1 / mass
 };
 
 struct Arguments {

@@ -99,9 +99,10 @@ TALLY_INLINE void shakeStar(const float (&length)[3], const float (&inverseMass)
 // by -g / m and its second by +g / m. `satisfied` says whether the length was already right.
 TALLY_INLINE Float3 relaxConstraint(float length, float inverseMassSum, Float3 bond, Float3 moved, bool& satisfied) {
     constexpr float kTolerance = 1e-6f;  // relative; rounding alone leaves about 2e-7
+    constexpr float kOvershoot = 1.2f;   // with all of lysozyme's bonds constrained, 10 sweeps instead of 16
     const float error = 0.5f * (length * length - norm2(moved));
     satisfied = std::fabs(error) < kTolerance * length * length;
-    return (error / (inverseMassSum * dot(moved, bond))) * bond;
+    return (kOvershoot * error / (inverseMassSum * dot(moved, bond))) * bond;
 }
 constexpr int kMostSweeps = 1000;  // over a set of coupled constraints
 

@@ -206,6 +206,31 @@ TEST_P(OnDevice, FullListsGrowInMidRunAndNothingIsLost) {
     EXPECT_LT(greatestDistance(backend->save(), reference->save()), 1e-4);
 }
 
+// Many small packs, and one chain too long for shared memory.
+TEST_P(OnDevice, CoupledConstraintsOfAnySizeMatchTheReference) {
+    constexpr int kChain = Coupled::kMostInShared + 200, kAtoms = kChain + 1200;
+    Sample sample = emptySample(cube(12));
+    for (int i = 0; i < kAtoms; i++) {
+        const int row = i / 40, along = row % 2 == 0 ? i % 40 : 39 - i % 40;
+        sample.add(kArgon, {0.2 * along, 0.1 * row, 0.15 * (i % 2)});
+        sample.state.velocities.resize(i + 1);
+        sample.state.velocities[i] = {std::sin(i), std::cos(3.0 * i), std::sin(5.0 * i)};
+    }
+    sample.round();
+    for (LennardJones& pair : sample.system.lennardJones) pair = {};
+    for (int i = 1; i < kAtoms; i++)
+        if (i < kChain || i % 8 != 0)
+            sample.system.constraints.push_back(
+                {{i - 1, i}, norm(sample.state.positions[i] - sample.state.positions[i - 1])});
+    const Plan plan = sample.plan();
+    const auto backend = makeGpuBackend(sample.system, plan, {}, open());
+    const auto reference = makeBackend(sample.system, plan, {});
+    backend->load(sample.state), reference->load(sample.state);
+    backend->advance(2), reference->advance(2);
+    EXPECT_LT(greatestDistance(backend->save(), reference->save()), 1e-5);
+    EXPECT_LT(constraintExcess(sample.system, backend->save()), 1);
+}
+
 INSTANTIATE_TEST_SUITE_P(, OnDevice,
                          testing::Values(BackendKind::kEmulated32, BackendKind::kEmulated64, BackendKind::kGpu),
                          [](const auto& info) { return backendName(info.param); });

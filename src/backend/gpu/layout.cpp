@@ -196,13 +196,15 @@ void Layout::placeListed(Device& device, const System& system, const Plan& plan)
 
 // Small clusters are packed together until they can keep a block busy.
 void Layout::placeCoupled(Device& device, const Plan& plan) {
-    constexpr size_t kPackAtoms = 512;
+    constexpr size_t kPackAtoms = 1024;
     std::vector<int32_t> atomStart{0}, atoms, colourStart{0}, constraintStart{0};
-    std::vector<ConstraintOf<float>> constraints;
+    std::vector<Coupled::Ends> ends;
+    std::vector<VectorAnd<float>> bonds;
     std::vector<std::vector<ConstraintOf<float>>> colours;
     for (const CoupledCluster& cluster : plan.coupled) {
         auto indexOf = [&](int atom) {
-            return int32_t(atoms.size() + (std::ranges::lower_bound(cluster.atoms, atom) - cluster.atoms.begin()));
+            return int32_t(atoms.size() - atomStart.back() +
+                           (std::ranges::lower_bound(cluster.atoms, atom) - cluster.atoms.begin()));
         };
         colours.resize(std::max(colours.size(), cluster.colours.size()));
         for (size_t colour = 0; colour < cluster.colours.size(); colour++)
@@ -212,10 +214,12 @@ void Layout::placeCoupled(Device& device, const Plan& plan) {
         if (atoms.size() - atomStart.back() < kPackAtoms && &cluster != &plan.coupled.back()) continue;
 
         for (const auto& colour : colours) {
-            constraints.insert(constraints.end(), colour.begin(), colour.end());
-            constraintStart.push_back(int32_t(constraints.size()));
+            for (const auto& c : colour) ends.push_back({c.atoms[0], c.atoms[1]}), bonds.push_back({{}, c.length});
+            constraintStart.push_back(int32_t(ends.size()));
         }
         colours.clear();
+        const int inShared = std::min(int(atoms.size()) - atomStart.back(), Coupled::kMostInShared);
+        coupledSharedBytes = std::max(coupledSharedBytes, inShared * int(sizeof(VectorAnd<float>)));
         atomStart.push_back(int32_t(atoms.size())), colourStart.push_back(int32_t(constraintStart.size()) - 1);
     }
     coupledPacks = int(atomStart.size()) - 1;
@@ -223,9 +227,10 @@ void Layout::placeCoupled(Device& device, const Plan& plan) {
                          device.upload(atoms),
                          device.upload(colourStart),
                          device.upload(constraintStart),
-                         device.upload(constraints),
-                         device.allocateArray<Float3>(constraints.size()),
-                         device.allocateArray<Coupled::Mover>(atoms.size())};
+                         device.upload(ends),
+                         device.upload(bonds),
+                         device.allocateArray<VectorAnd<float>>(atoms.size()),
+                         device.allocateArray<VectorAnd<float>>(atoms.size())};
 }
 
 void Layout::placeGrid(Device& device, const System& system, const Plan& plan, bool mayFuse) {

@@ -11,7 +11,7 @@ struct Layout {
     static constexpr int kRecords = 4096;  // the host collects them at least this often
 
     Arguments arguments{};
-    int listedTerms = 0, coupledPacks = 0;
+    int listedTerms = 0, coupledPacks = 0, coupledSharedBytes = 0;
     // Places in kFusedSizes, of the a axis and of the other two; -1 where a library does the transforms.
     int fusedColumns = -1, fusedPlanes = -1;
     int columnBlocks = 0;

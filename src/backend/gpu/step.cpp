@@ -109,7 +109,7 @@ void Stepper::passSiteForces() { launch(kernels_.passSiteForces, a_.listed.sites
 void Stepper::update() {
     launch(a_.measuresMotion || a_.integrator.langevin() ? kernels_.generalUpdate : kernels_.plainUpdate,
            a_.slots.count);
-    launchBlocks(kernels_.updateCoupled, layout_.coupledPacks);
+    launchBlocks(kernels_.updateCoupled, layout_.coupledPacks, layout_.coupledSharedBytes);
 }
 
 void Stepper::finishStep() { launchBlocks(kernels_.finishStep, 1); }
