@@ -1,0 +1,156 @@
+#!/usr/bin/env python3
+"""Measures the tables of docs/performance.md on this machine's GPU, and prints them as Markdown.
+
+    benchmarks/gpu.py build/tallymd [--table NAME] [-- FLAGS...]
+"""
+
+import argparse
+import gzip
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from validation import ROOT, Program, parse
+
+SIZES = ("small", "medium", "large")
+
+# TIP4P-Ew (Horn et al. 2004).
+FOUR_SITE_WATER = """
+[ moleculetype ]
+TIP4 2
+[ atoms ]
+1 OW_tip4pew 1 SOL OW 1 0 16.0
+2 HW 1 SOL HW1 1 0.52422 1.008
+3 HW 1 SOL HW2 1 0.52422 1.008
+4 MW 1 SOL MW 1 -1.04844 0
+[ settles ]
+1 1 0.09572 0.15139
+[ virtual_sites3 ]
+4 1 2 3 1 0.106676721 0.106676721
+[ exclusions ]
+1 2 3 4
+2 3 4
+3 4
+"""
+
+
+def call(program: Program, words: list[str], settings: dict[str, object], one_core: bool = False) -> Any:
+    command = [program.path, *words, "--json", *program.flags]
+    for key, value in settings.items():
+        command += ["--set", f"{key}={json.dumps(value)}"]
+    if one_core:
+        command = ["taskset", "-c", str(max(os.sched_getaffinity(0))), *command]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(command)} ended with status {done.returncode}:\n{done.stderr}")
+    return json.loads(done.stdout)
+
+
+def bench(program: Program, system: str, strategy: str, settings: dict[str, object], steps: int = 0) -> Any:
+    words = ["bench", system, "--accumulation", strategy] + (["--steps", str(steps)] if steps else [])
+    return call(program, words, settings)["results"][0]
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(f"{cell:,.0f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True)
+
+
+def header(*names: str) -> None:
+    row(*names)
+    print("|---" * len(names) + "|")
+
+
+def rates(program: Program) -> None:
+    header("ns/day", *SIZES)
+    for strategy in ("native", "fixed"):
+        results = [bench(program, size, strategy, {}) for size in SIZES]
+        row(f"`{strategy}`", *(result["ns_per_day"] for result in results))
+        row("µs a step", *(f"{result['us_per_step']:.1f}" for result in results))
+        row("spread", *(f"{result['spread']:.1%}" for result in results))
+    row("start-up, s", *(f"{result['startup_seconds']:.2f}" for result in results))
+    words = ["bench", *SIZES, "--accumulation", "native", "--repeats", "1"]
+    row("`native` on one host core", *(r["ns_per_day"] for r in call(program, words, {}, one_core=True)["results"]))
+
+    output: dict[str, object] = {"output.trajectory": "traj.xtc"}
+    for one_core in (False, True):
+        with tempfile.TemporaryDirectory() as scratch:
+            runs = [
+                ["run", size, "--accumulation", "native", "--output", f"{scratch}/{size}", "--steps", str(steps)]
+                for size, steps in zip(SIZES, (60000, 30000, 20000))
+            ]
+            name = "`run` with output" + (", on one core" if one_core else "")
+            row(name, *(call(program, run, output, one_core)["ns_per_day"] for run in runs))
+
+    long_steps: dict[str, object] = {"dynamics.timestep": 0.004, "system.hydrogen_mass": 3.024}
+    row("`native` at 4 fs", *(bench(program, size, "native", long_steps, 4000)["ns_per_day"] for size in SIZES))
+
+
+def with_four_site_water(folder: Path) -> dict[str, object]:
+    """Writes the small system with a site added to each water. The engine places the sites."""
+    with gzip.open(ROOT / "inputs/small.gro.gz", "rt") as file:
+        title, _, *lines, box = file
+    atoms = []
+    for line in lines:
+        atoms += [line, line.replace("HW2", " MW")] if line[10:15] == "  HW2" else [line]
+    (folder / "four.gro").write_text("".join([title, f"{len(atoms)}\n", *atoms, box]))
+    topology = (ROOT / "inputs/small.top").read_text().replace("\nSOL ", "\nTIP4 ")
+    (folder / "four.top").write_text(topology.replace("[ system ]", FOUR_SITE_WATER + "[ system ]"))
+    return {
+        "system.topology": str(folder / "four.top"),
+        "system.coordinates": str(folder / "four.gro"),
+        "system.include_paths": [str(ROOT / "inputs")],
+    }
+
+
+def features(program: Program) -> None:
+    header("The small system with", "µs a step")
+    with tempfile.TemporaryDirectory() as scratch:
+        variants: dict[str, dict[str, object]] = {
+            "nothing changed": {},
+            "a 1.2 nm cut-off and a force switch from 1.0 nm": {
+                "nonbonded.cutoff": 1.2,
+                "nonbonded.lj_modifier": "force-switch",
+                "nonbonded.switch_distance": 1.0,
+            },
+            "four-site water (31,160 particles)": with_four_site_water(Path(scratch)),
+            "Langevin dynamics": {"thermostat.type": "langevin"},
+            "all bonds constrained": {"constraints.bonds": "all-bonds"},
+            "Ewald's Gaussian, tolerance 1e-5, grid 60³": {"pme.tolerance": 1e-5},
+            "one stream": {"gpu.streams": 1},
+            "plain launches": {"gpu.graphs": False},
+        }
+        for name, settings in variants.items():
+            row(name, f"{bench(program, 'small', 'native', settings, 4000)['us_per_step']:.1f}")
+
+
+def scale(program: Program) -> None:
+    header("Copies of the large system", "Atoms", "ns/day", "ns a step and atom", "Device memory, GB", "Start-up, s")
+    for copies, steps in ((1, 2000), (2, 500), (4, 100)):
+        r = bench(program, "large", "native", {"system.replicate": [copies] * 3}, steps)
+        each, memory = 1000 * r["us_per_step"] / r["atoms"], r["device_bytes"] / 1e9
+        row(copies**3, float(r["atoms"]), f"{r['ns_per_day']:,.1f}", f"{each:.2f}", f"{memory:.2f}", f"{r['startup_seconds']:.1f}")
+
+
+def replicas(program: Program) -> None:
+    header("Total ns/day", "One replica", "Eight", "Ratio")
+    for system in ("water", "small"):
+        one, eight = (bench(program, system, "native", {"replicas": n}, 4000)["ns_per_day"] for n in (1, 8))
+        row(system, one, eight, f"{eight / one:.2f}")
+
+
+def main() -> None:
+    tables = {table.__name__: table for table in (rates, features, scale, replicas)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--table", action="append", choices=tables, help="repeatable; the default is all of them")
+    arguments, program = parse(parser)
+    for name in arguments.table or tables:
+        tables[name](program)
+        print()
+
+
+if __name__ == "__main__":
+    main()
