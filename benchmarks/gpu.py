@@ -20,6 +20,8 @@ SIZES = ("small", "medium", "large")
 
 # TIP4P-Ew (Horn et al. 2004).
 FOUR_SITE_WATER = """
+[ atomtypes ]
+MW 0 0 0 D 0 0
 [ moleculetype ]
 TIP4 2
 [ atoms ]
@@ -98,7 +100,8 @@ def with_four_site_water(folder: Path) -> dict[str, object]:
         atoms += [line, line.replace("HW2", " MW")] if line[10:15] == "  HW2" else [line]
     (folder / "four.gro").write_text("".join([title, f"{len(atoms)}\n", *atoms, box]))
     topology = (ROOT / "inputs/small.top").read_text().replace("\nSOL ", "\nTIP4 ")
-    (folder / "four.top").write_text(topology.replace("[ system ]", FOUR_SITE_WATER + "[ system ]"))
+    protein = '#include "protein.itp"'
+    (folder / "four.top").write_text(topology.replace(protein, FOUR_SITE_WATER + protein))
     return {
         "system.topology": str(folder / "four.top"),
         "system.coordinates": str(folder / "four.gro"),
