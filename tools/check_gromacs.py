@@ -54,7 +54,9 @@ TERMS = {
 
 def run(command: list[str], folder: Path, answer: str = "") -> str:
     environment = {**os.environ, "GMX_MAXBACKUP": "-1", "GMX_NBNXN_EWALD_TABLE": "1"}
-    done = subprocess.run(command, cwd=folder, input=answer, text=True, capture_output=True, env=environment, check=False)
+    done = subprocess.run(
+        command, cwd=folder, input=answer, text=True, capture_output=True, env=environment, check=False
+    )
     if done.returncode != 0:
         raise RuntimeError(f"{' '.join(command)}\n{done.stderr[-1500:]}")
     return done.stdout
@@ -125,7 +127,9 @@ def compare(program: str, force_field: Path, water: str, whole: bool) -> bool:
         build(folder, force_field, water)
         expected, expected_forces = gromacs_results(folder)
         energies, forces = tallymd_results(program, folder)
-    excess = {term: abs(energies[term] - value) / (ENERGY_TOLERANCE * abs(value) + 0.02) for term, value in expected.items()}
+    excess = {
+        term: abs(energies[term] - value) / (ENERGY_TOLERANCE * abs(value) + 0.02) for term, value in expected.items()
+    }
     worst = max(excess, key=lambda term: excess[term])
     force_error = math.dist(forces, expected_forces) / math.hypot(*expected_forces)
     passed = excess[worst] <= 1 and force_error <= FORCE_TOLERANCE

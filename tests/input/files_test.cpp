@@ -186,7 +186,8 @@ TEST_F(Files, LineEndsMarksTabsAndTrailingBlanksChangeNothing) {
         restore();
     }
     for (const std::string& name : names) write(name, "\xEF\xBB\xBF" + text(name).substr(0, text(name).size() - 1));
-    edit("md.yaml", "  ", "\t");
+    edit("md.yaml", "  topology", "\ttopology");
+    edit("mixture.gro", " ", "\xC2\xA0");
     edit("md.yaml", ": ", ":\t");
     edit("mixture.top", " ", "\t");
     EXPECT_EQ(summary(), clean);

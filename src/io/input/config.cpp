@@ -12,22 +12,30 @@
 namespace tallymd::input {
 namespace {
 
-// The file with its indenting tabs, which YAML forbids, turned into spaces.
+// The file, with each indenting tab, which YAML forbids, as wide as the first indent that is made of spaces.
 std::string readYaml(const Path& file) {
-    std::string text;
+    std::vector<std::string> lines;
+    size_t bytes = 0, tab = 0;
     bool begun = false, ended = false;
     for (LineReader reader(file); reader.next();) {
         const std::string_view line = reader.line(), content = trim(line);
+        if ((bytes += line.size() + 1) > kLargestConfig)
+            reader.place().fail("a config is limited to {} KiB", kLargestConfig / 1024);
         const bool separator = line.starts_with("---") || line.starts_with("...");
         ended |= begun && separator;
         if (!separator && !content.empty() && content[0] != '#' && content[0] != '%') {
             if (ended) reader.place().fail("a config is one YAML document, and a second one starts here");
+            if (tab == 0) tab = std::min<size_t>(line.find_first_not_of(' '), 8);
             begun = true;
         }
-        size_t indent = 0;
-        for (const char c : line.substr(0, content.data() - line.data())) indent += c == '\t' ? 8 - indent % 8 : 1;
-        text.append(content.empty() ? 0 : indent, ' ').append(content) += '\n';
-        if (text.size() > kLargestConfig) reader.place().fail("a config is limited to {} KiB", kLargestConfig / 1024);
+        lines.emplace_back(line);
+    }
+    std::string text;
+    for (const std::string& line : lines) {
+        const std::string_view content = trim(line);
+        for (size_t i = 0; !content.empty() && &line[i] != content.data(); i++)
+            text.append(line[i] == '\t' && tab > 0 ? tab : 1, ' ');
+        text.append(content) += '\n';
     }
     return text;
 }
@@ -62,7 +70,10 @@ struct Flattener {
         } catch (const YAML::DeepRecursion& error) {
             placeAt(error.mark).fail("the YAML is nested too deeply");
         } catch (const YAML::Exception& error) {
-            placeAt(error.mark).fail("not valid YAML: {}", error.msg);
+            const size_t at = std::min<size_t>(error.mark.pos, text.size());
+            const size_t start = at == 0 ? 0 : text.rfind('\n', at - 1) + 1;
+            placeAt(error.mark)
+                .fail("not valid YAML ({}) in '{}'", error.msg, columns(text, start, text.find('\n', start) - start));
         }
     }
 

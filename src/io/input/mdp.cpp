@@ -63,6 +63,7 @@ public:
             const auto [first, added] = options_.emplace(folded(option.name), option);
             if (!added) place.fail("{} is duplicated; it is also on line {}", option.name, first->second.place.line);
         }
+        if (options_.empty()) Place{file_}.fail("sets no option");
     }
 
     Draft translate() {

@@ -217,7 +217,7 @@ void readOutput(Keys& keys, Settings::Output& output) {
                 output.trajectory);
     }
     keys.integer("output.trajectory_interval", output.trajectoryInterval, 1);
-    keys.real("output.checkpoint_minutes", output.checkpointMinutes, 1e-6, 1e7);
+    keys.real("output.checkpoint_minutes", output.checkpointMinutes, 0, 1e7);
 }
 
 void checkRules(Config& config, const Settings& settings) {

@@ -105,6 +105,18 @@ bool LineReader::next() {
     line_ = rest.substr(0, length);
     start_ += std::min(rest.size(), length + (rest.substr(length).starts_with("\r\n") ? 2 : 1));
     number_++;
+
+    // Text pasted from a web page has no-break spaces.
+    if (line_.find("\xC2\xA0") != line_.npos) {
+        char* const text = buffer_.data() + (line_.data() - buffer_.data());
+        size_t kept = 0;
+        for (size_t at = 0; at < length; at++) {
+            const bool noBreak = line_.substr(at).starts_with("\xC2\xA0");
+            text[kept++] = noBreak ? ' ' : text[at];
+            at += noBreak;
+        }
+        line_ = {text, kept};
+    }
     return true;
 }
 
