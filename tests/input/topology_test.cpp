@@ -78,7 +78,6 @@ TEST_F(Gromacs, VirtualSiteParametersFollowTheManual) {
         return Vec3{made.a, made.b, made.c};
     };
     EXPECT_EQ(site("4 1 2 3 2 0.5 0.015"), (Vec3{0.015, 0.5, 0}));
-    EXPECT_EQ(site("4 1 2 2 2 0 -0.16"), (Vec3{-0.16, 0, 0}));
     EXPECT_LT(norm(site("4 1 2 3 3 120 0.1") - Vec3{-0.05, 0.05 * std::sqrt(3), 0}), 1e-15);
     EXPECT_EQ(site("4 1 2 3 4 -0.3 -0.3 6.4"), (Vec3{-0.3, -0.3, 6.4}));
 }
@@ -177,7 +176,7 @@ TEST_F(Gromacs, ImpropersTakeLeapOrderOnlyWhereTheForceFieldAsks) {
 }
 
 TEST_F(Gromacs, CorrectionMapsMayDependOnTheResidue) {
-    change("H C C C-CHN N 1", "H-* C C C-END N 1 3 3 0 0 0 0 0 0 0 0 0\nH-* C C C-CHN N-END 1");
+    change("H CT CT CT-CHN N 1", "H-* CT CT CT-END N 1 3 3 0 0 0 0 0 0 0 0 0\nH-* CT CT CT-CHN N-END 1");
     EXPECT_EQ(system().maps.at(0).energy.at(0), 1);
     change("C-CHN", "C-GLY");
     EXPECT_TRUE(refused({"no correction map in residue CHN"}));

@@ -222,6 +222,9 @@ void ForceField::readMapType(const Fields& fields, const Place& place) {
     for (int i = 0; i < 5; i++) {
         const size_t dash = names_.find(fields[i]) < 0 ? fields[i].rfind('-') : fields[i].npos;
         types[i] = names_(fields[i].substr(0, dash));
+        // Unlike the other tables, this one names atom types, which stand for their bonded types.
+        if (const auto named = atomTypes_.find(types[i]); named != atomTypes_.end())
+            types[i] = named->second.bondedName;
         type.residues[i] = dash == fields[i].npos ? "*" : fields[i].substr(dash + 1);
     }
     std::vector<MapType>& known = mapTypes_[types];

@@ -100,9 +100,7 @@ private:
         if (function.parameters < 0)
             place_.fail("{} function type {} ({}) is not supported", section.header->text, function.number,
                         function.name);
-        // CGenFF's older converter makes a lone pair on a line from a 3fd site with one parent twice.
-        const size_t distinct = directive == "virtualsites3" && function.number <= 2 ? 3 : count;
-        for (size_t i = 1; i < distinct; i++)
+        for (size_t i = 1; i < count; i++)
             if (std::find(a_.begin(), a_.begin() + i, a_[i]) != a_.begin() + i)
                 place_.fail("atom {} is named twice", a_[i] + 1);
 
