@@ -178,7 +178,7 @@ TEST_F(Gromacs, ImpropersTakeLeapOrderOnlyWhereTheForceFieldAsks) {
 TEST_F(Gromacs, CorrectionMapsMayDependOnTheResidue) {
     change("H CT CT CT-CHN N 1", "H-* CT CT CT-END N 1 3 3 0 0 0 0 0 0 0 0 0\nH-* CT CT CT-CHN N-END 1");
     EXPECT_EQ(system().maps.at(0).energy.at(0), 1);
-    change("C-CHN", "C-GLY");
+    change("CT-CHN", "CT-GLY");
     EXPECT_TRUE(refused({"no correction map in residue CHN"}));
 }
 
