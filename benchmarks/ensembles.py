@@ -3,6 +3,7 @@
 
 At constant volume the kinetic energy must have the canonical mean and variance. At constant pressure the density must
 be GROMACS's. Each is allowed 3.5 standard errors. docs/validation.md says how GROMACS's figure was measured.
+Runs much shorter than the default underestimate their errors, and may fail by chance.
 """
 
 import argparse
@@ -36,8 +37,8 @@ def check_kinetic(program: Program, thermostat: str, common: dict[str, object]) 
 
 
 def check_density(program: Program, thermostat: str, coupling: str, common: dict[str, object]) -> bool:
-    # Nothing holds the shape of a liquid, so under semi-isotropic coupling it wanders, and does so faster if tight.
-    tau = 0.5 if coupling == "isotropic" else 2.0
+    # Nothing holds a liquid's shape, so under semi-isotropic coupling its height wanders: by about 9% in 200 ps here.
+    tau = 0.5 if coupling == "isotropic" else 1.0
     barostat = {"type": "c-rescale", "pressure": 1.0, "tau": tau, "interval": 10, "coupling": coupling}
     run = program.run("water", common | {"thermostat": THERMOSTATS[thermostat], "barostat": barostat})
     density, error = mean_and_error(run.after(SETTLING)["density"])

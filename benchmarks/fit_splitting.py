@@ -5,14 +5,18 @@ The splitting's bump is a sum of w_n (1 - t^2)^n for n = 1 to 5. The mesh's forc
 the best ones solve a least-squares problem, here on inputs/water.gro.gz with order-4 splines.
 """
 
+# NumPy may be absent where this is linted, and is only partly typed.
+# mypy: disable-error-code="import, no-any-return, no-untyped-call"
+
 import gzip
 import math
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 POWERS = np.arange(1, 6)
 SPACINGS = (0.12, 0.16)  # over the radius; the accuracy rule chooses these at cut-offs of about 1.4 and 1.0 nm
 GRIDS = (20, 22, 24, 26)

@@ -64,5 +64,8 @@ def judge(name: str, value: float, error: float, expected: float, allowed: float
     """Prints one row, and says whether it passes."""
     passed = abs(value - expected) <= allowed
     verdict = "ok" if passed else "FAILED"
-    print(f"{name:48} {value:11.6g} +- {error:<8.2g} expected {expected:<9.6g} within {allowed:<8.3g} {verdict}", flush=True)
+    print(
+        f"{name:48} {value:11.6g} +- {error:<8.2g} expected {expected:<9.6g} within {allowed:<8.3g} {verdict}",
+        flush=True,
+    )
     return passed

@@ -7,6 +7,7 @@
 //   (n / 2) 4 pi R^2 <w>^2 * integral up to the cut-off of |u(r)| P(a pair closes in by more than R - r) dr
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "src/plan/numerics.h"
 #include "src/plan/parts.h"
@@ -22,7 +23,9 @@ constexpr double kUsualTimestep = 0.002;
 
 struct Mobility {
     float mass = 0, partnerMass = 0, length = 0;  // the last two are 0 without constraints
-    auto operator<=>(const Mobility&) const = default;
+    friend bool operator<(const Mobility& a, const Mobility& b) {
+        return std::tie(a.mass, a.partnerMass, a.length) < std::tie(b.mass, b.partnerMass, b.length);
+    }
 };
 
 enum Part { kCharge, kAttraction, kRepulsion, kParts };

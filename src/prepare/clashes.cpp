@@ -36,7 +36,8 @@ std::vector<Contact> findClashes(const System& system, const State& state, doubl
     const auto key = [](const Contact& c) { return std::tuple(c.distance, c.atoms[0], c.atoms[1]); };
     std::erase_if(nearest, [](const Contact& contact) { return std::isinf(contact.distance); });
     std::ranges::sort(nearest, {}, key);
-    nearest.erase(std::ranges::unique(nearest, {}, key).begin(), nearest.end());
+    const auto same = [&](const Contact& a, const Contact& b) { return key(a) == key(b); };
+    nearest.erase(std::unique(nearest.begin(), nearest.end(), same), nearest.end());
     return nearest;
 }
 

@@ -284,7 +284,7 @@ TEST_P(Invariance, UnderTheOrderOfMolecules) {
     constexpr int kChainAtoms = 2 * 17;
     std::ranges::rotate_copy(x, x.begin() + kChainAtoms, reordered.state.positions.begin());
     Evaluation before = sample.evaluate();
-    std::ranges::rotate(before.forces, before.forces.begin() + kChainAtoms);
+    std::rotate(before.forces.begin(), before.forces.begin() + kChainAtoms, before.forces.end());
     expectSame(reordered.evaluate(), before, 1e-10);
 }
 
