@@ -18,6 +18,7 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   tallymd bench small medium large           how fast this machine is
   tallymd doctor                             whether its GPU is sound, and what to set
+  tallymd compare md.yaml --report c.html    which accumulation strategy to use here
   tallymd run small --steps 10000            simulate lysozyme in water, into out/
   tallymd init topol.top conf.gro > md.yaml  a config for your own system
   tallymd run md.yaml --resume               start a run, or go on with it
@@ -121,6 +122,23 @@ void declareCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     init->add_option("TOPOLOGY", arguments.topology, "A GROMACS .top or an Amber .prmtop file")->required();
     init->add_option("COORDINATES", arguments.coordinates, "A .gro, .pdb or Amber restart file")->required();
     init->add_option("--mdp", arguments.mdp, "Take the settings from a GROMACS parameter file")->type_name("FILE");
+
+    CLI::App* compare = add("compare", compareCommand, "Measure the accumulation strategies side by side",
+                            "compare small medium large --report compare.html --json > compare.json");
+    compare->add_option("CONFIG", arguments.configs, std::string(kConfigHelp) + " (default: small)");
+    addNumber(compare, "--seconds", arguments.seconds, 0.0, 1e6, "About how long to take in all (default: 55)");
+    addNumber(compare, "--steps", arguments.steps, int64_t(1), kMostSteps, "Steps in every run, instead of --seconds");
+    addNumber(compare, "--repeats", arguments.rounds, 1, 10000, "Timed repeats (default: 5)");
+    compare->add_option("--report", arguments.report, "Write one page with charts")->type_name("FILE.html");
+    compare->add_option("--chart", arguments.chart, "Write the ns/day chart alone")->type_name("FILE.svg");
+    compare
+        ->add_option("--from", arguments.saved, "Show a saved result, and measure only if given a CONFIG; repeatable")
+        ->type_name("FILE.json")
+        ->allow_extra_args(false);
+    compare->add_option("--probe", arguments.probes, "A card's `doctor --json`, to estimate its bound; repeatable")
+        ->type_name("FILE.json")
+        ->allow_extra_args(false);
+    addBackendFlags(compare, arguments);
 }
 
 }  // namespace

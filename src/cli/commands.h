@@ -19,6 +19,11 @@ struct Arguments {
 
     std::string topology, coordinates;  // init
     std::optional<std::string> mdp;
+
+    double seconds = 55;  // compare
+    std::optional<int> rounds;
+    std::string report, chart;
+    std::vector<std::string> saved, probes;
 };
 
 // Each returns the exit status, or throws.
@@ -27,6 +32,8 @@ int energyCommand(const Arguments& arguments);
 int benchCommand(const Arguments& arguments);
 int doctorCommand(const Arguments& arguments);
 int initCommand(const Arguments& arguments);
+
+int compareCommand(const Arguments& arguments);
 
 // Parses the command line and runs its command. Reports every failure, and returns the exit status.
 int commandLine(int count, const char* const* words);

@@ -1,0 +1,57 @@
+// Bar and line charts as SVG. They take their colours from kChartStyle, so one drawing suits light, dark and print.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "src/study/comparison.h"
+
+namespace tallymd::study {
+
+extern const char* const kChartStyle;
+
+// Makes any text safe as the content or as an attribute of an element.
+std::string escape(const std::string& text);
+
+struct Key {
+    std::string name;
+    int colour;
+};
+
+struct Bar {
+    struct Part {
+        Key key;
+        double value;
+    };
+    std::string label;
+    std::vector<Part> parts;   // stacked
+    std::string note;          // written at its end
+    double low = 0, high = 0;  // a whisker, if they differ
+};
+
+struct BarGroup {
+    std::string title;
+    std::vector<Bar> bars;
+};
+
+struct BarChart {
+    std::string title;
+    std::vector<BarGroup> groups;
+    bool stacked = false;  // then it has a legend, and each group has a scale of its own
+};
+
+struct LineChart {
+    struct Line {
+        Key key;
+        Curve points;
+    };
+    std::string title, xLabel, yLabel;
+    std::vector<Line> lines;
+    bool logarithmic = false;  // in y; values that are not positive are left out
+};
+
+// A chart that stands alone carries its style and a background.
+std::string draw(const BarChart& chart, bool standsAlone = false);
+std::string draw(const LineChart& chart);
+
+}  // namespace tallymd::study
