@@ -6,7 +6,7 @@
 
 namespace tallymd::study {
 
-constexpr std::array kProbeOperations{"store", "f32 add", "f32 CAS", "u32 add", "u64 add"};
+inline constexpr std::array kProbeOperations{"store", "f32 add", "f32 CAS", "u32 add", "u64 add"};
 
 // In 10^9 a second. A row for each of 256, 8,192, 262,144 and 4,194,304 addresses, and a column for each operation.
 constexpr std::array<std::array<double, 5>, 4> kRx9070xtRates{{{11.6, 0.34, 0.62, 21.7, 24.0},

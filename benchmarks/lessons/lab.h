@@ -1,0 +1,32 @@
+// The experiments of docs/lessons. Each prints one table, and throws if a result is wrong.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "src/run/job.h"
+
+namespace tallymd::lab {
+
+struct Setup {
+    std::string config = "water";
+    Options options;
+
+    // The one that --accumulation names, or else all.
+    std::vector<std::string> strategies() const;
+};
+
+// Columns are at least two blanks apart, which is how tools/lessons.py tells them from each other.
+void printRow(const std::vector<std::string>& cells);
+
+// sums.cpp: the strategies by themselves, on the host.
+void order(const Setup& setup);
+void contention(const Setup& setup);
+void range(const Setup& setup);
+
+// kernels.cpp: on a GPU or on the emulator.
+void pairs(const Setup& setup);
+void spread(const Setup& setup);
+void launches(const Setup& setup);
+
+}  // namespace tallymd::lab

@@ -1,0 +1,73 @@
+// tallymd_lab's command line.
+#include <fmt/core.h>
+#include <getopt.h>
+
+#include <map>
+
+#include "benchmarks/lessons/lab.h"
+#include "kernels/reduce/names.h"
+#include "src/run/explain.h"
+
+namespace tallymd::lab {
+
+std::vector<std::string> Setup::strategies() const {
+    if (options.accumulation.empty()) return strategyNames();
+    if (strategyNumber(options.accumulation) < 0)
+        throw InputError("there is no strategy named " + options.accumulation);
+    return {options.accumulation};
+}
+
+void printRow(const std::vector<std::string>& cells) {
+    for (size_t k = 0; k < cells.size(); k++)
+        k == 0 ? fmt::print("{:<17}", cells[k]) : fmt::print("  {:>12}", cells[k]);
+    fmt::print("\n");
+    std::fflush(stdout);
+}
+
+namespace {
+
+constexpr const char* kUsage =
+    R"(usage: tallymd_lab EXPERIMENT [CONFIG] [--backend NAME] [--accumulation NAME] [--set KEY.PATH=VALUE]
+  order        the same terms summed in many orders
+  contention   a model of compare-and-swap loops that meet on ever fewer sums
+  range        each strategy's error, by the size of the terms
+  pairs        from a thread per atom to the engine's pair kernel
+  spread       direct against tiled spreading
+  launches     what the host asks of the device, and whether the result depends on it
+The last three take a CONFIG (default: water) and a back end: gpu, emulated32 (the default) or emulated64.)";
+
+void run(int count, char** words) {
+    const std::map<std::string, void (*)(const Setup&)> experiments{{"order", order},   {"contention", contention},
+                                                                    {"range", range},   {"pairs", pairs},
+                                                                    {"spread", spread}, {"launches", launches}};
+    const option flags[] = {{"backend", required_argument, nullptr, 'b'},
+                            {"accumulation", required_argument, nullptr, 'a'},
+                            {"set", required_argument, nullptr, 's'},
+                            {}};
+    Setup setup{.options = {.backend = "emulated32"}};
+    for (int flag = 0; (flag = getopt_long(count, words, "", flags, nullptr)) != -1;) {
+        switch (flag) {
+            case 'b': setup.options.backend = optarg; break;
+            case 'a': setup.options.accumulation = optarg; break;
+            case 's': setup.options.overrides.emplace_back(optarg); break;
+            default: throw InputError(kUsage);
+        }
+    }
+    if (optind == count || count - optind > 2 || !experiments.contains(words[optind])) throw InputError(kUsage);
+    if (count - optind == 2) setup.config = words[optind + 1];
+    experiments.at(words[optind])(setup);
+}
+
+}  // namespace
+}  // namespace tallymd::lab
+
+int main(int count, char** words) {
+    try {
+        tallymd::lab::run(count, words);
+        return 0;
+    } catch (...) {
+        const tallymd::Error error = tallymd::currentError();
+        std::fprintf(stderr, "%s\n", error.what());
+        return int(error.kind());
+    }
+}
