@@ -441,6 +441,40 @@ TEST_F(Amber, ReadsCharmmSections) {
     EXPECT_EQ(s.cmaps.size(), 1);
 }
 
+// The hydrogens' bond goes too, so that the shape must come from the angle. The weights are those of GROMACS's TIP5P.
+TEST_F(Amber, FiveSiteWaterHasTetrahedralLonePairs) {
+    write("chain.prmtop", "%FLAG POINTERS\n%FORMAT(18I1)\n512210000051200210\n");
+    const char* sections[][3] = {{"ATOM_NAME", "5a3", "O  H1 H2 EP1EP2"},
+                                 {"CHARGE", "5E1", "00000"},
+                                 {"MASS", "5E2", "16 1 1 0 0"},
+                                 {"ATOM_TYPE_INDEX", "5I1", "11111"},
+                                 {"NUMBER_EXCLUDED_ATOMS", "5I1", "11111"},
+                                 {"EXCLUDED_ATOMS_LIST", "5I1", "00000"},
+                                 {"NONBONDED_PARM_INDEX", "5I1", "1"},
+                                 {"RESIDUE_LABEL", "5a4", "WAT"},
+                                 {"RESIDUE_POINTER", "5I1", "1"},
+                                 {"LENNARD_JONES_ACOEF", "5E1", "0"},
+                                 {"LENNARD_JONES_BCOEF", "5E1", "0"},
+                                 {"BOND_FORCE_CONSTANT", "5E1", "11"},
+                                 {"BOND_EQUIL_VALUE", "5E6.4", "0.95720.7000"},
+                                 {"BONDS_INC_HYDROGEN", "6I1", "031061"},
+                                 {"BONDS_WITHOUT_HYDROGEN", "6I2", " 0 9 2 012 2"},
+                                 {"ANGLE_FORCE_CONSTANT", "5E1", "1"},
+                                 {"ANGLE_EQUIL_VALUE", "5E8.6", "1.824218"},
+                                 {"ANGLES_INC_HYDROGEN", "4I1", "3061"}};
+    for (const auto& [flag, format, values] : sections) add(flag, format, values);
+    for (const char* flag : {"ANGLES_WITHOUT_HYDROGEN", "DIHEDRAL_FORCE_CONSTANT", "DIHEDRAL_PHASE",
+                             "DIHEDRAL_PERIODICITY", "DIHEDRALS_INC_HYDROGEN", "DIHEDRALS_WITHOUT_HYDROGEN"})
+        add(flag, "1I1", "");
+    write("chain.rst7", "\n5\n0 0 0 0 0 0\n0 0 0 0 0 0\n0 0 0\n30 30 30 90 90 90\n");
+    const System s = read().system;
+    EXPECT_TRUE(s.bonds.empty() && s.angles.empty());
+    EXPECT_NEAR(s.waters.at(0).hh, 0.15139, 1e-5);
+    EXPECT_NEAR(s.sites.at(0).a, -0.344908, 1e-5);
+    EXPECT_NEAR(s.sites.at(0).c, 6.44379, 1e-4);
+    EXPECT_EQ(s.sites.at(1).c, -s.sites.at(0).c);
+}
+
 TEST_F(Amber, TheCoordinatesBoxBeatsTheTopologys) {
     EXPECT_DOUBLE_EQ(read().state.box.b.y, 3.2);
     edit("chain.rst7", "  30.0000000  32.0000000  34.0000000  90.0000000  90.0000000  90.0000000\n", "");

@@ -225,8 +225,10 @@ private:
     void dynamics() {
         set("dynamics.steps", steps());
         set("dynamics.timestep", timestep_ = number("dt", 0.001));
-        if (const double factor = number("mass-repartition-factor", 1); factor != 1)
+        if (const double factor = number("mass-repartition-factor", 1); factor != 1) {
             set("system.hydrogen_mass", factor * 1.008);
+            note("mass-repartition-factor", "it is applied to hydrogens, but not to those of rigid water");
+        }
         const bool drawn = word("gen-vel", "no", "no yes") == "yes";
         if (drawn) set("dynamics.initial_temperature", number("gen-temp", 300));
         const double noiseSeed = number("ld-seed", -1), velocitySeed = drawn ? number("gen-seed", -1) : -1;
