@@ -35,11 +35,20 @@ lint_python() {
     files '*.py' ':!tests' | xargs -0 mypy --strict --no-error-summary
 }
 
-# A file that build/ does not compile gets the flags of its nearest neighbour.
+# What build/ compiles, so a vendor's code only where its toolkit is. The fuzz targets and the example borrow the flags
+# of their nearest neighbours.
+tidy_files() {
+    local file
+    while IFS= read -r -d '' file; do
+        if [[ $file == tests/* ]] || grep -qF "/$file\"" build/compile_commands.json; then printf '%s\0' "$file"; fi
+    done < <(files '*.cpp')
+}
+
 lint_tidy() {
     llvm_tool clang-tidy >/dev/null || install_packages clang-tidy
     install_packages libomp-dev
-    files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" "$(llvm_tool clang-tidy)" --quiet -p build \
+    test -f build/compile_commands.json
+    tidy_files | xargs -0 -n 1 -P "$(nproc)" "$(llvm_tool clang-tidy)" --quiet -p build \
         --extra-arg="-I$PWD/build/include" --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 }
 

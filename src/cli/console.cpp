@@ -75,7 +75,7 @@ std::string rateText(double nsPerDay) {
 }
 
 std::string durationText(double seconds) {
-    const auto whole = int64_t(std::clamp(seconds, 0.0, 1e15) + 0.5);
+    const int64_t whole = std::llround(std::clamp(seconds, 0.0, 1e15));
     if (whole < 120) return fmt::format("{} s", whole);
     if (whole < 7200) return fmt::format("{} min", whole / 60);
     return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);

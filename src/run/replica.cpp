@@ -71,15 +71,17 @@ void Replica::recordFailure(const State* lastGood) {
     std::string message = error.what();
     outcome_.status = Status::kFailed;
     outcome_.error = error;
-    if (writer_) try {
+    try {
+        if (writer_) {
             writer_.reset();
             if (lastGood)
                 message += fmt::format("\nThe last good state, of step {}, is in {} and the .gro beside it.",
                                        lastGood->step, folder_->writeLastGood(*lastGood, notes_).string());
             folder_->writeReport(runReport(*engine_, outcome_));
-        } catch (...) {
-            if (error.kind() != Error::Kind::kResource) message += fmt::format("\nBesides: {}", currentError().what());
         }
+    } catch (...) {
+        if (error.kind() != Error::Kind::kResource) message += fmt::format("\nBesides: {}", currentError().what());
+    }
     outcome_.error = Error(error.kind(), message);
     // Other replicas may go on for days, so they get its memory and the user hears of it now.
     engine_.reset();

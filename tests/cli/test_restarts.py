@@ -58,6 +58,9 @@ class Restarts(ProgramTest):
             self.assertRegex(result["log"], "warning: .*damaged.*previous")
             self.assertEqual(result["first_step"], 33)
             self.assert_as_if_never_stopped(result, *FRAMES)
+        (self.out / "state.ckpt").unlink()  # as a kill between the two renames leaves it
+        self.simulate("--resume", "--steps", "33", *FRAMES)
+        self.assertEqual(self.files()["state.ckpt"], self.files()["state.prev.ckpt"])
         for name in ("state.ckpt", "state.prev.ckpt"):
             (self.out / name).write_bytes(b"")
         before = self.files()
@@ -90,7 +93,10 @@ class Restarts(ProgramTest):
         (self.out / "traj.dcd").write_bytes(self.files()["traj.dcd"][:-1])
         self.assertIn("shortened", self.simulate("--resume", *frames, status=2)["log"])
         (self.out / "traj.dcd").unlink()
-        self.assertIn("is gone", self.simulate("--resume", *frames)["log"])
+        self.assertIn("is gone", self.simulate("--resume", "--steps", "55", *frames)["log"])
+        # As if that run had been killed before its next checkpoint.
+        (self.out / "state.prev.ckpt").replace(self.out / "state.ckpt")
+        self.assertEqual(self.simulate("--resume", *frames)["first_step"], 45)
         self.assertEqual(len(self.rows()), 11)
 
     def test_a_run_moves_between_back_ends_and_keeps_its_strategy(self):

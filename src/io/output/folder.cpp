@@ -21,6 +21,10 @@ std::string markAt(const File& file, int64_t length) {
     return fmt::format("{} {:08x}", length, checksum(file.read(length - tail, tail)));
 }
 
+bool holdsResults(const fs::path& path, int64_t empty) {
+    return fs::is_regular_file(path) && int64_t(fs::file_size(path)) > empty;
+}
+
 }  // namespace
 
 std::unique_ptr<File> claimFolder(const fs::path& folder) {
@@ -74,8 +78,8 @@ std::optional<Checkpoint> OutputFolder::findCheckpoint() {
         if (!fs::exists(path_ / name)) continue;
         try {
             Checkpoint checkpoint = readCheckpoint(path_ / name);
-            newestIsDamaged_ = !faults.empty();
-            if (name == kPrevious)
+            fromPrevious_ = name == kPrevious;
+            if (fromPrevious_)
                 warn_(fmt::format("{}going back to the previous checkpoint, {}, at step {}", faults,
                                   (path_ / name).string(), checkpoint.state.step));
             return checkpoint;
@@ -97,15 +101,14 @@ void OutputFolder::setAside(const std::string& name, const std::string& why) con
     warn_(fmt::format("{} {}, so it was moved to {}", (path_ / name).string(), why, aside.string()));
 }
 
-// -1 for a file that the checkpoint does not know.
-int64_t OutputFolder::keptLength(const std::string& name, const std::optional<Checkpoint>& checkpoint) const {
-    const std::string mark = checkpoint ? checkpoint->note("file." + name) : "";
-    if (mark.empty()) return -1;
+// How much of a growing file to keep. `empty` is its length with no results in it.
+int64_t OutputFolder::keptLength(const std::string& name, int64_t empty, const Checkpoint& checkpoint) const {
+    const std::string mark = checkpoint.note("file." + name);
     const int64_t length = std::strtoll(mark.c_str(), nullptr, 10);
-    if (length <= 0) return 0;
-    if (!fs::exists(path_ / name)) {
+    if (length <= empty) return 0;
+    if (!holdsResults(path_ / name, empty)) {
         warn_(
-            fmt::format("{} is gone, so a new one starts at step {}", (path_ / name).string(), checkpoint->state.step));
+            fmt::format("{} is gone, so a new one starts at step {}", (path_ / name).string(), checkpoint.state.step));
         return 0;
     }
     const File file(path_ / name);
@@ -113,39 +116,41 @@ int64_t OutputFolder::keptLength(const std::string& name, const std::optional<Ch
         throw InputError(
             fmt::format("{} has been shortened or changed since the checkpoint at step {}; put it back, or move "
                         "it away to start a new one there",
-                        file.path().string(), checkpoint->state.step));
+                        file.path().string(), checkpoint.state.step));
     return length;
 }
 
 void OutputFolder::open(const std::optional<Checkpoint>& checkpoint) {
     const Settings::Output& output = settings_.output;
-    const bool hasTrajectory = !output.trajectory.empty();
+    const std::string header = energyHeader();
     // Both are checked before either is touched.
-    const int64_t energyLength = keptLength(kEnergies, checkpoint);
-    const int64_t trajectoryLength = hasTrajectory ? keptLength(output.trajectory, checkpoint) : 0;
+    const int64_t energyLength = checkpoint ? keptLength(kEnergies, std::ssize(header), *checkpoint) : 0;
+    const int64_t trajectoryLength = checkpoint ? keptLength(output.trajectory, 0, *checkpoint) : 0;
 
     if (mode_ == Mode::kOverwrite)
         for (const std::string& name : results()) fs::remove(path_ / name);
-    // `empty` is the length of such a file with no results in it.
-    const auto keepUnknown = [&](const std::string& name, size_t empty) {
-        if (fs::is_regular_file(path_ / name) && fs::file_size(path_ / name) > empty)
+    const auto keepUnknown = [&](const std::string& name, int64_t empty) {
+        if ((!checkpoint || checkpoint->note("file." + name).empty()) && holdsResults(path_ / name, empty))
             setAside(name, "belongs to no checkpoint");
     };
-    if (energyLength < 0) keepUnknown(kEnergies, energyHeader().size());
-    if (trajectoryLength < 0) keepUnknown(output.trajectory, 0);
+    keepUnknown(kEnergies, std::ssize(header));
+    keepUnknown(output.trajectory, 0);
     if (!checkpoint) keepUnknown(kFinal, 0);
 
-    if (hasTrajectory)
-        trajectory_ =
-            std::make_unique<Trajectory>(path_ / output.trajectory, std::max<int64_t>(trajectoryLength, 0),
-                                         system_.size(), settings_.dynamics.timestep, output.trajectoryInterval);
+    if (!output.trajectory.empty())
+        trajectory_ = std::make_unique<Trajectory>(path_ / output.trajectory, trajectoryLength, system_.size(),
+                                                   settings_.dynamics.timestep, output.trajectoryInterval);
     energies_ = std::make_unique<File>(path_ / kEnergies);
-    energies_->truncate(std::max<int64_t>(energyLength, 0));
-    if (energies_->size() == 0) energies_->append(energyHeader());
-    // Or the next checkpoint would push the damaged one onto the good one.
-    if (newestIsDamaged_) setAside(kCheckpoint, "is damaged");
+    energies_->truncate(energyLength);
+    if (energyLength == 0) energies_->append(header);
+    if (!checkpoint) return;
+
+    if (fromPrevious_ && fs::exists(path_ / kCheckpoint)) setAside(kCheckpoint, "is damaged");
+    // From here on, the newest checkpoint must match the files as they now are.
+    if (const Notes notes = withMarks(checkpoint->notes); fromPrevious_ || notes != checkpoint->notes)
+        replaceFile(path_ / kCheckpoint, encodeCheckpoint(checkpoint->state, notes));
     // final.gro is there only while the run stands at its last step.
-    if (checkpoint && checkpoint->state.step < settings_.dynamics.steps) fs::remove(path_ / kFinal);
+    if (checkpoint->state.step < settings_.dynamics.steps) fs::remove(path_ / kFinal);
 }
 
 std::vector<File*> OutputFolder::growingFiles() const {
@@ -170,12 +175,17 @@ void OutputFolder::writeFrame(State state) {
     trajectory_->append(state);
 }
 
-void OutputFolder::writeCheckpoint(const State& state, Notes notes) {
+// A checkpoint may vouch only for what is on the disk, so this syncs the files too.
+Notes OutputFolder::withMarks(Notes notes) const {
     for (File* file : growingFiles()) {
         file->sync();
         notes["file." + file->path().filename().string()] = markAt(*file, file->size());
     }
-    replaceFile(path_ / kCheckpoint, encodeCheckpoint(state, notes), path_ / kPrevious);
+    return notes;
+}
+
+void OutputFolder::writeCheckpoint(const State& state, const Notes& notes) {
+    replaceFile(path_ / kCheckpoint, encodeCheckpoint(state, withMarks(notes)), path_ / kPrevious);
 }
 
 void OutputFolder::writeGro(const std::string& name, State state) {

@@ -36,7 +36,7 @@ public:
 
     void writeRecords(const std::vector<Record>& records);
     void writeFrame(State state);
-    void writeCheckpoint(const State& state, Notes notes);
+    void writeCheckpoint(const State& state, const Notes& notes);
     void writeFinal(State state);
     // Returns the checkpoint's path.
     std::filesystem::path writeLastGood(State state, const Notes& notes);
@@ -44,7 +44,8 @@ public:
 
 private:
     std::vector<std::string> results() const;
-    int64_t keptLength(const std::string& name, const std::optional<Checkpoint>& checkpoint) const;
+    int64_t keptLength(const std::string& name, int64_t empty, const Checkpoint& checkpoint) const;
+    Notes withMarks(Notes notes) const;
     void setAside(const std::string& name, const std::string& why) const;
     std::vector<File*> growingFiles() const;
     void writeGro(const std::string& name, State state);
@@ -58,7 +59,7 @@ private:
     std::unique_ptr<Trajectory> trajectory_;
     Molecules molecules_;
     double totalMass_ = 0;
-    bool newestIsDamaged_ = false;
+    bool fromPrevious_ = false;
 };
 
 }  // namespace tallymd
