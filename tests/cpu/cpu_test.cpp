@@ -70,7 +70,8 @@ class EachInstructionSet : public testing::TestWithParam<InstructionSet> {
 INSTANTIATE_TEST_SUITE_P(Cpu, EachInstructionSet,
                          testing::Values(InstructionSet{"avx512", "AVX-512", HWY_AVX3},
                                          InstructionSet{"avx2", "AVX2", HWY_AVX2},
-                                         InstructionSet{"ssse3", "SSSE3", HWY_SSSE3}),
+                                         InstructionSet{"ssse3", "SSSE3", HWY_SSSE3},
+                                         InstructionSet{"neon", "NEON", HWY_NEON}),
                          [](const auto& info) { return std::string(info.param.setting); });
 
 TEST_P(EachInstructionSet, GivesTheReferencesForcesAtEachOrder) {

@@ -18,11 +18,12 @@ using Cause = Instability::Cause;
 
 const Kernels& chooseKernels() {
     const char* const setting = std::getenv("TALLYMD_SIMD");
-    const std::string name = setting == nullptr ? "" : setting;
-    const int64_t widest = name == "avx512" ? HWY_AVX3 : name == "avx2" ? HWY_AVX2 : name == "ssse3" ? HWY_SSSE3 : 0;
-    if (name.empty()) return bestKernels();
-    if (widest == 0) throw InputError("TALLYMD_SIMD is '" + name + "', but must be avx512, avx2 or ssse3");
-    return bestKernels(widest);
+    if (setting == nullptr || *setting == 0) return bestKernels();
+    const std::map<std::string, int64_t> targets{
+        {"avx512", HWY_AVX3}, {"avx2", HWY_AVX2}, {"ssse3", HWY_SSSE3}, {"neon", HWY_NEON}};
+    const auto found = targets.find(setting);
+    if (found != targets.end()) return bestKernels(found->second);
+    throw InputError(fmt::format("TALLYMD_SIMD is '{}', but must be avx512, avx2, ssse3 or neon", setting));
 }
 
 int threadsFor(const BackendOptions& options, const System& system) {
