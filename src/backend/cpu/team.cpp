@@ -11,6 +11,7 @@
 #include <chrono>
 #include <cmath>
 #include <fstream>
+#include <tuple>
 #include <utility>
 
 #include "src/backend/cpu/cpu.h"
@@ -126,7 +127,9 @@ std::optional<Instability> Team::verdict(int64_t step) const {
     constexpr size_t kMostNamed = 6;
     if (faults_.empty()) return std::nullopt;
     std::vector<Fault> faults = faults_;
-    std::sort(faults.begin(), faults.end());
+    std::sort(faults.begin(), faults.end(), [](const Fault& a, const Fault& b) {
+        return std::tie(a.cause, a.mildness, a.atom) < std::tie(b.cause, b.mildness, b.atom);
+    });
     std::vector<int> atoms;
     for (const Fault& fault : faults) {
         if (fault.cause != faults[0].cause || atoms.size() == kMostNamed) break;

@@ -39,7 +39,6 @@ private:
         Instability::Cause cause;
         float mildness;
         int atom;
-        auto operator<=>(const Fault&) const = default;
     };
 
     void takeTasks(int thread);
