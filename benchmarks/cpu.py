@@ -33,7 +33,9 @@ def execute(command: list[str], environment: dict[str, str], folder: Path | None
     """Returns the standard output and the peak resident size in MB. Exits with the command's messages if it fails."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
         try:
-            process = subprocess.Popen(command, stdout=output, stderr=messages, cwd=folder, env=os.environ | environment)
+            process = subprocess.Popen(
+                command, stdout=output, stderr=messages, cwd=folder, env=os.environ | environment
+            )
         except OSError as error:
             sys.exit(f"cannot run {command[0]}: {error.strerror}")
         _, status, usage = os.wait4(process.pid, 0)
@@ -76,7 +78,9 @@ def race(system: str, contenders: dict[str, Callable[[], Result]], rounds: int) 
         ratios = [runs[turn].ns_per_day / baseline[turn].ns_per_day for turn in range(rounds)]
         rate, peak = statistics.median(run.ns_per_day for run in runs), max(run.megabytes for run in runs)
         spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-        print(f"| {system} | {name} | {rate:.2f} | {statistics.median(ratios):.2f} | {spread} | {peak:.0f} |", flush=True)
+        print(
+            f"| {system} | {name} | {rate:.2f} | {statistics.median(ratios):.2f} | {spread} | {peak:.0f} |", flush=True
+        )
 
 
 def main() -> None:
@@ -107,14 +111,20 @@ def main() -> None:
             for strategy in arguments.strategies
         }
         if has_avx512 and threads == counts[-1]:
-            found[f"{first} held to AVX2{suffix}"] = partial(run_tallymd, arguments.program, system, first, threads, "avx2")
+            found[f"{first} held to AVX2{suffix}"] = partial(
+                run_tallymd, arguments.program, system, first, threads, "avx2"
+            )
         if arguments.also:
             found[f"{first} by {arguments.also}{suffix}"] = partial(run_tallymd, arguments.also, system, first, threads)
         return found
 
     for system in arguments.systems:
         if arguments.against == "scaling":
-            race(system, {name: run for threads in counts for name, run in ours(system, threads).items()}, arguments.rounds)
+            race(
+                system,
+                {name: run for threads in counts for name, run in ours(system, threads).items()},
+                arguments.rounds,
+            )
             continue
         with tempfile.TemporaryDirectory() as folder:
             prepare_gromacs(arguments.gmx, system, Path(folder))
