@@ -11,7 +11,7 @@ template <int Number>
 using StrategyAt = typename Numbered<Number>::Strategy;
 
 template <int Number>
-concept Taken = sizeof(StrategyAt<Number>) > 0;
+concept Taken = sizeof(StrategyAt<Number>) > 0;  // NOLINT(bugprone-sizeof-expression): is the type complete?
 
 template <int Number = 0>
 constexpr int countStrategies() {
