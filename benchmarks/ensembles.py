@@ -7,16 +7,18 @@ Runs much shorter than the default underestimate their errors, and may fail by c
 """
 
 import argparse
+import itertools
 import math
 import statistics
 import sys
 
-from validation import Program, judge, mean_and_error, parse
+from validation import Program, Run, judge, mean_and_error, parse
 
 BOLTZMANN, TEMPERATURE = 0.00831446261815324, 300
 GROMACS_DENSITY, GROMACS_ERROR = 987.0, 1.0
 SETTLING = 5.0  # ps
 ERRORS_ALLOWED = 3.5
+SEEDS = itertools.count(1)  # runs with one seed share the barostat's noise, and so their errors
 # Tight coupling makes the samples independent sooner; the ensemble does not depend on it.
 THERMOSTATS = {
     "v-rescale": {"type": "v-rescale", "temperature": TEMPERATURE, "tau": 0.1, "interval": 10},
@@ -24,8 +26,13 @@ THERMOSTATS = {
 }
 
 
-def check_kinetic(program: Program, thermostat: str, common: dict[str, object]) -> list[bool]:
-    run = program.run("water", common | {"thermostat": THERMOSTATS[thermostat], "barostat": {"type": "none"}})
+def sample(program: Program, ps: float, thermostat: str, barostat: dict[str, object]) -> Run:
+    length = {"dynamics.steps": round(ps / 0.002), "output.energy_interval": 20, "dynamics.seed": next(SEEDS)}
+    return program.run("water", {**length, "thermostat": THERMOSTATS[thermostat], "barostat": barostat})
+
+
+def check_kinetic(program: Program, ps: float, thermostat: str) -> list[bool]:
+    run = sample(program, ps, thermostat, {"type": "none"})
     half_freedom = (2 * run.atoms - (0 if thermostat == "langevin" else 3)) / 2
     kinetic = [energy / (BOLTZMANN * TEMPERATURE) for energy in run.after(SETTLING)["kinetic"]]
     centre = statistics.fmean(kinetic)
@@ -36,11 +43,10 @@ def check_kinetic(program: Program, thermostat: str, common: dict[str, object]) 
     return results
 
 
-def check_density(program: Program, thermostat: str, coupling: str, common: dict[str, object]) -> bool:
+def check_density(program: Program, ps: float, thermostat: str, coupling: str) -> bool:
     # Nothing holds a liquid's shape, so under semi-isotropic coupling its height wanders: by about 9% in 200 ps here.
     tau = 0.5 if coupling == "isotropic" else 1.0
-    barostat = {"type": "c-rescale", "pressure": 1.0, "tau": tau, "interval": 10, "coupling": coupling}
-    run = program.run("water", common | {"thermostat": THERMOSTATS[thermostat], "barostat": barostat})
+    run = sample(program, ps, thermostat, {"type": "c-rescale", "tau": tau, "interval": 10, "coupling": coupling})
     density, error = mean_and_error(run.after(SETTLING)["density"])
     allowed = ERRORS_ALLOWED * math.hypot(error, GROMACS_ERROR)
     return judge(f"{thermostat}, {coupling}: density, kg/m3", density, error, GROMACS_DENSITY, allowed)
@@ -50,11 +56,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ps", type=float, default=200, help="the length of each of the six runs (default 200)")
     arguments, program = parse(parser)
-    common: dict[str, object] = {"dynamics.steps": round(arguments.ps / 0.002), "output.energy_interval": 20}
     results = []
     for thermostat in THERMOSTATS:
-        results += check_kinetic(program, thermostat, common)
-        results += [check_density(program, thermostat, mode, common) for mode in ("isotropic", "semi-isotropic")]
+        results += check_kinetic(program, arguments.ps, thermostat)
+        results += [check_density(program, arguments.ps, thermostat, mode) for mode in ("isotropic", "semi-isotropic")]
     sys.exit(0 if all(results) else 1)
 
 
