@@ -24,6 +24,9 @@ void order(const Setup& setup);
 void contention(const Setup& setup);
 void range(const Setup& setup);
 
+// buffer.cpp: on any back end.
+void buffer(const Setup& setup);
+
 // kernels.cpp: on a GPU or on the emulator.
 void pairs(const Setup& setup);
 void spread(const Setup& setup);

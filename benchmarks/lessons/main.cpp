@@ -31,15 +31,17 @@ constexpr const char* kUsage =
   order        the same terms summed in many orders
   contention   a model of compare-and-swap loops that meet on ever fewer sums
   range        each strategy's error, by the size of the terms
+  buffer       energy drift, by the width of the pair list's buffer
   pairs        from a thread per atom to the engine's pair kernel
   spread       direct against tiled spreading
   launches     what the host asks of the device, and whether the result depends on it
-The last three take a CONFIG (default: water) and a back end: gpu, emulated32 (the default) or emulated64.)";
+The last four take a CONFIG (default: water) and a back end: gpu, emulated32 (the default), emulated64 or,
+for buffer, cpu.)";
 
 void run(int count, char** words) {
-    const std::map<std::string, void (*)(const Setup&)> experiments{{"order", order},   {"contention", contention},
-                                                                    {"range", range},   {"pairs", pairs},
-                                                                    {"spread", spread}, {"launches", launches}};
+    const std::map<std::string, void (*)(const Setup&)> experiments{
+        {"order", order},   {"contention", contention}, {"range", range},  {"pairs", pairs},
+        {"spread", spread}, {"launches", launches},     {"buffer", buffer}};
     const option flags[] = {{"backend", required_argument, nullptr, 'b'},
                             {"accumulation", required_argument, nullptr, 'a'},
                             {"set", required_argument, nullptr, 's'},

@@ -84,6 +84,9 @@ struct Effort {
 // Adds one system's results and its recommendation, and sets the build.
 void measure(const Job& job, const std::string& name, const Effort& effort, Comparison& comparison);
 
+// Runs the plan without its thermostat and barostat.
+Drift measureDrift(const System& system, Plan plan, const BackendOptions& options, const State& start, int64_t steps);
+
 // judge.cpp
 
 // The RMS difference over the RMS of `expected`.

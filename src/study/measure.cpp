@@ -56,11 +56,8 @@ public:
         const Accumulation mix = bestMix(results_);
         if (mix.name() == "mixed" && (effort_.steps || share(1) > now() - begin)) enter(mix);
         timeInTurn();
-        for (size_t k = 0; k < results_.size(); k++) {
-            const auto left = double(results_.size() - k);
-            repeat(k, share(0.35 / left));
-            drift(k, share(0.65 / (left - 0.35)));
-        }
+        const double each = share(0.9) / double(results_.size());  // the rest is for setting up and comparing states
+        for (size_t k = 0; k < results_.size(); k++) repeat(k, 0.35 * each), drift(k, 0.65 * each);
         const std::vector<Vec3> reference = reference_.get();
         for (size_t k = 0; k < results_.size(); k++) results_[k].forceError = relativeError(forces_[k], reference);
 
@@ -82,12 +79,10 @@ private:
         effort_.progress(fmt::format("{}, {}: {}", name_, results_[k].accumulation.name(), what));
     }
 
-    std::unique_ptr<Backend> startAnother(size_t k, const Plan& plan) const {
+    BackendOptions under(const Accumulation& accumulation) const {
         BackendOptions options = options_;
-        options.accumulation = results_[k].accumulation;
-        auto backend = makeBackend(job_.system(), plan, options);
-        backend->load(start_);
-        return backend;
+        options.accumulation = accumulation;
+        return options;
     }
 
     // The start, and the two sets of forces that errors are taken from. The reference gets this back end's plan and
@@ -111,20 +106,20 @@ private:
     }
 
     void enter(const Accumulation& accumulation) {
-        BackendOptions options = options_;
-        options.accumulation = accumulation;
-        Engine& engine = engines_.emplace_back(job_, options);
+        Engine& engine = engines_.emplace_back(job_, under(accumulation));
         Result& result = results_.emplace_back(
-            Result{name_, backendName(options.kind), job_.system().size(), accumulation, engine.description()});
+            Result{name_, backendName(options_.kind), job_.system().size(), accumulation, engine.description()});
         announce("profiling", results_.size() - 1);
         engine.load(start_);
         forces_.push_back(engine.backend().evaluate().forces);
         result.accumulationError = relativeError(forces_.back(), exact_);
 
-        // A profile steps twice as far as it is told to, and is best taken over whole search periods.
         const int64_t affordable = warmUp(std::array{&engine}, repeatSeconds_);
         result.steps = effort_.steps.value_or(affordable);
-        result.kernels = engine.backend().profile(std::min({result.steps, affordable, int64_t(100)}));
+        // The CPU times the steps that it takes, which must be whole periods for the search to get its true share.
+        const int64_t unit = options_.kind == BackendKind::kCpu ? engine.plan().schedule.search : 1;
+        const int64_t profiled = std::min({result.steps, affordable, int64_t(100)});
+        result.kernels = engine.backend().profile((profiled + unit - 1) / unit * unit);
         engine.load(start_);
     }
 
@@ -154,8 +149,8 @@ private:
         constexpr int64_t kEveryStep = 20, kLongest = 5000;  // by then two runs of a liquid have nothing in common
         announce("running twice", k);
         Engine& first = engines_[k];
-        first.load(start_);
-        const auto second = startAnother(k, first.plan());
+        const auto second = makeBackend(job_.system(), first.plan(), under(results_[k].accumulation));
+        first.load(start_), second->load(start_);
         Repeat& repeat = results_[k].repeat;
         repeat.steps = stepsIn(seconds / 2, k, 2, kLongest);
         for (int64_t step = 0; step < repeat.steps;) {
@@ -171,24 +166,11 @@ private:
     }
 
     void drift(size_t k, double seconds) {
-        constexpr int64_t kRecords = 200, kLongest = 500000;
+        constexpr int64_t kLongest = 500000;
         announce("measuring drift", k);
-        Drift& drift = results_[k].drift;
-        drift.steps = stepsIn(seconds, k, 0, kLongest);
-        if (drift.steps == 0) return;
-        Plan plan = engines_[k].plan();
-        Schedule& schedule = plan.schedule;
-        schedule.thermostat = schedule.barostat = 0, plan.baths.friction = 0;
-        // Missed pairs make the energy a sawtooth, so a long run is sampled at one point of the search period.
-        schedule.record = (drift.steps + kRecords - 1) / kRecords;
-        if (2 * schedule.record >= schedule.search)
-            schedule.record = (schedule.record + schedule.search - 1) / schedule.search * schedule.search;
-        const std::vector<Record> records = startAnother(k, plan)->advance(drift.steps);
-        // The first record holds whatever the start's velocities had against the constraints.
-        for (size_t n = 1; n < records.size(); n++)
-            drift.energy.push_back({double(records[n].step) * plan.baths.timestep,
-                                    (records[n].conserved - records[1].conserved) / job_.system().size()});
-        fitDrift(drift);
+        if (const int64_t steps = stepsIn(seconds, k, 0, kLongest); steps > 0)
+            results_[k].drift =
+                measureDrift(job_.system(), engines_[k].plan(), under(results_[k].accumulation), start_, steps);
     }
 
     const Job& job_;
@@ -207,6 +189,25 @@ private:
 };
 
 }  // namespace
+
+Drift measureDrift(const System& system, Plan plan, const BackendOptions& options, const State& start, int64_t steps) {
+    constexpr int64_t kRecords = 200;
+    Schedule& schedule = plan.schedule;
+    schedule.thermostat = schedule.barostat = 0, plan.baths.friction = 0;
+    // Missed pairs make the energy a sawtooth, so a long run is sampled at one point of the search period.
+    schedule.record = steps >= 20 * schedule.search ? schedule.search * (1 + steps / (kRecords * schedule.search))
+                                                    : 1 + steps / kRecords;
+    const auto backend = makeBackend(system, plan, options);
+    backend->load(start);
+    const std::vector<Record> records = backend->advance(steps);
+    Drift drift{.steps = steps};
+    // The first record holds whatever the start's velocities had against the constraints.
+    for (size_t n = 1; n < records.size(); n++)
+        drift.energy.push_back({double(records[n].step) * plan.baths.timestep,
+                                (records[n].conserved - records[1].conserved) / system.size()});
+    fitDrift(drift);
+    return drift;
+}
 
 void measure(const Job& job, const std::string& name, const Effort& effort, Comparison& comparison) {
     Study(job, name, effort).addTo(comparison);

@@ -95,7 +95,14 @@ class Compare(ProgramTest):
 
     def test_bad_input_is_refused_before_any_measuring(self):
         saved = json.dumps(self.quick())
-        for text in ("", "[" * 10**5, "{}", '{"comparisons": []}', saved[:-9], saved.replace('"atoms": 85', '"atoms": "x"')):
+        for text in (
+            "",
+            "[" * 10**5,
+            "{}",
+            '{"comparisons": []}',
+            saved[:-9],
+            saved.replace('"atoms": 85', '"atoms": "x"'),
+        ):
             (self.folder / "bad.json").write_text(text)
             for flag in ("--from", "--probe"):
                 self.assertIn("bad.json", self.call("compare", flag, "bad.json", status=2).stderr)
