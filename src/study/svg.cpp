@@ -163,7 +163,7 @@ std::string draw(const BarChart& chart, bool standsAlone) {
 }
 
 std::string draw(const LineChart& chart) {
-    constexpr double kWidth = 400, kLeft = 66, kRight = 384, kTop = 52, kBottom = 232;
+    constexpr double kWidth = 400, kLeft = 66, kRight = 376, kTop = 52, kBottom = 232;
     std::vector<LineChart::Line> lines = chart.lines;
     Axis across, up;
     across.include(0);
@@ -173,6 +173,7 @@ std::string draw(const LineChart& chart) {
         for (auto& [x, y] : points) up.include(y = chart.logarithmic ? std::log10(y) : y);
     }
     const bool empty = up.low > up.high;
+    if (!(across.high > 0)) across.include(1);
     across.round(1e-12), up.round(chart.logarithmic ? 1 : 1e-12);
     const auto xOf = [&](double value) { return kLeft + (kRight - kLeft) * across.share(value); };
     const auto yOf = [&](double value) { return kBottom + (kTop - kBottom) * up.share(value); };
