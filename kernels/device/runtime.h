@@ -6,6 +6,7 @@
 
 #if defined(TALLYMD_HIP)
 #include <hip/hip_runtime_api.h>
+#include <unistd.h>
 #define GPU(name) hip##name
 #else
 #include <cuda_runtime_api.h>
@@ -23,6 +24,12 @@ constexpr auto kOutOfMemory = hipErrorOutOfMemory;
 inline bool lacksCode(hipError_t error) {
     return error == hipErrorNoBinaryForGpu || error == hipErrorInvalidDeviceFunction;
 }
+// The commonest reason for finding no card, which the runtime does not name.
+inline const char* lacksPermission() {
+    return access("/dev/kfd", F_OK) == 0 && access("/dev/kfd", R_OK | W_OK) != 0
+               ? "this user may not open /dev/kfd (join the group that owns it, usually `render`)"
+               : nullptr;
+}
 inline std::string architecture(const Properties& properties) { return properties.gcnArchName; }
 inline std::string version(int number) {
     return std::to_string(number / 10000000) + "." + std::to_string(number / 100000 % 100);
@@ -36,6 +43,7 @@ using Properties = cudaDeviceProp;
 constexpr auto kOutOfMemory = cudaErrorMemoryAllocation;
 
 inline bool lacksCode(cudaError_t error) { return error == cudaErrorNoKernelImageForDevice; }
+inline const char* lacksPermission() { return nullptr; }
 inline std::string architecture(const Properties& properties) {
     return "sm_" + std::to_string(10 * properties.major + properties.minor);
 }

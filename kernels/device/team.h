@@ -12,16 +12,18 @@
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define TALLY_TARGET OnGpu
 #define TALLY_DEVICE __device__ __forceinline__
-#define TALLY_OUT_OF_LINE static __device__ __attribute__((noinline))
 #define TALLY_SHARED __shared__
 #if defined(__HIPCC__)
 // HIP's second bound counts waves, and its register files are ample, so it is left out.
 #define TALLY_KERNEL(threads, blocks) static __global__ __launch_bounds__(threads)
 #define TALLY_ARGUMENTS(Type) const Type
+// For a real call to refer to the arguments, every thread would first copy them to scratch memory.
+#define TALLY_OUT_OF_LINE TALLY_DEVICE
 #else
 // At most `threads` in a block, and few enough registers for `blocks` such blocks on a multiprocessor.
 #define TALLY_KERNEL(threads, blocks) static __global__ __launch_bounds__(threads, blocks)
 #define TALLY_ARGUMENTS(Type) const __grid_constant__ Type
+#define TALLY_OUT_OF_LINE static __device__ __attribute__((noinline))
 #endif
 #else
 #include "kernels/device/emulated.h"
