@@ -114,11 +114,8 @@ def draw(figure: Figure, path: Path) -> None:
         if figure.x_label:
             axes.errorbar(x, y, figure.errors.get(label), label=label, color=colour, marker=marker, ms=4, capsize=3)
         else:
-            axes.bar_label(
-                axes.barh(x, y, color=colour),
-                [f"{v:.{0 if v >= 100 else 2}f}".removesuffix(".00") for v in y],
-                padding=3,
-            )
+            labels = [f"{length:.0f}" if length >= 100 else f"{length:.3g}" for length in y]
+            axes.bar_label(axes.barh(x, y, color=colour), labels, padding=3)
             axes.invert_yaxis()
             axes.margins(x=0.1)
     if figure.x_label:

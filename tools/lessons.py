@@ -33,7 +33,10 @@ def excerpt(where: str) -> str:
     starts = [n for n, line in enumerate(lines) if first in line]
     if len(starts) != 1:
         raise Failure(f"{file} has {len(starts)} lines with '{first}'")
-    lines = lines[starts[0] :]
+    start = starts[0]
+    while start > 0 and lines[start - 1].startswith(("template", "TALLY_KERNEL")):
+        start -= 1
+    lines = lines[start:]
     indent = len(lines[0]) - len(lines[0].lstrip())
     pattern = last[0] if last else f"^ {{{indent}}}}}"
     for count, line in enumerate(lines, 1):

@@ -76,7 +76,7 @@ BarChart speedChart(std::span<const Comparison> comparisons) {
                     [](const Result& result) {
                         Bar bar{result.accumulation.name(),
                                 {{keyOf(result), result.nsPerDay}},
-                                figure(result.nsPerDay) + (result.repeat.identical ? ", repeats exactly" : "")};
+                                figure(result.nsPerDay) + (result.repeat.identical ? ", two runs identical" : "")};
                         if (!result.repeats.empty())
                             bar.low = std::ranges::min(result.repeats), bar.high = std::ranges::max(result.repeats);
                         return bar;
