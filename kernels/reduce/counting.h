@@ -17,8 +17,8 @@ struct Counting : S {
 };
 
 template <class S>
-constexpr bool kCounts = false;
+inline constexpr bool kCounts = false;
 template <class S>
-constexpr bool kCounts<Counting<S>> = true;
+inline constexpr bool kCounts<Counting<S>> = true;
 
 }  // namespace tallymd

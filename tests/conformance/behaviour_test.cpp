@@ -214,7 +214,10 @@ TEST_P(Repeatability, ALangevinRunSurvivesBeingSavedAndLoadedAtEveryStep) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Repeatability, testing::ValuesIn(targetsWhere([](const BackendOptions& options) {
-                             return options.accumulation.name() == "fixed";
+                             bool promised = false;
+                             withStrategy(strategyNumber(options.accumulation.name()),
+                                          [&]<class S>(S) { promised = S::kRepeatable; });
+                             return promised;
                          })),
                          nameOf);
 
