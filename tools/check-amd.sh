@@ -23,7 +23,8 @@ from_conda_forge() {
 
 # Lays out what the build looks for in an installed ROCm.
 install_toolchain() {
-    install_packages "${BUILD_PACKAGES[@]}" python3 binutils libamdhip64-dev {clang,clang-tools,lld}-{19,22} llvm-22
+    install_packages "${BUILD_PACKAGES[@]}" libgtest-dev libgmock-dev python3 binutils \
+        libamdhip64-dev {clang,clang-tools,lld}-{19,22} llvm-22
     [[ -d $rocm/lib/amdgcn ]] || from_conda_forge "$rocm" --no-deps rocm-device-libs=6.4.3
     mkdir -p "$rocm/bin" "$rocm/lib/cmake/hip-lang"
     cp -u tools/amd/hip-lang-config.cmake "$rocm/lib/cmake/hip-lang/"
@@ -55,10 +56,10 @@ compile() {
 }
 
 check_program() {
-    ROCM_PATH=$rocm cmake --preset hip -B "$work" --log-level=WARNING -DTALLYMD_TESTS=OFF \
+    ROCM_PATH=$rocm cmake --preset hip -B "$work" --log-level=WARNING -DTALLYMD_TESTS=ON \
         -DCMAKE_HIP_COMPILER_ROCM_ROOT="$rocm" -DCMAKE_HIP_FLAGS="$(printf '%q ' "${debian[@]}")" \
         -DCMAKE_HIP_ARCHITECTURES="$(IFS=';' && echo "${targets[*]}")"
-    cmake --build "$work" --parallel "$jobs" --target tallymd probes
+    cmake --build "$work" --parallel "$jobs" --target tallymd tallymd_lab probes
     inspect "$work/tallymd" --targets "${targets[@]}"
     if grep -q unsafe-fp-atomics "$work/compile_commands.json"; then
         echo "a flag changes the meaning of every atomic" >&2
