@@ -20,11 +20,11 @@ Examination::Facts machineFacts(BackendKind kind, int device) {
         facts.emplace_back("system", fmt::format("{} {} {}", system.sysname, system.release, system.machine));
     if (kind != BackendKind::kGpu) return facts;
     facts.emplace_back("device", gpuName(device));
-    std::string driver = gpuBuildInfo().driver;
+    std::string modules;
     for (const char* module : {"nvidia", "amdgpu"})
         if (std::string version; std::ifstream(fmt::format("/sys/module/{}/version", module)) >> version)
-            driver += fmt::format(", {} {}", module, version);
-    facts.emplace_back("driver", driver);
+            modules += fmt::format("{}{} {}", modules.empty() ? "" : ", ", module, version);
+    if (!modules.empty()) facts.emplace_back("kernel_module", modules);
     return facts;
 }
 
