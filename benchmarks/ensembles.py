@@ -15,7 +15,7 @@ import sys
 from validation import Program, Run, judge, mean_and_error, parse
 
 BOLTZMANN, TEMPERATURE = 0.00831446261815324, 300
-GROMACS_DENSITY, GROMACS_ERROR = 987.0, 1.0
+GROMACS_DENSITY, GROMACS_ERROR = 985.28, 0.31
 SETTLING = 5.0  # ps
 ERRORS_ALLOWED = 3.5
 SEEDS = itertools.count(1)  # runs with one seed share the barostat's noise, and so their errors

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures the tables of docs/performance.md on this machine's GPU, and prints them as Markdown.
 
-    benchmarks/gpu.py build/tallymd [--table NAME] [-- FLAGS...]
+benchmarks/gpu.py build/tallymd [--table NAME] [-- FLAGS...]
 """
 
 import argparse
@@ -58,7 +58,9 @@ def bench(program: Program, system: str, strategy: str, settings: dict[str, obje
 
 
 def row(*cells: object) -> None:
-    print("| " + " | ".join(f"{cell:,.0f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{cell:,.0f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
 
 
 def header(*names: str) -> None:
@@ -135,7 +137,14 @@ def scale(program: Program) -> None:
     for copies, steps in ((1, 2000), (2, 500), (4, 100)):
         r = bench(program, "large", "native", {"system.replicate": [copies] * 3}, steps)
         each, memory = 1000 * r["us_per_step"] / r["atoms"], r["device_bytes"] / 1e9
-        row(copies**3, float(r["atoms"]), f"{r['ns_per_day']:,.1f}", f"{each:.2f}", f"{memory:.2f}", f"{r['startup_seconds']:.1f}")
+        row(
+            copies**3,
+            float(r["atoms"]),
+            f"{r['ns_per_day']:,.1f}",
+            f"{each:.2f}",
+            f"{memory:.2f}",
+            f"{r['startup_seconds']:.1f}",
+        )
 
 
 def replicas(program: Program) -> None:

@@ -132,7 +132,7 @@ TALLY_OUT_OF_LINE void measureColumns(const Arguments& a, Lines tile) {
 }
 
 template <int N>
-TALLY_KERNEL(kColumnThreads<N>, 4)
+TALLY_KERNEL(kColumnThreads<N>, 3)
 void convolveColumns(TALLY_ARGUMENTS(Arguments) a) {
     constexpr int kLines = 2 * kColumnPairs, kMixes = N * kColumnPairs;
     constexpr int kEach = (kMixes + kColumnThreads<N> - 1) / kColumnThreads<N>;

@@ -215,7 +215,7 @@ private:
     int waitingCount_ = 0, near_ = 0, withLj_ = 0, plain_ = 0;
 };
 
-TALLY_KERNEL(kSearchThreads, 768 / kSearchThreads)
+TALLY_KERNEL(kSearchThreads, 10)
 void findRows(TALLY_ARGUMENTS(Arguments) a) {
     TALLY_SHARED uint32_t waiting[kSearchThreads / kTeam][RowBuilder::kWaiting];
     const int team = teamInBlock(), group = int(blockIdx.x) * (kSearchThreads / kTeam) + team;

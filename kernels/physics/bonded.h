@@ -52,14 +52,17 @@ TALLY_INLINE Interaction<2, T> interact(const OneFourOf<T>& pair, const Vector3<
 
 template <class T>
 TALLY_INLINE Interaction<3, T> interact(const AngleOf<T>& angle, const Vector3<T> (&link)[2]) {
-    using std::atan2, std::cos, std::sin;
+    using std::atan2;
     const Vector3<T> u = -link[0], v = link[1], normal = cross(u, v);
     // The arc tangent keeps its precision near 0 and 180 degrees, where the arc cosine has none.
     const T area = norm(normal), theta = atan2(area, dot(u, v));
     T bend = theta - angle.angle, slope = angle.k * bend;
     if (angle.form == AngleForm::kCosine) {
-        bend = cos(theta) - cos(angle.angle);
-        slope = -angle.k * bend * sin(theta);
+        T sine = 0, cosine = 0, restingCosine = 0;
+        sinCosPi(angle.angle * float(1 / kPi), sine, restingCosine);
+        sinCosPi(theta * float(1 / kPi), sine, cosine);
+        bend = cosine - restingCosine;
+        slope = -angle.k * bend * sine;
     }
     const Vector3<T> first = (slope * guardedInverse(area * norm2(u))) * cross(normal, u);
     const Vector3<T> last = (slope * guardedInverse(area * norm2(v))) * cross(v, normal);

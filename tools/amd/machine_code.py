@@ -26,8 +26,6 @@ HOT = re.compile(
     r"(pairForces|bondedForces|spreadCharges|gatherForces|forwardPlanes|convolveColumns|inversePlanes|updateGroups"
     r"|findRows)\b(?!<Counting|.*PairVariant<\w+, \w+, true>)"
 )
-# On NVIDIA alone, these kernels' launch bounds cap their registers to fit more blocks, at the price of a few words.
-TRADED_BYTES = {"bondedForces": 32, "findRows": 32, "convolveColumns": 16}
 MOST_SHARED_BYTES = 64 * 1024
 LAUNCH_SHARED_BYTES = {"spreadCharges": 48 * 1024}  # the most that a launch adds
 # A retry is about ten instructions. The one compare-and-swap that reports a fault is in no loop, or in a long one.
@@ -162,8 +160,7 @@ def faults_of(kernel: Kernel) -> Iterator[str]:
             expected = CAS_LOOP
         if found != {expected}:
             yield f"should hold {expected} alone, but holds {' and '.join(sorted(found)) or 'no add'}"
-    allowed = TRADED_BYTES.get(kernel.family, 0) if kernel.target.startswith("sm_") else 0
-    if kernel.spilled_bytes > allowed and HOT.match(kernel.name):
+    if kernel.spilled_bytes > 0 and HOT.match(kernel.name):
         yield f"spills {kernel.spilled_bytes} bytes, with {kernel.registers} registers in use"
     if shared_bytes(kernel) > MOST_SHARED_BYTES:
         yield f"needs {shared_bytes(kernel)} bytes of shared memory"

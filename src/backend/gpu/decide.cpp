@@ -16,9 +16,10 @@ namespace {
 //   (arithmetic^p + adds^p)^(1/p),   arithmetic = kMaddsAnAtom / its rate,   adds = kAddsAnAtom / their rate
 //
 // A step's adds meet with some contention, so their rate is the geometric mean of the probe's at two sizes.
-// The constants are fitted to lysozyme in water on an H100.
+// For lysozyme on an H100 the constants give fixed 1.08 and cas 10 times the step of native; 1.07 to 1.09 and 11 to 13
+// are measured.
 constexpr double kMaddsAnAtom = 25000;  // all that a step does but add, as the multiply-adds that take as long
-constexpr double kAddsAnAtom = 150;
+constexpr double kAddsAnAtom = 175;
 constexpr double kSharpness = 4;  // p
 constexpr int kCrowded = 8192, kSpacious = 262144;
 // A second stream saves about this share of a step, for a system of about this size.
