@@ -2,15 +2,9 @@
 #include <array>
 
 #include "src/backend/backend.h"
-#ifdef TALLYMD_HAS_cpu
 #include "src/backend/cpu/cpu.h"
-#endif
-#ifdef TALLYMD_HAS_gpu
 #include "src/backend/gpu/gpu.h"
-#endif
-#ifdef TALLYMD_HAS_reference
 #include "src/backend/reference/reference.h"
-#endif
 
 namespace tallymd {
 
@@ -26,49 +20,26 @@ std::optional<BackendKind> backendNamed(const std::string& name) {
     return std::nullopt;
 }
 
-std::optional<std::string> whyUnavailable(BackendKind kind, [[maybe_unused]] int device) {
-#ifdef TALLYMD_HAS_reference
-    if (kind == BackendKind::kReference) return std::nullopt;
-#endif
-#ifdef TALLYMD_HAS_cpu
-    if (kind == BackendKind::kCpu) return std::nullopt;
-#endif
-#ifdef TALLYMD_HAS_gpu
-    if (kind == BackendKind::kGpu) return whyNoGpu(device);
-    if (kind > BackendKind::kGpu) return std::nullopt;
-#endif
-    return "not built";
+std::optional<std::string> whyUnavailable(BackendKind kind, int device) {
+    return kind == BackendKind::kGpu ? whyNoGpu(device) : std::nullopt;
 }
 
 int visibleGpus() {
     int count = 0;
-    while (!whyUnavailable(BackendKind::kGpu, count)) count++;
+    while (!whyNoGpu(count)) count++;
     return count;
 }
 
-Preferences preferencesOf([[maybe_unused]] BackendKind kind) {
-#ifdef TALLYMD_HAS_cpu
-    if (kind == BackendKind::kCpu) return cpuPreferences();
-#endif
-#ifdef TALLYMD_HAS_gpu
-    if (kind >= BackendKind::kGpu) return gpuPreferences();
-#endif
-    return {};
+Preferences preferencesOf(BackendKind kind) {
+    if (kind == BackendKind::kReference) return {};
+    return kind == BackendKind::kCpu ? cpuPreferences() : gpuPreferences();
 }
 
-std::unique_ptr<Backend> makeBackend([[maybe_unused]] const System& system, [[maybe_unused]] const Plan& plan,
-                                     const BackendOptions& options) {
+std::unique_ptr<Backend> makeBackend(const System& system, const Plan& plan, const BackendOptions& options) {
     if (const auto reason = whyUnavailable(options.kind, options.device)) throw ResourceError(*reason);
-#ifdef TALLYMD_HAS_reference
     if (options.kind == BackendKind::kReference) return makeReferenceBackend(system, plan);
-#endif
-#ifdef TALLYMD_HAS_cpu
     if (options.kind == BackendKind::kCpu) return makeCpuBackend(system, plan, options);
-#endif
-#ifdef TALLYMD_HAS_gpu
     return makeGpuBackend(system, plan, options);
-#endif
-    return nullptr;
 }
 
 }  // namespace tallymd
