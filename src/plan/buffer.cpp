@@ -18,6 +18,9 @@ namespace {
 // Missed Coulomb pairs mostly cancel, so their real drift is a small part of the estimate. Missed Lennard-Jones pairs
 // all attract, so theirs is not: they get only this share of the tolerance.
 constexpr double kLennardJonesShare = 0.02;
+// Collisions hold a liquid's atoms well short of free flight after this time, in ps. A list that lives less has no such
+// slack: in water its real Coulomb drift is 2% of the estimate. It gets a smaller share, down to kLeastCoulombShare.
+constexpr double kCollisionTime = 0.035, kLeastCoulombShare = 0.2;
 constexpr double kRoomToShrink = 0.95;  // under a barostat, the list must still fit a box scaled by this
 constexpr double kUsualTimestep = 0.002;
 
@@ -170,7 +173,7 @@ private:
 ListRadii radiiFor(const Plan& plan, const Census& census, double density, double temperature, int period) {
     const Settings::Nonbonded& nonbonded = plan.nonbonded;
     const double radius = plan.splitting.radius, cutoff = nonbonded.cutoff, timestep = plan.baths.timestep;
-    const double flight = std::sqrt(kBoltzmann * temperature) * (period - 1) * timestep;
+    const double life = (period - 1) * timestep, flight = std::sqrt(kBoltzmann * temperature) * life;
     if (flight == 0) return {radius, cutoff};
     const Approach approach(census, flight);
 
@@ -188,11 +191,12 @@ ListRadii radiiFor(const Plan& plan, const Census& census, double density, doubl
         return drift(
             kCharge, [&](double r) { return 1 / r - plan.splitting.smooth(r); }, radius, list);
     };
-    const auto least = [&](const auto& estimate, double end, double share) {
-        const auto enough = [&](double list) { return estimate(list) <= share * nonbonded.bufferTolerance; };
+    const auto least = [&](const auto& estimate, double end, double part) {
+        const auto enough = [&](double list) { return estimate(list) <= part * nonbonded.bufferTolerance; };
         return leastWhere(enough, end, end + approach.furthest(), 12);
     };
-    const double forCoulomb = least(coulomb, radius, 1 - kLennardJonesShare);
+    const double share = std::clamp(std::pow(life / kCollisionTime, 2), kLeastCoulombShare, 1 - kLennardJonesShare);
+    const double forCoulomb = least(coulomb, radius, share);
     return {forCoulomb, std::max(forCoulomb, least(lennardJones, cutoff, kLennardJonesShare))};
 }
 
