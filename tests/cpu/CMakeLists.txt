@@ -1,1 +1,1 @@
-tallymd_tests(cpu tallymd_backend tallymd_samples)
+tallymd_tests(cpu tallymd_backend tallymd_input tallymd_samples)

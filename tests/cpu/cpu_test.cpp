@@ -12,6 +12,7 @@
 #include "kernels/reduce/names.h"
 #include "src/backend/cpu/sums.h"
 #include "src/backend/cpu/team.h"
+#include "src/io/input.h"
 #include "tests/support/samples.h"
 
 namespace tallymd::samples {
@@ -255,6 +256,27 @@ TEST(CpuThreads, TheQuotaIsTheLeastAlongTheGroupsPath) {
     write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000");
     EXPECT_EQ(cpu::processorQuota(root), 1);
     std::filesystem::remove_all(root);
+}
+
+// The energy that a list has missed by the end of its life is the drift that it causes.
+TEST(CpuList, MissesLittleCoulombEnergyInWater) {
+    constexpr int kPeriods = 100;
+    const Settings settings = readSettings(TALLYMD_SOURCE_DIR "/configs/water.yaml");
+    const Input input = readInput(settings);
+    const Plan plan = makePlan(input.system, input.state, settings, cpuPreferences());
+    const BackendOptions options{.kind = BackendKind::kCpu, .threads = 1};
+    const auto stale = makeBackend(input.system, plan, options), fresh = makeBackend(input.system, plan, options);
+    stale->load(input.state);
+    double missed = 0;
+    for (int period = 1; period <= kPeriods; period++) {
+        stale->advance(period * plan.schedule.search - 1);
+        State state = stale->save();
+        state.lastSearch = {};
+        fresh->load(state);
+        missed += fresh->evaluate().energy.term[kCoulombTerm] - stale->evaluate().energy.term[kCoulombTerm];
+    }
+    const double time = kPeriods * double(plan.schedule.search) * settings.dynamics.timestep;
+    EXPECT_LT(std::abs(missed) / time / input.system.size(), 5e-5);
 }
 
 TEST(CpuThreadsDeathTest, TheDefaultRespectsTheAffinityMask) {
