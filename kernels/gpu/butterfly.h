@@ -37,11 +37,16 @@ struct Roots {
     }
 };
 
+constexpr TALLY_INLINE int firstRadix(int length) {
+    if (length % 4 == 0 && length > 4) return 4;
+    return length % 2 == 0 ? 2 : length % 3 == 0 ? 3 : length;
+}
+
 // A transform of length R in registers.
 template <int Sign, int R>
 TALLY_DEVICE void butterfly(Complex (&v)[R]) {
     constexpr Roots<R> kRoot;
-    constexpr int kA = R % 4 == 0 && R > 4 ? 4 : R % 2 == 0 ? 2 : R % 3 == 0 ? 3 : R, kB = R / kA;
+    constexpr int kA = firstRadix(R), kB = R / kA;
     if constexpr (R == 2) {
         const Complex difference = v[0] - v[1];
         v[0] = v[0] + v[1], v[1] = difference;

@@ -4,6 +4,8 @@
 //   side:               +- [link] - spread - planes, columns, planes - gather +
 #pragma once
 
+#include <tuple>
+
 #include "src/backend/gpu/kernel_table.h"
 #include "src/backend/gpu/layout.h"
 
@@ -15,7 +17,8 @@ struct Duties {
     int sinceSearch = 0;
     bool potential = false, motion = false, couples = false, changesBox = false;
 
-    auto operator<=>(const Duties&) const = default;
+    auto fields() const { return std::tie(searchAfter, sinceSearch, potential, motion, couples, changesBox); }
+    bool operator<(const Duties& other) const { return fields() < other.fields(); }
 };
 
 class Stepper {
