@@ -15,7 +15,7 @@ import sys
 from validation import Program, Run, judge, mean_and_error, parse
 
 BOLTZMANN, TEMPERATURE = 0.00831446261815324, 300
-GROMACS_DENSITY, GROMACS_ERROR = 985.28, 0.31
+GROMACS_DENSITY = {"v-rescale": (985.28, 0.31), "langevin": (983.54, 0.46)}  # and its standard error
 SETTLING = 5.0  # ps
 ERRORS_ALLOWED = 3.5
 SEEDS = itertools.count(1)  # runs with one seed share the barostat's noise, and so their errors
@@ -48,8 +48,9 @@ def check_density(program: Program, ps: float, thermostat: str, coupling: str) -
     tau = 0.5 if coupling == "isotropic" else 1.0
     run = sample(program, ps, thermostat, {"type": "c-rescale", "tau": tau, "interval": 10, "coupling": coupling})
     density, error = mean_and_error(run.after(SETTLING)["density"])
-    allowed = ERRORS_ALLOWED * math.hypot(error, GROMACS_ERROR)
-    return judge(f"{thermostat}, {coupling}: density, kg/m3", density, error, GROMACS_DENSITY, allowed)
+    expected, its_error = GROMACS_DENSITY[thermostat]
+    allowed = ERRORS_ALLOWED * math.hypot(error, its_error)
+    return judge(f"{thermostat}, {coupling}: density, kg/m3", density, error, expected, allowed)
 
 
 def main() -> None:
