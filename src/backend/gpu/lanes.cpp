@@ -3,8 +3,6 @@
 // other block runs its waves and lanes backwards, so a missing barrier shows as a wrong result.
 #include "src/backend/gpu/lanes.h"
 
-#include <sanitizer/asan_interface.h>
-
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <deque>
@@ -13,8 +11,13 @@
 #include "kernels/device/emulated.h"
 
 // These are null unless the program runs under AddressSanitizer, which must be told of every change of stack.
-#pragma weak __sanitizer_start_switch_fiber
-#pragma weak __sanitizer_finish_switch_fiber
+// Their header comes only with the sanitizers' own package.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const void* bottom, size_t bytes);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const void** bottom, size_t* bytes);
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace tallymd {
 namespace {
