@@ -102,8 +102,7 @@ Sites::Sites(const System& system) {
         const size_t colour = std::max({firstFree[site.atoms[1]], firstFree[site.atoms[2]], firstFree[site.atoms[3]]});
         for (int i = 1; i < 4; i++) firstFree[site.atoms[i]] = colour + 1;
         growTo(colours_, colour + 1);
-        const auto [own, i, j, k] = site.atoms;
-        colours_[colour].push_back({{own, i, j, k}, site.form, float(site.a), float(site.b), float(site.c)});
+        colours_[colour].push_back(inSingle(site));
     }
 }
 
