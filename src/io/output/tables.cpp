@@ -49,23 +49,23 @@ std::string groText(const System& system, const State& state, double time) {
     const std::string title = system.title.substr(0, system.title.find_first_of("\r\n"));
     std::string text = fmt::format("{} t= {:.5f} step= {}\n{:5}\n", title, time, state.step, system.size());
     text.reserve(size_t(system.size()) * 69 + 1000);
-    const auto out = std::back_inserter(text);
+    // Not fmt::format_to: clang and g++ name its symbol differently, so clang cannot link it from Debian's fmt 9.
     for (int i = 0; i < system.size(); i++) {
         const Atom& atom = system.atoms[i];
         const Vec3 x = state.positions[i];
-        fmt::format_to(out, "{:5}{}{}{:5}{:8.3f}{:8.3f}{:8.3f}",
-                       atom.residueNumber % (atom.residueNumber < 0 ? 10000 : 100000), left[atom.residueName],
-                       right[atom.name], (i + 1) % 100000, x.x, x.y, x.z);
+        text += fmt::format("{:5}{}{}{:5}{:8.3f}{:8.3f}{:8.3f}",
+                            atom.residueNumber % (atom.residueNumber < 0 ? 10000 : 100000), left[atom.residueName],
+                            right[atom.name], (i + 1) % 100000, x.x, x.y, x.z);
         if (velocities) {
             const Vec3 v = state.velocities[i];
-            fmt::format_to(out, "{:8.4f}{:8.4f}{:8.4f}", v.x, v.y, v.z);
+            text += fmt::format("{:8.4f}{:8.4f}{:8.4f}", v.x, v.y, v.z);
         }
         text += '\n';
     }
     const auto& [a, b, c] = state.box;
-    for (const double value : {a.x, b.y, c.z}) fmt::format_to(out, " {:9.5f}", value);
+    for (const double value : {a.x, b.y, c.z}) text += fmt::format(" {:9.5f}", value);
     if (b.x != 0 || c.x != 0 || c.y != 0)
-        for (const double value : {a.y, a.z, b.x, b.z, c.x, c.y}) fmt::format_to(out, " {:9.5f}", value);
+        for (const double value : {a.y, a.z, b.x, b.z, c.x, c.y}) text += fmt::format(" {:9.5f}", value);
     text += '\n';
     return text;
 }
