@@ -9,8 +9,6 @@
 
 namespace tallymd {
 
-constexpr float kLargestMove = 0.5f;  // nm in one step; anything more is an instability
-
 struct Integrator {
     float timestep, inverseTimestep;
     float damping, noise2;  // c - 1 and (1 - c^2) kT; zeros without Langevin dynamics

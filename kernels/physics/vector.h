@@ -14,6 +14,7 @@ constexpr double kPi = 3.14159265358979323846;
 constexpr double kCoulomb = 138.935457644;              // kJ/mol nm / e^2
 constexpr double kBoltzmann = 0.00831446261815324;      // kJ/mol/K
 constexpr double kBarPerEnergyDensity = 16.6053906717;  // bar in one kJ/mol/nm^3
+constexpr float kLargestMove = 0.5f;                    // nm in one step; anything more is an instability
 
 template <class T>
 struct Vector3 {

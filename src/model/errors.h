@@ -31,7 +31,6 @@ struct Instability : std::runtime_error {
         kBoxTooSmall,    // a width fell below twice the cut-off
         kLongExclusion,  // two excluded atoms are further apart than the real-space sum reaches
     };
-    static constexpr double kLargestMove = 0.5;  // nm
 
     Instability(Cause cause, int64_t step, std::vector<int> atoms, std::shared_ptr<const State> lastGood = {})
         : std::runtime_error("the simulation became unstable"),

@@ -17,8 +17,7 @@ std::string symptom(const Instability& instability) {
         switch (instability.cause) {
             case Cause::kNotFinite: return "a force, energy or coordinate is not finite";
             case Cause::kOverflow: return "a force or energy would overflow its fixed-point sum";
-            case Cause::kTooFast:
-                return fmt::format("an atom moved more than {} nm in one step", Instability::kLargestMove);
+            case Cause::kTooFast: return fmt::format("an atom moved more than {} nm in one step", kLargestMove);
             case Cause::kConstraint: return "a constraint could not be met";
             case Cause::kBoxTooSmall: return "the box has become too small for the cut-off";
             case Cause::kLongExclusion: return "two excluded atoms are further apart than the cut-off";

@@ -8,7 +8,7 @@ namespace tallymd::cpu {
 namespace {
 
 using Cause = Instability::Cause;
-constexpr float kLargestMove2 = float(Instability::kLargestMove * Instability::kLargestMove);
+constexpr float kLargestMove2 = kLargestMove * kLargestMove;
 
 void add(StepSums& sums, const MotionSums& part) {
     sums.virial += part.virial.as<double>();

@@ -144,7 +144,7 @@ private:
         std::vector<Vec3> move(system_.size());
         for (int i = 0; i < system_.size(); i++)
             if (mass(i) > 0) move[i] = dt * (state_.velocities[i] + dt / mass(i) * sum.forces[i]);
-        checkBelow(move, Instability::kLargestMove, Cause::kTooFast);
+        checkBelow(move, kLargestMove, Cause::kTooFast);
         const Vec3 virial = sum.virial + 1 / (dt * dt) * shake_.constrain(state_.box, state_.positions, move);
         for (int i = 0; i < system_.size(); i++) state_.velocities[i] = 1 / dt * move[i];
         if (plan_.baths.friction > 0) applyFriction(move);
