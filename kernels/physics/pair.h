@@ -70,19 +70,21 @@ struct PairTermOf {
 };
 using PairTerm = PairTermOf<float>;
 
-// The GPU's pair kernel adds the force in fewer operations, with what follows. A force switch adds d^2 (a + b d) / r to
-// the scale, where a and b depend on the pair of types.
+// The GPU's pair kernel adds the force in fewer operations, with what follows. A force switch adds
+// d^2 (A + B d) / r to the scale. Where d is not 0 that is d^2 (a / r + b), with a = A - B switchDistance and b = B.
+// Both depend on the pair of types.
 struct alignas(16) SwitchedCoefficients {
     LjCoefficients plain;
     float a, b;
 };
 
-// The force switch's A and B divided by p, so that they apply to the coefficients of the force.
+// The force switch's a and b divided by p, so that they apply to the coefficients of the force.
 struct ForceSwitch {
     float a6, b6, a12, b12;
 
     static ForceSwitch of(const PairParameters& p) {
-        return {.a6 = p.switchA[0] / 6, .b6 = p.switchB[0] / 6, .a12 = p.switchA[1] / 12, .b12 = p.switchB[1] / 12};
+        const auto a = [&](int k) { return p.switchA[k] - p.switchB[k] * p.switchDistance; };
+        return {.a6 = a(0) / 6, .b6 = p.switchB[0] / 6, .a12 = a(1) / 12, .b12 = p.switchB[1] / 12};
     }
     // A table may hold either kind of coefficients.
     TALLY_INLINE SwitchedCoefficients completed(LjCoefficients c) const {
@@ -105,13 +107,13 @@ TALLY_INLINE float addForceSwitch(const PairParameters& p, const SwitchedCoeffic
                                   float sum) {
     const float start = p.switchDistance;
     const float d = AnyWidth ? std::fmax(madd(r2, inverse, -start), 0.0f) : saturatedMadd(r2, inverse, -start);
-    return madd(d * d * inverse, madd(c.b, d, c.a), sum);
+    return madd(d * d, madd(c.a, inverse, c.b), sum);
 }
 
 // What a force switch adds to the energy.
 TALLY_INLINE float forceSwitchEnergy(const PairParameters& p, const SwitchedCoefficients& c, float r2, float inverse) {
     const float d = std::fmax(madd(r2, inverse, -p.switchDistance), 0.0f);
-    return -d * d * d * madd(c.b * 0.25f, d, c.a * (1.0f / 3));
+    return -d * d * d * madd(c.b * 0.25f, d, madd(c.b, p.switchDistance, c.a) * (1.0f / 3));
 }
 
 // `MaySwitch` false leaves any switch out. An excluded pair (`inverse` 0) has no force; ignore its energy.
