@@ -6,8 +6,8 @@ import sys
 
 from validation import Run, judge, mean_and_error, parse
 
-# GROMACS 2026.3 over 1 ns, or 4 ns for the density: the mean, the difference allowed, and the RMS fluctuation.
-GROMACS = {"temperature": (299.97, 0.5, 1.90), "potential": (-331394, 300, 533), "density": (1021.4, 1.5, 3.17)}
+# GROMACS 2026.3 over 1 ns: the mean, the difference allowed, and the RMS fluctuation.
+GROMACS = {"temperature": (299.97, 0.5, 1.90), "potential": (-331394, 300, 533), "density": (1021.3, 1.5, 3.0)}
 LARGEST_DRIFT = 3e-4  # kJ/mol/ps per atom
 
 
