@@ -51,6 +51,7 @@ Job::Job(const fs::path& config, const Options& options, Substitutions substitut
 Job::Job(Settings read, const Options& options)
     : options(options), settings(std::move(read)), request(requestOf(settings, options)), input(readInput(settings)) {
     for (const std::string& line : settings.notes) say("note: " + line);
+    for (const std::string& line : input.notes) say("note: " + line);
     for (const std::string& warning : input.warnings) say("warning: " + warning);
 }
 
