@@ -20,6 +20,8 @@ struct Groups {
     // Letter case matters only between names that differ by nothing else. An unknown or empty group is an InputError,
     // whose message starts with `where`.
     std::vector<int32_t> atoms(const std::string& name, const std::string& where) const;
+    // The atoms as an index file or a .tpr lists them: in that order, and with any repeats.
+    std::vector<int32_t> listed(const std::string& name, const std::string& where) const;
 };
 
 }  // namespace tallymd

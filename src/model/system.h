@@ -22,7 +22,10 @@ struct Atom {
     double charge;              // e
     int32_t type;               // a row of System::lennardJones
     int32_t name, residueName;  // indices in System::names
-    int32_t residueNumber;
+    int32_t residueNumber;      // as the files give it
+    char insertionCode = ' ', chain = ' ';
+    // Where a file marks a boundary that the members above may not show. Ask System::startsResidue for all of them.
+    bool firstOfResidue = false, firstOfMolecule = false;
 };
 
 struct LennardJones {
@@ -105,7 +108,9 @@ struct System {
     int size() const { return int(atoms.size()); }
     const LennardJones& pair(int typeA, int typeB) const { return lennardJones[typeA * types + typeB]; }
     bool hasPositionRestraints() const;  // of any kind
+    Vec3 restrainedAxes() const;         // 1 on each axis along which some position restraint acts
     bool hasLennardJones(int type) const;
+    bool startsResidue(int atom) const;
     // For messages: "atom 17 (CA of LYS 1)", counting from 1.
     std::string describe(int atom) const;
 };

@@ -229,6 +229,13 @@ Groups defineGroups(const System& system, const std::vector<bool>& hydrogen, Nam
 }  // namespace tallymd::input
 
 std::vector<int32_t> tallymd::Groups::atoms(const std::string& name, const std::string& where) const {
+    std::vector<int32_t> all = listed(name, where);
+    std::ranges::sort(all);
+    all.erase(std::unique(all.begin(), all.end()), all.end());
+    return all;
+}
+
+std::vector<int32_t> tallymd::Groups::listed(const std::string& name, const std::string& where) const {
     const input::Location location{where};
     std::vector<std::string> known;
     for (const NamedGroups& source : sources) {

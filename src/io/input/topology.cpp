@@ -327,6 +327,7 @@ System assemble(Topology topology, const Settings& settings) {
         finisher.constrain(settings.constrainedBonds);
         finisher.excludeCoincident(topology);
         finisher.exclude();
+        if (!molecule.parts.atoms.empty()) molecule.parts.atoms[0].firstOfMolecule = true;
     }
     System system;
     mergeTypes(topology, system);
@@ -336,12 +337,15 @@ System assemble(Topology topology, const Settings& settings) {
 
     // As in GROMACS, chains keep their residue numbers, and molecules of one residue are counted on from the highest.
     const auto isChain = [](const System& part) {
-        return part.atoms.front().residueNumber != part.atoms.back().residueNumber;
+        for (int atom = 1; atom < part.size(); atom++)
+            if (part.startsResidue(atom)) return true;
+        return false;
     };
     int64_t lastResidue = 0;
-    for (const Molecule& molecule : topology.molecules)
-        if (isChain(molecule.parts))
-            lastResidue = std::max<int64_t>(lastResidue, molecule.parts.atoms.back().residueNumber);
+    for (const Molecule& molecule : topology.molecules) {
+        if (!isChain(molecule.parts)) continue;
+        for (const Atom& atom : molecule.parts.atoms) lastResidue = std::max<int64_t>(lastResidue, atom.residueNumber);
+    }
     for (const auto [index, count] : topology.blocks) {
         const Molecule& molecule = topology.molecules[index];
         const bool counted = !isChain(molecule.parts);

@@ -33,9 +33,10 @@ std::vector<WaterResidue> residuesShapedLikeWater(const Molecule& molecule, cons
     const std::vector<Atom>& atoms = molecule.parts.atoms;
     std::vector<WaterResidue> waters;
     for (size_t atom = 0; atom < atoms.size();) {
-        const Atom& first = atoms[atom];
+        const size_t start = atom;
+        const Atom& first = atoms[start];
         std::vector<int32_t> heavy, light, extra;
-        for (; atom < atoms.size() && atoms[atom].residueNumber == first.residueNumber; atom++) {
+        for (; atom < atoms.size() && (atom == start || !molecule.parts.startsResidue(int(atom))); atom++) {
             auto& list = atoms[atom].mass == 0 ? extra : molecule.hydrogen[atom] ? light : heavy;
             list.push_back(int32_t(atom));
         }

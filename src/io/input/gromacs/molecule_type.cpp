@@ -122,7 +122,8 @@ private:
         const AtomType& type = forceField_.atomType(fields[1], location_);
         if (type.shell) location_.fail("shell particles (polarisable force fields) are not supported");
         std::string_view residue = fields[2];
-        if (!toReal(residue) && residue.size() > 1) residue.remove_suffix(1);  // an insertion code
+        const char insertionCode = !toReal(residue) && residue.size() > 1 ? residue.back() : ' ';
+        if (insertionCode != ' ') residue.remove_suffix(1);
         Names& names = context_.topology.names;
         parts_.atoms.push_back(
             {.mass = fields.size() > 7 ? location_.real(fields[7]) : type.mass,
@@ -130,7 +131,8 @@ private:
              .type = typeNumber(type),
              .name = names(fields[4]),
              .residueName = names(fields[3]),
-             .residueNumber = int32_t(location_.integer(residue, -INT32_MAX, INT32_MAX, "the residue number"))});
+             .residueNumber = int32_t(location_.integer(residue, -INT32_MAX, INT32_MAX, "the residue number")),
+             .insertionCode = insertionCode});
         molecule_.atomicNumbers.push_back(type.atomicNumber);
         types_.push_back(&type);
     }

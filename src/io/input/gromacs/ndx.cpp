@@ -10,8 +10,6 @@ namespace {
 
 void addGroup(NamedGroups& groups, const std::string& name, std::vector<int32_t> atoms, const Location& location,
               Warnings& warnings) {
-    std::sort(atoms.begin(), atoms.end());
-    atoms.erase(std::unique(atoms.begin(), atoms.end()), atoms.end());
     // make_ndx itself writes some groups twice.
     const auto [first, added] = groups.try_emplace(name, atoms);
     if (!added && first->second != atoms)

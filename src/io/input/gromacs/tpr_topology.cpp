@@ -94,7 +94,7 @@ private:
         constexpr int kShell = 2;
         std::vector<Atom>& atoms = molecule.parts.atoms;
         atoms.resize(file_.count(32, "a molecule's number of atoms"));
-        std::vector<std::array<int32_t, 2>> residues(file_.count(9, "a molecule's number of residues"));
+        std::vector<std::array<int32_t, 3>> residues(file_.count(9, "a molecule's number of residues"));
         for (Atom& atom : atoms) {
             atom.mass = file_.real();
             atom.charge = file_.real();
@@ -108,14 +108,12 @@ private:
         }
         for (Atom& atom : atoms) atom.name = symbol();
         file_.skip("ii", std::ssize(atoms));  // the names of the types
-        for (auto& residue : residues) {
-            residue = {symbol(), file_.integer()};
-            file_.skip("b");  // the insertion code
-        }
+        for (auto& residue : residues) residue = {symbol(), file_.integer(), int32_t(file_.byte())};
         for (Atom& atom : atoms) {
-            const auto [residueName, number] = residues[atom.residueNumber];
+            const auto [residueName, number, insertionCode] = residues[atom.residueNumber];
             atom.residueName = residueName;
             atom.residueNumber = number;
+            if (insertionCode > ' ' && insertionCode <= '~') atom.insertionCode = char(insertionCode);
         }
     }
 
