@@ -90,6 +90,7 @@ Json schemaOf(const Type& type) {
         case Type::kPath: forms.push_back({{"type", "string"}}); break;
     }
     if (type.orAuto) forms.push_back({{"const", "auto"}});
+    if (type.orRandom) forms.push_back({{"const", "random"}});
     forms.push_back({{"type", "null"}});
     return forms;
 }

@@ -134,6 +134,8 @@ InitResult initialConfig(const InitRequest& request) {
     if (request.box)
         draft.values["system.box"] = {.yaml = fmt::format("[{}]", fmt::join(*request.box, ", ")), .source = "--box"};
     const Settings settings = settingsOf(draft, source);
+    if (const auto seed = draft.values.find("dynamics.seed"); seed != draft.values.end())
+        seed->second.yaml = std::to_string(settings.dynamics.seed);  // `random` is drawn here, so the config repeats
     const Input input = readAvailable(settings, request, draft);
     if (input.system.hasPositionRestraints()) noteRestraints(draft);
     const double width = input.state.positions.empty() ? kMaxLength : input.state.box.minWidth();

@@ -1,6 +1,7 @@
 // Reads each key of the schema from a config, and checks the rules between keys.
 #include <algorithm>
 #include <cstdlib>
+#include <random>
 
 #include "src/io/input.h"
 #include "src/io/input/config/draft.h"
@@ -17,6 +18,12 @@ namespace {
 using namespace input;
 using Entry = Config::Entry;
 
+// Fifteen digits at most, which every reader of JSON holds exactly. The default seed is not among the results.
+int64_t drawSeed() {
+    std::random_device entropy;
+    return std::uniform_int_distribution<int64_t>(2, 999'999'999'999'999)(entropy);
+}
+
 // One key's text, as the type that the schema gives it.
 struct Parser {
     Config& config;
@@ -27,6 +34,7 @@ struct Parser {
     Value parse() const {
         const Type& type = key.type;
         if (type.orAuto && lower(scalar()) == "auto") return {};
+        if (type.orRandom && lower(scalar()) == "random") return drawSeed();
         switch (type.kind) {
             case Type::kReal: return real(scalar());
             case Type::kInteger: return integer(scalar());

@@ -298,7 +298,7 @@ Keys dynamicsKeys(Settings::Dynamics& dynamics) {
          .affects = kPhysics,
          .unit = "ps"},
         {.name = "dynamics.seed",
-         .type = integer(0, 0x1p63),
+         .type = {.kind = Type::kInteger, .min = 0, .max = 0x1p63, .orRandom = true},
          .member = member(dynamics.seed),
          .affects = kPhysics,
          .help = "For drawn velocities, the thermostat and the barostat."},

@@ -43,7 +43,8 @@ struct Type {
     } kind;
     double min = 0, max = 0;
     Words choices;
-    bool orAuto = false;  // `auto` leaves it unset
+    bool orAuto = false;    // `auto` leaves it unset
+    bool orRandom = false;  // `random` draws a value
 
     bool isCollection() const { return kind == kList || kind == kNamed; }
 };
