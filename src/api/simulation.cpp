@@ -312,11 +312,19 @@ void Simulation::saveCheckpoint(const std::filesystem::path& path) {
 void Simulation::loadCheckpoint(const std::filesystem::path& path) {
     parts_->guarded([&] {
         const Checkpoint checkpoint = readCheckpoint(path);
-        parts_->job.requireSystem(checkpoint, path);
-        parts_->forget();
-        parts_->engine.resume(checkpoint);
-        parts_->givenPositions.clear();
-        parts_->firstStep = checkpoint.state.step;
+        // A stored run keeps the defaults that it began with, and those may change the system itself.
+        Settings kept = keepStored(parts_->job.settings, checkpoint);
+        kept.dynamics.seed = parts_->job.settings.dynamics.seed;  // the engine takes that over by itself
+        std::unique_ptr<Parts> rebuilt;
+        if (settingsAsJson(kept) != settingsAsJson(parts_->job.settings))
+            rebuilt = std::make_unique<Parts>(kept, parts_->job.options);
+        Parts& parts = rebuilt ? *rebuilt : *parts_;
+        parts.job.requireSystem(checkpoint, path);
+        parts.forget();
+        parts.engine.resume(checkpoint);
+        parts.givenPositions.clear();
+        parts.firstStep = checkpoint.state.step;
+        if (rebuilt) parts_ = std::move(rebuilt);
     });
 }
 

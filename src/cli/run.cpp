@@ -91,7 +91,10 @@ Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, S
     const Rank& rank = ranks.mine();
     Json share = emptyShare();
     try {
-        const Job job(findConfig(arguments.configs[0]), optionsOf(arguments), arguments.substitutions);
+        const Options options = optionsOf(arguments);
+        const Settings settings =
+            readSettings(findConfig(arguments.configs[0]), options.overrides, arguments.substitutions);
+        const Job job(arguments.resume ? settingsForResuming(settings) : settings, options);
         job.say(ranks.remarks(job.settings.replicas));
         Progress progress(job.settings, deadline);
         RunHooks hooks{.stop = [&] { return stopRequested() || now() >= deadline; },

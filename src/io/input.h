@@ -32,7 +32,12 @@ std::string configSchema();
 
 // All that decides a trajectory, by config key: the system, its start and the physical settings. The number of steps,
 // the output and the back end are not among them.
-std::map<std::string, std::string> identityOf(const System& system, const State& start, const Settings& settings);
+using Identity = std::map<std::string, std::string>;
+Identity identityOf(const System& system, const State& start, const Settings& settings);
+// A checkpoint's identity, with the values that its release used for the keys that came later.
+Identity withMissingKeys(Identity stored, Settings settings);
+// The settings for resuming: what the user left open stays as the stored run had it (Key::before). Adds notes.
+Settings keepStored(Settings settings, const Identity& stored);
 
 struct Input {
     System system;

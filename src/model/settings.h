@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,7 @@ struct Accumulation {
 struct Settings {
     std::filesystem::path file;                // the config itself, for messages
     std::vector<std::string> warnings, notes;  // from translating the settings of a .tpr
+    std::set<std::string> stated;              // the keys that the config or an override gives a value
 
     struct SystemFiles {
         std::filesystem::path topology, coordinates;            // every input path is ready to open
@@ -144,9 +146,13 @@ struct Settings {
         std::string trajectory;  // empty means none
         int64_t trajectoryInterval = 5000;
         std::optional<std::string> trajectoryGroup;  // unset: all atoms
+        std::string trr = "traj.trr";
+        int64_t trrPositionInterval = 0, trrVelocityInterval = 0, trrForceInterval = 0;  // 0 means never
         int64_t pullInterval = 50;
         std::string finalState = "final.gro";
         double checkpointMinutes = 15;
+
+        bool writesTrr() const { return trrPositionInterval > 0 || trrVelocityInterval > 0 || trrForceInterval > 0; }
     } output;
 };
 

@@ -240,7 +240,7 @@ void Engine::startFrom(const State& state) {
 
 void Engine::resume(const Checkpoint& checkpoint) {
     const State& state = checkpoint.state;
-    Settings settings = job_.settingsOf(replica_);
+    Settings settings = keepStored(job_.settingsOf(replica_), checkpoint);
     std::map<std::string, double> changes;
     std::optional<Origin> origin;
     if (job_.changesSince(checkpoint, replica_).empty()) {
@@ -368,7 +368,10 @@ Notes Engine::choices() const {
 }
 
 Notes Engine::notes() const {
-    Notes notes = job_.identity(replica_);
+    Settings own = job_.settingsOf(replica_);
+    own.dynamics.seed = settings_.dynamics.seed;  // a resumed replica keeps the seed that was drawn for it
+    Notes notes;
+    for (const auto& [key, value] : job_.identity(replica_, own)) notes["identity." + key] = value;
     notes["identity.thermostat.interval"] = std::to_string(thermostatInterval(settings_));
     notes["identity.barostat.interval"] = std::to_string(barostatInterval(settings_));
     origin_.addTo(notes);

@@ -45,6 +45,23 @@ fs::path findConfig(const std::string& name) {
                     name, (program / built::kDataFromProgram / "configs").lexically_normal().string()));
 }
 
+Settings keepStored(Settings settings, const Checkpoint& checkpoint) {
+    return keepStored(std::move(settings), checkpoint.notesUnder("identity."));
+}
+
+Settings settingsForResuming(Settings settings) {
+    const fs::path top = settings.output.directory;
+    for (int replica = 0; replica < settings.replicas; replica++)
+        for (const fs::path& file : checkpointsIn(settings.replicas > 1 ? replicaFolder(top, replica) : top)) {
+            try {
+                return keepStored(settings, readCheckpoint(file));
+            } catch (const InputError&) {
+                continue;  // the replica reports a damaged checkpoint
+            }
+        }
+    return settings;
+}
+
 Job::Job(const fs::path& config, const Options& options, Substitutions substitutions)
     : Job(readSettings(config, options.overrides, substitutions), options) {}
 
@@ -106,11 +123,10 @@ BackendOptions Job::choose(const Request& wanted) const {
     return choice.options;
 }
 
-Notes Job::identity(int replica) const {
-    Notes notes{{"identity.replica", std::to_string(replica)}};
-    for (const auto& [key, value] : identityOf(system(), startOf(replica), settingsOf(replica)))
-        notes["identity." + key] = value;
-    return notes;
+Identity Job::identity(int replica, const Settings& own) const {
+    Identity identity = identityOf(system(), startOf(replica), own);
+    identity["replica"] = std::to_string(replica);
+    return identity;
 }
 
 void Job::requireSystem(const Checkpoint& checkpoint, const fs::path& where) const {
@@ -134,9 +150,11 @@ std::string Job::changesSince(const Checkpoint& checkpoint, int replica) const {
     const char* coordinatesKey =
         settings.system.replicaCoordinates.empty() ? "system.coordinates" : "system.replica_coordinates";
     std::string changes;
-    for (const auto& [key, value] : identity(replica)) {
-        const std::string before = checkpoint.note(key), name = key.substr(key.find('.') + 1);
-        if (before.empty() || before == value) continue;  // empty: the key is newer than the checkpoint
+    const Settings own = keepStored(settingsOf(replica), checkpoint);
+    const Identity stored = withMissingKeys(checkpoint.notesUnder("identity."), own);
+    for (const auto& [name, value] : identity(replica, own)) {
+        const std::string before = stored.contains(name) ? stored.at(name) : value;
+        if (before == value) continue;
         // A run keeps the interval that was chosen for it.
         if (name == "thermostat.interval" && !settings.thermostat.interval) continue;
         if (name == "barostat.interval" && !settings.barostat.interval) continue;

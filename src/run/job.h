@@ -14,6 +14,11 @@ namespace tallymd {
 // A config that comes with tallymd, such as `small`, wherever it is installed. Any other name is returned as it is.
 std::filesystem::path findConfig(const std::string& name);
 
+// What the user left open stays as the checkpoint's run had it.
+Settings keepStored(Settings settings, const Checkpoint& checkpoint);
+// The same for the first sound checkpoint in the output folder, if there is one.
+Settings settingsForResuming(Settings settings);
+
 class Job {
 public:
     // Passes the input's warnings to options.log.
@@ -35,8 +40,8 @@ public:
     // Resolves `auto`, and says what was chosen and why.
     BackendOptions choose(const Request& wanted) const;
 
-    // All that decides this replica's trajectory, as a checkpoint's notes.
-    Notes identity(int replica) const;
+    // All that decides the trajectory of this replica, whose settings are `own`.
+    Identity identity(int replica, const Settings& own) const;
     // What differs from the checkpoint's run, each on a new line; empty if nothing does.
     std::string changesSince(const Checkpoint& checkpoint, int replica) const;
     // Both throw InputError, naming what differs.

@@ -90,6 +90,13 @@ bool isSound(const State& state) {
 
 }  // namespace
 
+Notes Checkpoint::notesUnder(std::string_view prefix) const {
+    Notes found;
+    for (const auto& [key, value] : notes)
+        if (key.starts_with(prefix)) found[key.substr(prefix.size())] = value;
+    return found;
+}
+
 uint32_t checksum(std::string_view bytes) {
     return uint32_t(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }

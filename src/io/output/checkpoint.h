@@ -20,6 +20,8 @@ struct Checkpoint {
 
     // Empty if there is none.
     std::string note(const std::string& key) const { return notes.contains(key) ? notes.at(key) : ""; }
+    // The notes whose keys start with the prefix, without it.
+    Notes notesUnder(std::string_view prefix) const;
 };
 
 // Undamaged, but written by a later release.

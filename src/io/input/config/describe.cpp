@@ -1,10 +1,9 @@
-// What is written from the schema: the settings of run.json, a checkpoint's identity, and the JSON Schema.
+// What is written from the schema: the settings of run.json, and the JSON Schema.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "src/io/input.h"
 #include "src/io/input/config/schema.h"
-#include "src/io/output/fingerprint.h"
 
 namespace tallymd {
 namespace {
@@ -128,19 +127,6 @@ std::string settingsAsJson(const Settings& settings) {
         *node = value;
     }
     return textOf(json, 2);
-}
-
-std::map<std::string, std::string> identityOf(const System& system, const State& start, const Settings& settings) {
-    std::map<std::string, std::string> identity{{"system", systemFingerprint(system)},
-                                                {"system.coordinates", startFingerprint(start)}};
-    Settings copy = settings;
-    for (const Key& key : keysOf(copy)) {
-        if (key.affects != Affects::kPhysics) continue;
-        const std::string text = yamlOf(key);
-        identity[key.name] = text.empty() ? "unset" : text;
-    }
-    if (settings.exchangeInterval) identity["replicas"] = std::to_string(settings.replicas);
-    return identity;
 }
 
 std::string configSchema() {

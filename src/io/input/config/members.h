@@ -46,7 +46,9 @@ Value toValue(const T& member) {
 
 template <class T>
 void assign(T& member, const Value& value) {
-    if constexpr (requires { member.has_value(); })
+    if (std::holds_alternative<std::monostate>(value))
+        member = T{};
+    else if constexpr (requires { member.has_value(); })
         assign(member.emplace(), value);
     else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>)
         member = T(std::get<int64_t>(value));

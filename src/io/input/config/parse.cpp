@@ -248,6 +248,11 @@ void checkOutput(const Config& config, const Settings::Output& output) {
                   output.finalState);
     if (structure == "group.gro" || structure == "last_good.gro")
         config.locate("output.final").fail("a run uses the name {} for another file", output.finalState);
+    if (Path(output.trr).has_parent_path() || lower(Path(output.trr).extension().string()) != ".trr")
+        config.locate("output.trr")
+            .fail("output.trr must be a file name, with no folder, that ends in .trr; not '{}'", output.trr);
+    if (output.writesTrr() && output.trr == output.trajectory)
+        config.locate("output.trajectory").fail("output.trajectory and output.trr both name {}", output.trr);
     if (output.trajectory.empty()) return;
     const Path name = output.trajectory;
     const std::string extension = lower(name.extension().string());
@@ -283,8 +288,11 @@ Words addOpenmmSettings(Config& config, const Settings& stated, Substitutions su
 Settings checkedSettings(Config& config, const Path& file, const Path& folder, Substitutions substitutions) {
     Settings settings{.file = file};
     readKeys(config, settings, folder);
+    for (const Key& key : keysOf(settings))
+        if (config.find(key.name)) settings.stated.insert(key.name);
     if (isOpenmm(settings.system.topology)) {
-        settings = {.file = file, .warnings = addOpenmmSettings(config, settings, substitutions)};
+        settings = {
+            .file = file, .warnings = addOpenmmSettings(config, settings, substitutions), .stated = settings.stated};
         readKeys(config, settings, folder);
     }
     Settings::SystemFiles& system = settings.system;
@@ -329,6 +337,14 @@ Settings input::allSections() {
     return settings;
 }
 
+void input::setFromYaml(const Key& key, const std::string& yaml, const std::string& source) {
+    Config config;
+    config.set(key.name, yaml, source);
+    const Entry* entry = config.find(key.name);
+    if (!entry) Location{source}.fail("{} has no value", key.name);
+    read(config, key, *entry, "");
+}
+
 std::map<std::string, std::string> input::faultsOf(const Draft& draft) {
     std::map<std::string, std::string> faults;
     Settings scratch;
@@ -336,9 +352,7 @@ std::map<std::string, std::string> input::faultsOf(const Draft& draft) {
         const auto value = draft.values.find(key.name);
         if (value == draft.values.end()) continue;
         try {
-            Config config;
-            config.set(key.name, value->second.yaml, value->second.source);
-            read(config, key, *config.find(key.name), "");
+            setFromYaml(key, value->second.yaml, value->second.source);
         } catch (const InputError& error) {
             faults[value->second.source] = error.what();
         }

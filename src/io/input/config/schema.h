@@ -74,6 +74,10 @@ struct Key {
     // For a section that may be written as one word: the word that giving it as a section implies, if any.
     std::string_view implied;
     bool parameter = false;  // a real number that may change during a run, and differ between replicas
+    // For a key whose default has changed: the value, as typed or "unset", of a stored run whose checkpoint lacks the
+    // key. Where the config is silent, a resumed run keeps that value or the checkpoint's. Without `before`, a
+    // checkpoint that lacks the key stands for the default.
+    std::string_view before;
 };
 
 constexpr std::string_view kRequired = "required";  // for Key::absent
@@ -96,5 +100,7 @@ Settings allSections();
 
 // The key's value as it would be typed; empty if it is not set. Checkpoints store it, so the form must stay.
 std::string yamlOf(const Key& key);
+// The reverse. Messages name `source`.
+void setFromYaml(const Key& key, const std::string& yaml, const std::string& source);
 
 }  // namespace tallymd::input

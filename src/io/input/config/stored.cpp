@@ -1,0 +1,73 @@
+// The settings of a stored run: what a checkpoint records of them, and what a resumed run keeps.
+#include <algorithm>
+
+#include "src/io/input.h"
+#include "src/io/input/config/schema.h"
+#include "src/io/input/gromacs/tpr.h"
+#include "src/io/output/fingerprint.h"
+
+namespace tallymd {
+namespace {
+
+using namespace input;
+
+constexpr std::string_view kUnset = "unset";
+
+bool isStored(const Key& key) { return key.affects == Affects::kPhysics || !key.before.empty(); }
+
+std::string storedText(const Key& key) {
+    const std::string text = yamlOf(key);
+    return text.empty() ? std::string(kUnset) : text;
+}
+
+// grompp draws a new ld-seed each time, also for a .tpr that only adds steps.
+bool hasSeedOfTpr(const Settings& settings) {
+    if (!isTpr(settings.system.topology)) return false;
+    const Mdp mdp = readTpr(settings.system.topology).settings;
+    const auto seed = mdp.options.find(folded("ld-seed"));
+    return seed != mdp.options.end() && seed->second.value == std::to_string(settings.dynamics.seed);
+}
+
+// Whether the user chose the key's value, rather than a default or a translation that the stored run predates.
+bool isChosen(const Key& key, const Settings& settings, const Identity& stored) {
+    if (key.name == "dynamics.seed" && hasSeedOfTpr(settings)) return false;
+    if (isTpr(settings.file) && !stored.contains(key.name)) return false;
+    return settings.stated.contains(key.name);
+}
+
+}  // namespace
+
+Identity identityOf(const System& system, const State& start, const Settings& settings) {
+    Identity identity{{"system", systemFingerprint(system)}, {"system.coordinates", startFingerprint(start)}};
+    Settings copy = settings;
+    for (const Key& key : keysOf(copy))
+        if (isStored(key)) identity[key.name] = storedText(key);
+    if (settings.exchangeInterval) identity["replicas"] = std::to_string(settings.replicas);
+    return identity;
+}
+
+Identity withMissingKeys(Identity stored, Settings settings) {
+    const std::vector<Key> keys = keysOf(settings);
+    Settings defaults;
+    for (const Key& key : keysOf(defaults))
+        if (key.type.isCollection()) key.member.set(std::ranges::find(keys, key.name, &Key::name)->member.get());
+    for (const Key& key : keysOf(defaults))
+        if (isStored(key)) stored.try_emplace(key.name, key.before.empty() ? storedText(key) : std::string(key.before));
+    return stored;
+}
+
+Settings keepStored(Settings settings, const Identity& stored) {
+    for (const Key& key : keysOf(settings)) {
+        if (key.before.empty()) continue;
+        const std::string value = stored.contains(key.name) ? stored.at(key.name) : std::string(key.before);
+        if (value == storedText(key) || isChosen(key, settings, stored)) continue;
+        settings.notes.push_back(fmt::format("{} stays {}, as in the run so far", key.name, value));
+        if (value == kUnset)
+            key.member.set({});
+        else
+            setFromYaml(key, value, "the checkpoint");
+    }
+    return settings;
+}
+
+}  // namespace tallymd
