@@ -220,8 +220,7 @@ Keys pmeKeys(Settings::Pme& pme) {
              "Whether the keys below are used exactly, or only state the accuracy. Under `auto` the engine picks the "
              "fastest settings that reach it; with no other `pme` key, that is the accuracy of GROMACS's defaults.",
          .absent = "gaussian if another pme key is given, else auto",
-         .example = "auto",
-         .before = "gaussian"},
+         .example = "auto"},
         {.name = "pme.tolerance",
          .type = real(1e-15, 0.5),
          .member = member(pme.tolerance),
