@@ -1,0 +1,1 @@
+tallymd_python_tests(releases)
