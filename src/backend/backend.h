@@ -36,6 +36,9 @@ struct KernelCost {
     double atomics = 0, retries = 0;  // adds to shared sums in global memory, and failed compare-and-swaps
 };
 
+class MinimiserVectors;
+struct Packs;
+
 class Backend {
 public:
     virtual ~Backend() = default;
@@ -49,6 +52,8 @@ public:
     // Energies and forces at the current positions. It changes nothing that later steps depend on.
     // Throws Instability.
     virtual Evaluation evaluate() = 0;
+    // The minimiser's vectors, for the state that was just loaded. They move its atoms, so load a state afterwards.
+    virtual std::unique_ptr<MinimiserVectors> minimiserVectors(const Packs& packs, const State& loaded) = 0;
     // Takes steps until the state's step is `step`, and returns the records of those that schedule.record divides.
     // How a run is cut into calls changes no result; cutting at multiples of schedule.search is fastest.
     // After an Instability, only `load` may be called.

@@ -1,95 +1,153 @@
 // Limited-memory BFGS (Nocedal 1980) on the surface that the constraints allow: forces are projected onto it, and each
 // trial point is moved back onto it. A step that raises the energy or fails is tried again, shorter.
+//
+// The vectors stay with the back end (kernels/physics/minimise.h). Every search direction is a combination of them, so
+// this file needs only their dot products with each other.
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <deque>
 
+#include "src/backend/minimiser_vectors.h"
 #include "src/prepare/prepare.h"
 #include "src/prepare/untangle.h"
 
 namespace tallymd {
 namespace {
 
-using Field = std::vector<Vec3>;
-
-constexpr size_t kMemory = 5;           // steps
-constexpr double kLongestMove = 0.02;   // nm; each atom is limited by itself, so a clash holds no other atom back
 constexpr double kInitialScale = 2e-6;  // nm^2 mol/kJ, about the inverse of a bond's stiffness
 constexpr double kEnergyNoise = 1e-6;   // relative, in single precision
 constexpr int kPatience = 50;           // steps without a lower energy or a lower largest force
 
-double inner(const Field& a, const Field& b) {
-    double sum = 0;
-    for (size_t i = 0; i < a.size(); i++) sum += dot(a[i], b[i]);
-    return sum;
-}
-
-void addTo(Field& sum, double factor, const Field& term) {
-    for (size_t i = 0; i < sum.size(); i++) sum[i] += factor * term[i];
-}
-
-Field difference(Field a, const Field& b) {
-    addTo(a, -1, b);
-    return a;
-}
-
 struct Point {
-    Field positions, forces;
-    double potential;
+    double potential = 0, maxForce = 0;
+    int maxForceAtom = 0;
 };
 
-// The inverse Hessian, from the last few L-BFGS pairs (s, y).
-class InverseHessian {
+class Lbfgs {
 public:
-    void update(const Point& from, const Point& to) {
-        Pair pair{.s = difference(to.positions, from.positions), .y = difference(from.forces, to.forces)};
-        pair.sy = inner(pair.s, pair.y);
-        if (!(pair.sy > 0)) return reset();
-        scale_ = pair.sy / inner(pair.y, pair.y);
-        pairs_.push_front(std::move(pair));
-        if (pairs_.size() > kMemory) pairs_.pop_back();
+    // Evaluates the start. Throws Instability.
+    Lbfgs(const System& system, Backend& backend, const State& start)
+        : packs_(system), startStep_(start.step), vectors_(backend.minimiserVectors(packs_, start)) {
+        lowest_ = evaluate();
+        std::swap(step_.from, step_.to);
     }
 
-    void reset() {
+    const Point& lowest() const { return lowest_; }
+    std::vector<Vec3> lowestPositions() { return vectors_->positions(step_.from); }
+
+    void tryStep() {
+        chooseDirection();
+        std::optional<Point> trial;
+        try {
+            trial = evaluate();
+        } catch (const Instability&) {
+            trial.reset();
+        }
+        if (trial && isLower(*trial)) {
+            lowest_ = *trial;
+            rememberStep();
+            std::swap(step_.from, step_.to);
+            step_.length = std::min(1.0, 4 * step_.length);
+        } else {
+            if (step_.length < 1) forgetSteps();
+            step_.length /= 4;
+        }
+    }
+
+private:
+    // Evaluates the trial point, and brings the dot products up to date.
+    Point evaluate() {
+        using Cause = Instability::Cause;
+        const auto [potential, sums] = vectors_->evaluate(step_);
+        const int forces = step_.to, s = stepOfPair(step_.pair), y = changeOfPair(step_.pair);
+        for (const PackSums& pack : sums) {
+            for (const int v : {s, forces})
+                if (std::isinf(pack.of[v].largest2))
+                    throw Instability(Cause::kNotFinite, startStep_, {pack.of[v].largestAtom});
+            if (pack.unsolved < 0) continue;
+            const auto [i, j] = packs_.constraints[pack.unsolved].atoms;
+            throw Instability(Cause::kConstraint, startStep_, {i, j});
+        }
+        if (!std::isfinite(potential)) throw Instability(Cause::kNotFinite, startStep_, {});
+
+        for (int v = 0; v < kLbfgsVectors; v++) {
+            PackSums::OfVector total{};
+            for (const PackSums& pack : sums) {
+                total.withForces += pack.of[v].withForces;
+                total.withStep += pack.of[v].withStep;
+                total.withChange += pack.of[v].withChange;
+            }
+            products_[v][forces] = products_[forces][v] = total.withForces;
+            products_[v][s] = products_[s][v] = total.withStep;
+            products_[v][y] = products_[y][v] = total.withChange;
+        }
+        const auto largest2 = [&](const PackSums& pack) { return pack.of[forces].largest2; };
+        const PackSums::OfVector& largest = std::ranges::max_element(sums, {}, largest2)->of[forces];
+        return {.potential = potential, .maxForce = std::sqrt(largest.largest2), .maxForceAtom = largest.largestAtom};
+    }
+
+    // Where the energies differ by no more than rounding, the mean force along the step decides.
+    bool isLower(const Point& trial) const {
+        if (std::abs(trial.potential - lowest_.potential) > kEnergyNoise * std::abs(lowest_.potential))
+            return trial.potential < lowest_.potential;
+        const auto& withStep = products_[stepOfPair(step_.pair)];
+        return withStep[step_.to] + withStep[step_.from] > 0;
+    }
+
+    double curvature(int pair) const { return products_[stepOfPair(pair)][changeOfPair(pair)]; }
+
+    void rememberStep() {
+        const int y = changeOfPair(step_.pair);
+        if (!(curvature(step_.pair) > 0 && products_[y][y] > 0)) return forgetSteps();
+        scale_ = curvature(step_.pair) / products_[y][y];
+        pairs_.push_front(step_.pair);
+        if (pairs_.size() > kLbfgsMemory) pairs_.pop_back();
+        step_.pair = (step_.pair + 1) % (kLbfgsMemory + 1);
+    }
+
+    void forgetSteps() {
         pairs_.clear();
         scale_ = std::max(scale_, kInitialScale);
     }
 
-    // The two-loop recursion.
-    Field times(Field forces) const {
-        double alpha[kMemory];
-        for (size_t n = 0; n < pairs_.size(); n++) {
-            alpha[n] = inner(pairs_[n].s, forces) / pairs_[n].sy;
-            addTo(forces, -alpha[n], pairs_[n].y);
+    // The two-loop recursion, which multiplies the forces by the inverse Hessian.
+    void chooseDirection() {
+        auto& direction = step_.direction;
+        const auto productWith = [&](int vector) {
+            double sum = 0;
+            for (int v = 0; v < kLbfgsVectors; v++)
+                if (direction[v] != 0) sum += direction[v] * products_[vector][v];
+            return sum;
+        };
+        std::ranges::fill(direction, 0);
+        direction[step_.from] = 1;
+        std::array<double, kLbfgsMemory + 1> alpha{};
+        for (const int pair : pairs_) {
+            alpha[pair] = productWith(stepOfPair(pair)) / curvature(pair);
+            direction[changeOfPair(pair)] -= alpha[pair];
         }
-        Field move(forces.size());
-        addTo(move, scale_, forces);
-        for (size_t n = pairs_.size(); n-- > 0;)
-            addTo(move, alpha[n] - inner(pairs_[n].y, move) / pairs_[n].sy, pairs_[n].s);
-        return move;
+        for (double& coefficient : direction) coefficient *= scale_;
+        for (size_t n = pairs_.size(); n-- > 0;) {
+            const int pair = pairs_[n];
+            direction[stepOfPair(pair)] += alpha[pair] - productWith(changeOfPair(pair)) / curvature(pair);
+        }
     }
 
-private:
-    struct Pair {
-        Field s, y;  // a step, and the change in the gradient over it
-        double sy = 0;
-    };
-    std::deque<Pair> pairs_;  // newest first
-    double scale_ = kInitialScale;
+    Packs packs_;
+    int64_t startStep_;
+    std::unique_ptr<MinimiserVectors> vectors_;
+    std::array<std::array<double, kLbfgsVectors>, kLbfgsVectors> products_{};
+    std::deque<int> pairs_;         // those in use, newest first
+    double scale_ = kInitialScale;  // the inverse Hessian in the directions that no pair covers
+    TrialStep step_;
+    Point lowest_;
 };
 
-// Where the energies differ by no more than rounding, the mean force along the step decides.
-bool isLower(const Point& trial, const Point& best) {
-    if (std::abs(trial.potential - best.potential) > kEnergyNoise * std::abs(best.potential))
-        return trial.potential < best.potential;
-    const Field move = difference(trial.positions, best.positions);
-    return inner(move, trial.forces) + inner(move, best.forces) > 0;
-}
-
 void describePoint(const Point& point, Minimisation& report) {
-    const auto largest = std::ranges::max_element(point.forces, {}, [](Vec3 force) { return norm2(force); });
     report.potential = point.potential;
-    report.maxForce = norm(*largest);
-    report.maxForceAtom = int(largest - point.forces.begin());
+    report.maxForce = point.maxForce;
+    report.maxForceAtom = point.maxForceAtom;
 }
 
 }  // namespace
@@ -98,33 +156,15 @@ Minimisation minimise(const System& system, Backend& backend, const Settings::Mi
                       const MinimiserProgress& progress) {
     using enum Minimisation::Outcome;
     const Shake shake(system, Shake::Masses::kEqual);
-    State probe{state.step, state.box, state.positions};
-    const auto visit = [&](Field positions) {
-        shake.restore(probe.box, positions);
-        probe.positions = positions;
-        backend.load(probe);
-        Evaluation result = backend.evaluate();
-        shake.project(probe.box, positions, result.forces);
-        return Point{std::move(positions), std::move(result.forces), result.energy.potential()};
-    };
-    const auto tryMove = [&](const Point& from, Field move, double stepLength) -> std::optional<Point> {
-        for (size_t i = 0; i < move.size(); i++)
-            move[i] = from.positions[i] + stepLength / std::max(1.0, norm(move[i]) / kLongestMove) * move[i];
-        try {
-            return visit(std::move(move));
-        } catch (const Instability&) {
-            return std::nullopt;
-        }
-    };
-
+    State probe{.step = state.step, .box = state.box, .positions = state.positions};
     shake.restore(probe.box, probe.positions);
     untangle(system, shake, probe);
-    Point best = visit(probe.positions);
-    Minimisation report{.initialPotential = best.potential};
-    describePoint(best, report);
+    backend.load(probe);
+    Lbfgs lbfgs(system, backend, probe);
+    Minimisation report{.initialPotential = lbfgs.lowest().potential};
+    describePoint(lbfgs.lowest(), report);
 
-    InverseHessian inverseHessian;
-    double stepLength = 1, lowestPotential = report.potential, lowestForce = report.maxForce;
+    double lowestPotential = report.potential, lowestForce = report.maxForce;
     for (int64_t lastGain = 0; report.outcome == kRunning;) {
         if (report.maxForce < goal.maxForce) {
             report.outcome = kConverged;
@@ -133,17 +173,9 @@ Minimisation minimise(const System& system, Backend& backend, const Settings::Mi
         } else if (report.steps - lastGain >= kPatience) {
             report.outcome = kStalled;
         } else {
-            std::optional<Point> trial = tryMove(best, inverseHessian.times(best.forces), stepLength);
+            lbfgs.tryStep();
             report.steps++;
-            if (trial && isLower(*trial, best)) {
-                inverseHessian.update(best, *trial);
-                best = std::move(*trial);
-                stepLength = std::min(1.0, 4 * stepLength);
-                describePoint(best, report);
-            } else {
-                if (stepLength < 1) inverseHessian.reset();
-                stepLength /= 4;
-            }
+            describePoint(lbfgs.lowest(), report);
             if (report.potential < lowestPotential || report.maxForce < lowestForce) lastGain = report.steps;
             lowestPotential = std::min(lowestPotential, report.potential);
             lowestForce = std::min(lowestForce, report.maxForce);
@@ -151,7 +183,7 @@ Minimisation minimise(const System& system, Backend& backend, const Settings::Mi
         }
     }
 
-    probe.positions = best.positions;
+    probe.positions = lbfgs.lowestPositions();
     backend.load(probe);
     state.positions = backend.save().positions;
     state.lastSearch = {};

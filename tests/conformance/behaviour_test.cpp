@@ -134,6 +134,25 @@ TEST_P(Behaviour, TheMinimiserRecoversFromClashes) {
     EXPECT_LT(constraintExcess(sample.system, sample.state), 1);
 }
 
+// The sample has two packs, and every kind of constraint and virtual site.
+TEST_P(Behaviour, TheMinimiserTakesTheReferencesSteps) {
+    constexpr Settings::Minimize kGoal{.maxForce = 1, .maxSteps = 3};
+    Sample sample = withoutMesh(everything());
+    sample.restrain(7);
+    sample.scatterImages(1);
+    sample.round();
+    State expected = sample.state;
+    const Minimisation reference = minimise(sample.system, *startReference(sample), kGoal, expected);
+    const Minimisation result = minimise(sample.system, *start(sample), kGoal, sample.state);
+    const double gain = reference.initialPotential - reference.potential;
+    EXPECT_GT(gain, 10);
+    EXPECT_NEAR(result.potential, reference.potential, 1e-3 * gain);
+    EXPECT_NEAR(result.maxForce, reference.maxForce, 1e-2 * reference.maxForce);
+    EXPECT_EQ(result.maxForceAtom, reference.maxForceAtom);
+    EXPECT_LT(greatestDistance(sample.state, expected), 1e-4);
+    EXPECT_LT(constraintExcess(sample.system, sample.state), 1);
+}
+
 TEST_P(Behaviour, AProfileTimesThePairsAndTheUpdate) {
     const std::vector<KernelCost> costs = start(smallSample())->profile(1);
     for (const std::string name : {"nonbonded", "update"}) {
@@ -211,6 +230,16 @@ TEST_P(Repeatability, ALangevinRunSurvivesBeingSavedAndLoadedAtEveryStep) {
         state = backend->save();
     }
     expectIdentical(state, expected);
+}
+
+TEST_P(Repeatability, AMinimisationRepeats) {
+    const Sample sample = withoutMesh(mixture(randomBox(1.7, 2), {{kRigidChain, 1}, {kFourSiteWater, 12}}));
+    const auto backend = start(sample);
+    State first = sample.state, second = sample.state;
+    minimise(sample.system, *backend, {.maxForce = 1, .maxSteps = 3}, first);
+    minimise(sample.system, *backend, {.maxForce = 1, .maxSteps = 3}, second);
+    EXPECT_FALSE(first.positions == sample.state.positions);
+    expectIdentical(first, second);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Repeatability, testing::ValuesIn(targetsWhere([](const BackendOptions& options) {

@@ -9,6 +9,7 @@
 
 #include "src/backend/cpu/forces.h"
 #include "src/backend/cpu/motion.h"
+#include "src/backend/minimiser_vectors.h"
 
 namespace tallymd {
 namespace cpu {
@@ -102,6 +103,12 @@ public:
         plan_.volumeTerms.addTo(atoms_.box.volume(), result.energy, result.virial);
         for (const int slot : atoms_.slotOf) result.forces.push_back(atoms_.force[slot].xyz().as<double>());
         return result;
+    }
+
+    std::unique_ptr<MinimiserVectors> minimiserVectors(const Packs& packs, const State& loaded) override {
+        return std::make_unique<HostMinimiserVectors>(*this, packs, loaded, [this](int count, const auto& work) {
+            pool_.forEach(count, [&](int pack, int) { work(pack); });
+        });
     }
 
     std::vector<Record> advance(int64_t step) override {

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "src/backend/gpu/emulator/emulator.h"
+#include "src/backend/gpu/minimiser_vectors.h"
 #include "src/backend/gpu/profile.h"
 #include "src/backend/gpu/step_queue.h"
 
@@ -43,23 +44,20 @@ public:
     Evaluation evaluate() override {
         device_->select();
         state_.searchIfDue();
-        const Control& control = state_.control;
-        stepper_.begin({.sinceSearch = int(state_.step - control.searchStep), .potential = true});
-        stepper_.forces();
-        stepper_.passSiteForces();
-        stepper_.launch(device_->kernels().exportForces, layout_.arguments.atoms.count);
-        stepper_.finishStep();
-        state_.downloadControl();
-        if (control.fault.cause != Fault::kNone) state_.fail(nullptr);
-
-        Evaluation result{
-            .energy = control.sums.energy, .virial = control.sums.virial, .forces = state_.transferred(0)};
-        volumeTerms_.addTo(control.geometry.box.volume(), result.energy, result.virial);
+        Evaluation result = evaluateOnDevice();
+        result.forces = state_.transferred(0);
         constexpr auto kNotFinite = Instability::Cause::kNotFinite;
         for (int atom = 0; atom < std::ssize(result.forces); atom++)
             if (!std::isfinite(norm2(result.forces[atom]))) throw Instability(kNotFinite, state_.step, {atom});
         if (!std::isfinite(result.energy.potential())) throw Instability(kNotFinite, state_.step, {});
         return result;
+    }
+
+    std::unique_ptr<MinimiserVectors> minimiserVectors(const Packs& packs, const State& loaded) override {
+        return std::make_unique<DeviceMinimiserVectors>(*device_, layout_.arguments.atoms, packs, loaded, [this] {
+            state_.loadSnapshot();
+            return evaluateOnDevice().energy.potential();
+        });
     }
 
     std::vector<Record> advance(int64_t step) override { return advanceBy(usualLaunches(), step); }
@@ -95,6 +93,21 @@ public:
     int clusterSize() const override { return layout_.shape.clusterSize; }
 
 private:
+    // The forces stay on the device, in Atoms::transfer.
+    Evaluation evaluateOnDevice() {
+        const Control& control = state_.control;
+        stepper_.begin({.sinceSearch = int(state_.step - control.searchStep), .potential = true});
+        stepper_.forces();
+        stepper_.passSiteForces();
+        stepper_.launch(device_->kernels().exportForces, layout_.arguments.atoms.count);
+        stepper_.finishStep();
+        state_.downloadControl();
+        if (control.fault.cause != Fault::kNone) state_.fail(nullptr);
+        Evaluation result{.energy = control.sums.energy, .virial = control.sums.virial};
+        volumeTerms_.addTo(control.geometry.box.volume(), result.energy, result.virial);
+        return result;
+    }
+
     Launches usualLaunches() const { return options_.graphs ? Launches::kGraphs : Launches::kPlain; }
 
     std::vector<Record> advanceBy(Launches launches, int64_t step) {

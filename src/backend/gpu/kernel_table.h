@@ -44,6 +44,7 @@ struct KernelTable {
         finishStep, rescale;
     Kernel sumGroups, pullForces;
     Kernel exportState, exportForces, importPositions;
+    Kernel moveToTrial, measureTrial;
 
     struct Probes {
         Kernel strategy[kStrategies], store, integerAdd, arithmetic, tiny;

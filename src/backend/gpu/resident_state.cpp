@@ -29,10 +29,8 @@ void ResidentState::load(const State& state) {
     control.searchStep = resumes ? last.step : state.step;
     control.searchBox = resumes ? last.box : state.box;
     control.searchWork = state.couplingWork;
-    searchSnapshot([&] {
-        if (!resumes) stepper_.launch(device_.kernels().constructSnapshotSites, layout_.arguments.sites.count);
-    });
-    if (!resumes) return;
+    if (!resumes) return loadSnapshot();
+    searchSnapshot([] {});
 
     std::vector<Float3> positions;
     positions.reserve(state.positions.size());
@@ -42,6 +40,10 @@ void ResidentState::load(const State& state) {
     uploadControl();
     stepper_.launch(device_.kernels().importPositions, atoms().count);
     stepper_.updateInfluenceFunction();
+}
+
+void ResidentState::loadSnapshot() {
+    searchSnapshot([&] { stepper_.launch(device_.kernels().constructSnapshotSites, layout_.arguments.sites.count); });
 }
 
 State ResidentState::save() {

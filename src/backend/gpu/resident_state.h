@@ -15,6 +15,8 @@ public:
         : device_(device), layout_(layout), stepper_(stepper), system_(system), searchPeriod_(searchPeriod) {}
 
     void load(const State& state);
+    // Starts from the positions that are in the snapshot: constructs their virtual sites, and searches.
+    void loadSnapshot();
     State save();
     // Runs the search that the current step starts with, if it has one that has not run yet.
     void searchIfDue();

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <map>
 
+#include "src/backend/minimiser_vectors.h"
 #include "src/backend/reference/forces.h"
 #include "src/backend/reference/shake.h"
 
@@ -53,6 +54,12 @@ public:
         sum.energy.term[kDispersion] = terms.dispersionConstant + terms.dispersion / volume;
         for (int d = 0; d < 3; d++) sum.virial[d] += terms.background / volume + terms.dispersionVirial / volume;
         return sum;
+    }
+
+    std::unique_ptr<MinimiserVectors> minimiserVectors(const Packs& packs, const State& loaded) override {
+        return std::make_unique<HostMinimiserVectors>(*this, packs, loaded, [](int count, const auto& work) {
+            for (int pack = 0; pack < count; pack++) work(pack);
+        });
     }
 
     std::vector<Record> advance(int64_t step) override {

@@ -1,6 +1,7 @@
 // The kernels that are compiled only once: search, pulling, update, coupling and transfers.
 #include "kernels/gpu/couple.h"
 #include "kernels/gpu/coupled.h"
+#include "kernels/gpu/minimise.h"
 #include "kernels/gpu/pull.h"
 #include "kernels/gpu/search.h"
 #include "kernels/gpu/sites.h"
@@ -31,6 +32,8 @@ void addStepKernels<TALLY_TARGET>(KernelTable& table) {
     table.exportState = {kernelEntry<exportState>(), kAtomThreads};
     table.exportForces = {kernelEntry<exportForces>(), kAtomThreads};
     table.importPositions = {kernelEntry<importPositions>(), kAtomThreads};
+    table.moveToTrial = {kernelEntry<moveToTrial>(), kPackThreads};
+    table.measureTrial = {kernelEntry<measureTrial>(), kPackThreads};
 }
 
 }  // namespace tallymd::gpu
