@@ -317,11 +317,10 @@ TEST_F(Gromacs, CoordinatesOfAnEarlierReplicatedStageAreNotReplicatedAgain) {
 
 TEST_F(Gromacs, WhatGromppOverlooksGetsAWarningAndChangesNothing) {
     const std::string clean = systemFingerprint(system());
-    const Fault slips[] = {{"2 3 1\n", "2 3 1 C-C\n", "mixture.top:45: 'C-C' is neither"},
+    const Fault slips[] = {{"109 450", "109 450 C-C", "'C-C' is neither"},
                            {"2 3 1\n", "2 3 1\n* a remark\n", "mixture.top:46: '*' is neither"},
                            {"109 450", "109 450 #fitted", "'#fitted'"},
                            {"109 450", "109 450*0.8", "in '450*0.8' nothing is multiplied"},
-                           {"H1 1  0.1", "H1 1 0.1 qtot 0.1", "'qtot'"},
                            {"0.5 0.8\n", "0.5 0.8 amber\n", "'amber'"},
                            {"SOL 1\n", "SOL 1 molecule\n", "'molecule'"},
                            {"[ angles ]", "[ angles", "no closing bracket"},
@@ -382,6 +381,9 @@ TEST_F(Gromacs, RefusesByNameWithFileAndLine) {
             {"2 3 1\n", "2 3 1 0.1 2d5\n", "'2d5' is not a number"},
             {"2 3 1\n", "2 3 1 0.1 kb\n", "'kb' is neither a number nor a defined macro"},
             {"2 3 1\n", "2 5 1 gb_99\n", "'gb_99' is neither a number nor a defined macro"},
+            {"2 3 1\n", "2 3 1 C-C\n", "mixture.top:45: 'C-C' is neither"},
+            {"H1 1  0.1", "H1 1 0.1 qtot 0.1", "'qtot' is neither"},
+            {"[ system ]", "[ intermolecular_interactions ]\n1 7 6 1 1\n[ system ]", "expected a directive"},
             {"2 3 1\n", "2 5 1\n", "no harmonic bond for the types C N"},
             {"1 2 yes", "2 2 yes", "mixture.top:4: nbfunc 2"},
             {"0.5 0.8\n", "0.5 0.8 9\n", "repulsion power"},

@@ -32,7 +32,7 @@ bool ForceField::reads(std::string_view directive) {
 }
 
 void ForceField::read(std::string_view directive, const Fields& fields, const Location& location, Warnings& warnings) {
-    if (directive == "defaults") return readDefaults(withoutNote(fields, 3, location, warnings), location);
+    if (directive == "defaults") return readDefaults(withoutNote(fields, 3, 5, location, warnings), location);
     if (rule_ == 0) location.fail("[ defaults ] must come before any parameters");
     if (directive == "atomtypes") return readAtomType(fields, location, warnings);
     if (directive == "cmaptypes") return readMapType(fields, location);
@@ -117,6 +117,10 @@ void ForceField::readTermType(std::string_view directive, Fields fields, const L
     const Parameters parameters = readParameters(function, std::span(fields).subspan(table.types + 1, given), location);
     std::array<int32_t, 4> types{};
     for (size_t i = 0; i < table.types; i++) types[i] = names_(fields[i]);
+    if (directive == "nonbondparams" || directive == "pairtypes")
+        for (size_t i = 0; i < table.types; i++)
+            if (!atomTypes_.contains(types[i]))
+                warnings.add(location, "the atom type '{}' is not in [ atomtypes ] above; is it misspelt?", fields[i]);
     if (directive == "nonbondparams") inNonbondParams_.insert({types[0], types[1]});
 
     const Key key = keyOf(function, std::span(types).first(table.types));

@@ -64,8 +64,8 @@ private:
                 leapOrder_ = line->leapOrder;
                 Fields all = split(line->text);
                 if (section.directive == "atoms" && all.size() > 8) all.resize(8);  // the B state starts with a name
-                const Fields fields = withoutNote(all, section.directive == "atoms" ? 6 : 0, location_, warnings_);
-                note_ = fields.size() < all.size() ? all[fields.size()] : "";
+                const size_t first = section.directive == "atoms" ? 5 : 0;
+                const Fields fields = withoutNote(all, first, numericColumns(section, all), location_, warnings_);
                 if (fields.empty()) continue;
                 if (intermolecular_) requireIntermolecular(section, fields);
                 if (section.directive == "atoms") {
@@ -79,6 +79,18 @@ private:
                     addTerm(section, fields);
                 }
             }
+    }
+
+    // The end of the columns that take a number. A line without any digit is a remark.
+    size_t numericColumns(const Section& section, const Fields& fields) const {
+        const auto hasDigit = [](std::string_view field) { return field.find_first_of("0123456789") != field.npos; };
+        const size_t lastDigit = std::find_if(fields.rbegin(), fields.rend(), hasDigit).base() - fields.begin();
+        if (lastDigit == 0 || section.directive == "exclusions" || section.directive == "virtualsitesn")
+            return lastDigit;
+        if (section.directive == "atoms") return 8;
+        const size_t atoms = kTermDirectives.at(section.directive);
+        if (atoms == 0 || fields.size() <= atoms || !toInteger(fields[atoms])) return atoms + 1;
+        return atoms + 1 + std::max(findFunction(section.directive, fields[atoms], location_).parameters, 0);
     }
 
     void requireIntermolecular(const Section& section, const Fields& fields) const {
@@ -119,6 +131,8 @@ private:
         if (toInteger(fields[0]) != parts_.size() + 1)
             location_.fail("atoms must be numbered in order from 1: expected {}, not '{}'", parts_.size() + 1,
                            fields[0]);
+        // A line that lacks this column would have its mass read as its charge.
+        if (fields.size() > 5) location_.integer(fields[5], INT32_MIN, INT32_MAX, "the charge group");
         const AtomType& type = forceField_.atomType(fields[1], location_);
         if (type.shell) location_.fail("shell particles (polarisable force fields) are not supported");
         std::string_view residue = fields[2];
@@ -172,7 +186,7 @@ private:
 
         const auto given = std::span(fields).subspan(std::min(count + 1, fields.size()));
         if (directive == "cmap") return addMap(given);
-        if (directive == "pairs" && given.empty()) return addPairFromTypes();
+        if (directive == "pairs" && given.empty()) return addPairFromTypes(function);
         const bool tabled =
             directive == "bonds" || directive == "angles" || directive == "dihedrals" || directive == "constraints";
         if (given.empty() && function.parameters > 0 && directive.starts_with("virtualsites"))
@@ -187,8 +201,6 @@ private:
         const ForceField::Match match = lookedUp || reordered ? forceField_.find(function, types) : ForceField::Match{};
         if (reordered && !match.terms.empty()) orderLikeLeap(function, match);
 
-        if (lookedUp ? match.terms.empty() : given.size() < size_t(function.parameters))
-            if (!note_.empty()) location_.fail("'{}' is neither a number nor a defined macro", note_);
         if (!lookedUp) return add(function, readParameters(function, given, location_));
         if (match.terms.empty()) missing(function.name, types);
         if (match.repeat && context_.repeatsSeen.insert(match.repeat).second)
@@ -242,7 +254,13 @@ private:
         return {.molecule = molecule_, .atoms = a_, .fudgeQq = forceField_.fudgeQq(), .location = location_};
     }
 
-    void addPairFromTypes() {
+    void addPairFromTypes(const Function& function) {
+        if (function.number == 2) {
+            warnings_.add(location_,
+                          "a pair of type 2 without parameters has no Lennard-Jones term, as in grompp; give its five "
+                          "parameters, or use type 1");
+            return terms().add(findFunction("pairs", "1", location_), {});
+        }
         const AtomType &a = *types_[a_[0]], &b = *types_[a_[1]];
         const std::optional<LennardJones> lj = forceField_.oneFour(a, b);
         if (!lj) missing("entry in [ pairtypes ], and gen-pairs is off,", std::array{a.name, b.name});
@@ -298,7 +316,6 @@ private:
     bool leapOrder_ = false;
     Location location_;           // of the line being read
     std::array<int32_t, 5> a_{};  // its atoms
-    std::string_view note_;       // its first word that is not a number
 };
 
 }  // namespace

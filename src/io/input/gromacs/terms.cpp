@@ -68,10 +68,12 @@ const Function& findFunction(std::string_view directive, std::string_view number
     location.fail("'{}' is not a function type of this directive", number);
 }
 
-Fields withoutNote(Fields fields, size_t first, const Location& location, Warnings& warnings) {
+Fields withoutNote(Fields fields, size_t first, size_t end, const Location& location, Warnings& warnings) {
     for (size_t i = first; i < fields.size(); i++) {
         // martinize writes the force constants of elastic networks so.
         if (const size_t star = fields[i].find('*'); star != fields[i].npos && toReal(fields[i].substr(0, star))) {
+            if (i + 1 < std::min(end, fields.size()))
+                location.fail("grompp would end the line at the star in '{}'; write the product", fields[i]);
             if (toReal(fields[i].substr(star + 1)) != 1 || i + 1 < fields.size())
                 warnings.add(location, "in '{}' nothing is multiplied: as in grompp, the line ends at the star",
                              fields[i]);
@@ -83,6 +85,11 @@ Fields withoutNote(Fields fields, size_t first, const Location& location, Warnin
         if (start != fields[i].npos && fields[i][start] >= '0' && fields[i][start] <= '9') continue;
         if (const std::string word = folded(fields[i]); word == "nan" || word == "inf")
             location.fail("'{}' is not a number", fields[i]);
+        if (std::ranges::any_of(fields[i], [](unsigned char c) { return c > 127; }) && i < end)
+            location.fail("'{}' is not a number: it has a character that is not ASCII, such as a typographic minus",
+                          fields[i]);
+        if (i < end)
+            location.fail("'{}' is neither a number nor a defined macro; a comment starts with ';'", fields[i]);
         warnings.add(location, "'{}' is neither a number nor a defined macro, so the line is ignored from there on",
                      fields[i]);
         fields.resize(i);

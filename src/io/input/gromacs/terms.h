@@ -21,8 +21,8 @@ const Function& findFunction(std::string_view directive, std::string_view number
 int32_t indexOf(const Function& function);
 
 // grompp reads a line's numbers until it meets a word, and ignores the rest. This does so from field `first` on, with a
-// warning.
-Fields withoutNote(Fields fields, size_t first, const Location& location, Warnings& warnings);
+// warning. A word before field `end` stands where a number belongs, and is refused: a default would take its place.
+Fields withoutNote(Fields fields, size_t first, size_t end, const Location& location, Warnings& warnings);
 
 using Parameters = std::array<double, 6>;
 Parameters readParameters(const Function& function, std::span<const std::string_view> fields, const Location& location);

@@ -67,6 +67,7 @@ private:
             if (!current_) header.location.fail("{} is outside any [ moleculetype ]", header.text);
             current_->push_back(std::move(section));
         } else if (directive == "intermolecularinteractions") {
+            if (!section.lines.empty()) section.lines[0]->location.fail("expected a directive, such as [ bonds ]");
             current_ = &intermolecular_;
         } else if (directive == "system") {
             if (!section.lines.empty()) topology_.title = section.lines[0]->text;
@@ -107,7 +108,7 @@ private:
     void addMolecules() {
         std::vector<Location> locations;
         for (const Line* line : wanted_) {
-            const Fields fields = withoutNote(split(line->text), 2, line->location, topology_.warnings);
+            const Fields fields = withoutNote(split(line->text), 2, 2, line->location, topology_.warnings);
             if (fields.size() != 2) line->location.fail("expected a molecule type and a count");
             const int32_t type = findType(fields[0], line->location);
             const int64_t count = line->location.integer(fields[1], 0, kMaxAtoms, "the number of molecules");
