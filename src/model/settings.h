@@ -15,7 +15,7 @@
 
 namespace tallymd {
 
-enum class Electrostatics { kPme, kReactionField };
+enum class Electrostatics { kPme, kReactionField, kCutoff };
 enum class ConstrainedBonds { kNone, kHydrogen, kAll };
 enum class WaterModel { kRigid, kFlexible };
 // How the references of position restraints follow the box: each with it, their centre of mass with it, or not at all.
@@ -50,6 +50,7 @@ struct Settings {
         std::optional<RestraintScaling> restraintScaling;  // unset: kAll, but from the starting box
         std::array<int, 3> replicate{1, 1, 1};
         std::optional<double> hydrogenMass;
+        double massRepartitionFactor = 1;
     } system;
 
     // All that is given must hold.
@@ -99,7 +100,8 @@ struct Settings {
         double timestep = 0.002;
         uint64_t seed = 1;
         std::optional<double> initialTemperature;
-        int64_t comInterval = 100;  // steps between removals of centre-of-mass motion; 0 means never
+        bool wholeStepVelocities = false;  // the start has v(0), and not leap-frog's v(-1/2)
+        int64_t comInterval = 100;         // steps between removals of centre-of-mass motion; 0 means never
     } dynamics;
 
     struct ThermostatSettings {

@@ -83,6 +83,12 @@ void tabulate(const Splitting& splitting, const Box& box, Mesh& mesh) {
 
 void planElectrostatics(const System& system, const Settings& settings, const Preferences& preferences, Plan& plan) {
     const bool charged = std::ranges::any_of(system.atoms, [](const Atom& atom) { return atom.charge != 0; });
+    if (settings.nonbonded.electrostatics == Electrostatics::kCutoff) {
+        // As in GROMACS, the shift acts on excluded pairs too, like a reaction field with a permittivity of 1.
+        plan.splitting = Splitting::reactionField(settings.nonbonded.cutoff, 1);
+        if (!settings.nonbonded.coulombShift) plan.splitting.series = {0, 0};
+        return;
+    }
     if (!charged || settings.nonbonded.electrostatics == Electrostatics::kReactionField) {
         plan.splitting = Splitting::reactionField(settings.nonbonded.cutoff,
                                                   settings.nonbonded.epsilonRf / settings.nonbonded.epsilonR);

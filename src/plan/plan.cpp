@@ -18,6 +18,8 @@ void checkBox(const Box& box, const Settings& settings) {
 
 std::string describeElectrostatics(const Plan& plan) {
     const Splitting& splitting = plan.splitting;
+    if (plan.nonbonded.electrostatics == Electrostatics::kCutoff)
+        return fmt::format("plain cut-off at {:g} nm", splitting.radius);
     if (!plan.mesh.used())
         return plan.volumeTerms.coulombSelf == 0 ? "none, as there are no charges"
                                                  : fmt::format("reaction field to {:g} nm", splitting.radius);

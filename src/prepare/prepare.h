@@ -35,6 +35,10 @@ double constrainPositions(const System& system, State& state);
 // be on the constraints. Throws Instability.
 double constrainVelocities(const System& system, double timestep, State& state);
 
+// Takes velocities of the same time as the positions half a step back, under these forces. Leap-frog then gives the
+// positions that velocity Verlet would. Throws Instability.
+void rewindVelocities(const System& system, const std::vector<Vec3>& forces, double timestep, State& state);
+
 // Draws Maxwell-Boltzmann velocities from plan.coupling.key, removes what goes against the constraints and the motion
 // of the centre of mass, and scales them to exactly `temperature`. The positions must be on the constraints.
 void drawVelocities(const System& system, const Plan& plan, double temperature, State& state);

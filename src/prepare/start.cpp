@@ -43,6 +43,16 @@ double constrainVelocities(const System& system, double timestep, State& state) 
     return removed / total;
 }
 
+void rewindVelocities(const System& system, const std::vector<Vec3>& forces, double timestep, State& state) {
+    state.velocities.resize(system.size());
+    std::vector<Vec3> move(system.size());
+    for (int i = 0; i < system.size(); i++)
+        if (const double mass = system.atoms[i].mass; mass > 0)
+            move[i] = -timestep * (state.velocities[i] - timestep / (2 * mass) * forces[i]);
+    Shake(system, Shake::Masses::kTrue).constrain(state.box, state.positions, move);
+    for (int i = 0; i < system.size(); i++) state.velocities[i] = (-1 / timestep) * move[i];
+}
+
 void drawVelocities(const System& system, const Plan& plan, double temperature, State& state) {
     const Random random(plan.coupling.key, Purpose::kVelocities, 0);
     std::vector<Vec3>& v = state.velocities;

@@ -169,7 +169,10 @@ bool Engine::prepare(const MinimiserProgress& progress) {
     say(temperature ? fmt::format("velocities: drawn at {} K", *temperature)
         : moving    ? "velocities: from " + job_.coordinatesOf(replica_).string()
                     : "velocities: none are given and no temperature is set, so the atoms start at rest");
-    if (moving && !temperature) {
+    if (settings.dynamics.wholeStepVelocities) {
+        load(state);
+        rewindVelocities(job_.system(), backend().evaluate().forces, settings.dynamics.timestep, state);
+    } else if (moving && !temperature) {
         const double removed = constrainVelocities(job_.system(), settings.dynamics.timestep, state);
         if (removed > 0)
             say(fmt::format("velocities: {:.1f}% of their kinetic energy went against the constraints, and was removed",

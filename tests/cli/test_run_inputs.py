@@ -63,10 +63,9 @@ class RunInputs(ProgramTest):
             for term in ("coulomb", "coulomb14"):
                 self.assertAlmostEqual(15 * medium[term], vacuum[term], delta=1e-7)
 
-    def test_a_substitution_is_a_warning_or_under_strict_an_error(self):
+    def test_a_substitution_is_a_note_or_under_strict_an_error(self):
         for words in (("energy", "2026.tpr", *ON_CPU), ("init", "2026.tpr")):
-            warnings = [line for line in self.call(*words).stderr.splitlines() if "warning" in line]
-            self.assertIn("Parrinello-Rahman is REPLACED by c-rescale", warnings[0])
+            self.assertRegex(self.call(*words).stderr, "note: .*Parrinello-Rahman is REPLACED by c-rescale")
             self.assertIn("use c-rescale", self.call(*words, "--strict", status=2).stderr)
 
     def test_init_gives_a_box_to_coordinates_without_one(self):

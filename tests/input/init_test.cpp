@@ -1,12 +1,14 @@
 // Suggested configs, and the translation of GROMACS's settings from .mdp and .tpr files.
 #include "src/io/init.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tests/input/files.h"
 
 namespace tallymd {
 namespace {
+
+std::string all(const Strings& lines) { return fmt::format("{}", fmt::join(lines, "\n")); }
 
 class Init : public Files {
 protected:
@@ -39,9 +41,9 @@ TEST_F(Init, SuggestsAConfigThatSuitsTheSystem) {
 }
 
 TEST_F(Init, TranslatesAnMdpFileAndListsWhatItLeaves) {
-    std::string notes;
-    for (const std::string& note : init("membrane.mdp").notes) notes += note;
-    EXPECT_TRUE(mentions(notes, {"membrane.mdp:16: tc_grps", "nstlist", "nstvout"}));
+    const InitResult result = init("membrane.mdp");
+    EXPECT_TRUE(mentions(all(result.warnings), {"membrane.mdp:16: tc_grps"}));
+    EXPECT_TRUE(mentions(all(result.notes), {"nstlist"}));
     const Settings s = settings();
     EXPECT_EQ(s.system.defines, (Strings{"FREE", "K=5"}));
     EXPECT_EQ((std::vector{s.nonbonded.cutoff, s.nonbonded.switchDistance, *s.pme.spacing, *s.pme.tolerance,
@@ -106,14 +108,14 @@ TEST_F(Init, ReportsEveryBlockerAtOnceWithItsRemedy) {
 TEST_F(Init, ReplacesOlderCouplingsUnlessStrict) {
     edit("membrane.mdp", " -DK=5", "");
     edit("membrane.mdp", "energygrps       =", "title = old\ndomain-decomposition = no\nSH =no\nnstpcouple = 7");
-    EXPECT_TRUE(init("membrane.mdp").warnings.empty());
+    const size_t warnings = init("membrane.mdp").warnings.size();
     edit("membrane.mdp", "V-rescale", "Nose-Hoover");
     edit("membrane.mdp", "0.1 0.1", "2.5 2.5");
     edit("membrane.mdp", "C-rescale", "Berendsen");
-    const Strings warnings = init("membrane.mdp").warnings;
-    ASSERT_EQ(warnings.size(), 2);
-    EXPECT_TRUE(mentions(warnings[0], {":15: tcoupl = Nose-Hoover is REPLACED by v-rescale", "1 ps"}));
-    EXPECT_TRUE(mentions(warnings[1], {":19: pcoupl = Berendsen is REPLACED by c-rescale", "4 ps"}));
+    const InitResult result = init("membrane.mdp");
+    EXPECT_EQ(result.warnings.size(), warnings);
+    EXPECT_TRUE(mentions(all(result.notes), {":15: tcoupl = Nose-Hoover is REPLACED by v-rescale", "1 ps"}));
+    EXPECT_TRUE(mentions(all(result.notes), {":19: pcoupl = Berendsen is REPLACED by c-rescale", "4 ps"}));
     const Settings s = settings();
     EXPECT_TRUE(s.thermostat.type == Thermostat::kVRescale && s.thermostat.tau == 1);
     EXPECT_TRUE(s.barostat.type == Barostat::kCRescale && s.barostat.tau == 4 && !s.barostat.interval);
@@ -127,12 +129,15 @@ TEST_F(Init, OnlyASeedOfMinusOneIsRandom) {
     init("a.mdp");
     EXPECT_EQ(settings().dynamics.seed, 4294967294);
     write("a.mdp", "gen-vel = yes");
-    EXPECT_TRUE(mentions(init("a.mdp").notes.at(0), {"gen-seed", "runs are deterministic"}));
+    init("a.mdp");
+    const uint64_t first = settings().dynamics.seed;
+    init("a.mdp");
+    EXPECT_NE(settings().dynamics.seed, first);
 }
 
 TEST_F(Init, OtherEwaldSumsBecomePme) {
     write("a.mdp", "coulombtype = P3M-AD");
-    EXPECT_TRUE(mentions(init("a.mdp").warnings.at(0), {"P3M-AD is REPLACED by PME"}));
+    EXPECT_TRUE(mentions(init("a.mdp").notes.at(0), {"P3M-AD is REPLACED by PME"}));
     EXPECT_EQ(settings().nonbonded.electrostatics, Electrostatics::kPme);
     write("a.mdp", "coulombtype = PME\npme-order = 8");
     EXPECT_TRUE(mentions(init("a.mdp").warnings.at(0), {"pme-order = 8 is REPLACED by 6"}));
@@ -266,12 +271,12 @@ TEST_F(Tpr, EveryVersionGivesTheSettingsOfItsMdp) {
                                         *s.thermostat.interval, s.output.energyInterval, s.output.trajectoryInterval}),
                   (std::vector<int64_t>{200, 17, 5, 5, 100, 50}));
         EXPECT_EQ(s.pme.grid, (std::array{24, 28, 32}));
-        EXPECT_TRUE(mentions(s.notes.at(1), {"neighbour list", "not carried over"}));
+        EXPECT_TRUE(mentions(all(s.notes), {"neighbour list", "Parrinello-Rahman is REPLACED"}));
         EXPECT_EQ(s.thermostat.schedule, (std::vector<std::array<double, 2>>{{0, 100}, {10, 310}}));
         EXPECT_TRUE(s.nonbonded.ljModifier == LjModifier::kForceSwitch && s.nonbonded.dispersionCorrection &&
                     s.barostat.semiIsotropic);
         const Input input = readInput(s);
-        EXPECT_TRUE(mentions(input.warnings.at(0), {"Parrinello-Rahman is REPLACED"}));
+        EXPECT_TRUE(mentions(all(input.warnings), {"tc-grps = CHN Rest_of_it is REPLACED"}));
         EXPECT_EQ(input.groups.atoms("Rest_of_it", ""), (std::vector{4, 5, 6, 7, 8, 9}));
         EXPECT_NEAR(input.state.velocities.at(2).x, 0.2, 1e-7);
         EXPECT_EQ(input.system.describe(7), "atom 8 (HW1 of SOL 3)");
@@ -290,13 +295,14 @@ TEST_F(Tpr, AbsentPhysicsIsRefusedByNameButItsSystemCanBeUsed) {
     EXPECT_TRUE(throwsWith([&] { readSettings(folder / "2026-field.tpr"); }, {"electric-field-z", "freezegrps"}));
     write("md.yaml", "system: {topology: 2026-field.tpr}");
     EXPECT_EQ(read().system.size(), 10);
-    EXPECT_TRUE(mentions(read({"system.defines=[POSRES]"}).warnings.at(0), {"system.defines has no effect"}));
+    EXPECT_TRUE(mentions(all(read().warnings), {"electric-field-z", "freezegrps", "only the config's settings"}));
+    EXPECT_TRUE(mentions(all(read({"system.defines=[POSRES]"}).warnings), {"system.defines has no effect"}));
 }
 
 TEST_F(Tpr, AnotherVersionIsRefusedByNumber) {
     std::string bytes = text("2026.tpr");
     const size_t version = bytes.find("release") - 13;
-    for (const auto& [number, remedy] : {std::pair(110, "gmx convert-tpr"), std::pair(139, "tallymd init")}) {
+    for (const auto& [number, remedy] : {std::pair(110, "echo 0 | gmx convert-tpr"), std::pair(139, "tallymd init")}) {
         bytes[version] = char(number);
         write("other.tpr", bytes);
         EXPECT_TRUE(throwsWith([&] { readSettings(folder / "other.tpr"); },

@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "kernels/physics/random.h"
+#include "src/io/input/gromacs/repartition.h"
 #include "src/io/input/limits.h"
 
 namespace tallymd::input {
@@ -154,22 +156,35 @@ struct Finisher {
         parts.constraints = std::move(unique);
     }
 
-    // A site may lie on its only parent without being excluded from it, if the two do not interact. The pair kernels
-    // would divide by their distance, so they get the exclusion, which changes no energy.
+    // A site may lie on a parent, or on another site of that parent, without being excluded from it if the two do not
+    // interact. The pair kernels would divide by their distance, so they get the exclusion, which changes no energy.
+    // Two that coincide when the atoms are at random positions always do.
     void excludeCoincident(const Topology& topology) {
-        std::map<int32_t, std::vector<int32_t>> lyingOn;
+        constexpr float kRounding = 1e-5f;
+        if (parts.sites.empty()) return;
+        const Lattice<float> box(Box{{1000, 0, 0}, {0, 1000, 0}, {0, 0, 1000}});
+        std::vector<Float3> x(parts.size());
+        for (int atom = 0; atom < parts.size(); atom++)
+            x[atom] = Random({}, Purpose::kMinimiser, 0).normals<float>(atom).vector;
+        std::map<int32_t, std::set<int32_t>> families;  // each parent with its sites
         for (const VirtualSite& site : parts.sites) {
             const auto [atom, i, j, k] = site.atoms;
-            if (i != j || i != k) continue;
-            std::vector<int32_t>& together = lyingOn.try_emplace(i, 1, i).first->second;
-            if (together.size() > kMaxExclusionsPerAtom)
-                location.fail("more than the limit of {} virtual sites lie on {}", kMaxExclusionsPerAtom, describe(i));
-            for (const int32_t other : together) {
-                const Atom &a = parts.atoms[atom], &b = parts.atoms[other];
-                const auto [c6, c12] = topology.lennardJones[a.type * topology.types + b.type];
-                if (c6 == 0 && c12 == 0 && a.charge * b.charge == 0) molecule.excluded.push_back({atom, other});
-            }
-            together.push_back(atom);
+            const VirtualSiteOf<float> rule{
+                .form = site.form, .a = float(site.a), .b = float(site.b), .c = float(site.c)};
+            x[atom] = SiteFrame(rule, {x[atom], x[i], x[j], x[k]}, box).position();
+            for (const int32_t parent : {i, j, k}) families[parent].insert({parent, atom});
+        }
+        for (const auto& [parent, family] : families) {
+            if (family.size() > kMaxExclusionsPerAtom)
+                location.fail("more than the limit of {} virtual sites are built on {}", kMaxExclusionsPerAtom,
+                              describe(parent));
+            for (const int32_t i : family)
+                for (const int32_t j : family) {
+                    if (i >= j || !(norm2(x[i] - x[j]) < kRounding * kRounding)) continue;
+                    const Atom &a = parts.atoms[i], &b = parts.atoms[j];
+                    const auto [c6, c12] = topology.lennardJones[a.type * topology.types + b.type];
+                    if (c6 == 0 && c12 == 0 && a.charge * b.charge == 0) molecule.excluded.push_back({i, j});
+                }
         }
     }
 
@@ -317,6 +332,7 @@ void append(System& system, const System& part, int64_t copies, int64_t firstRes
 }
 
 System assemble(Topology topology, const Settings& settings) {
+    repartitionMasses(topology, settings.system.massRepartitionFactor);
     for (Molecule& molecule : topology.molecules) {
         Finisher finisher{molecule, topology.names};
         finisher.checkMasses();

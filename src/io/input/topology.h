@@ -76,6 +76,7 @@ struct Topology {
     std::optional<Vec3> boxAngles = Vec3{90, 90, 90};  // for those that have only lengths; unset if unknown
     TermLists<BondedKinds> intermolecular;             // on the atoms of the whole system
     std::optional<RestraintTargets> targets;
+    double repartitionedBy = 1;  // the factor that grompp has applied to the masses of a .tpr
     NamedGroups groups;
     Warnings warnings;
     std::vector<Path> files;  // that were read

@@ -1,7 +1,9 @@
 // Reads each key of the schema from a config, and checks the rules between keys.
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 #include <random>
+#include <set>
 
 #include "src/io/input.h"
 #include "src/io/input/config/draft.h"
@@ -301,6 +303,11 @@ Settings checkedSettings(Config& config, const Path& file, const Path& folder, S
         system.coordinates = system.topology;
     }
     system.defines = plainDefines(system.defines);
+    for (const Path& path : std::set{system.topology, system.coordinates})
+        if (std::error_code error; isTpr(path) && path != file && exists(path, error))
+            std::ranges::move(unusedPhysicsOf(path, substitutions), std::back_inserter(settings.warnings));
+    if (system.hydrogenMass && system.massRepartitionFactor != 1)
+        config.locate("system.hydrogen_mass").fail("give system.hydrogen_mass or mass_repartition_factor, not both");
     checkForces(config, settings);
     checkSampling(config, settings);
     checkOutput(config, settings.output);

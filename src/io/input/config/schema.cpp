@@ -89,6 +89,12 @@ Keys systemKeys(Settings::SystemFiles& system) {
                  "Rigid water is left alone.",
          .absent = "unchanged",
          .example = "3.024"},
+        {.name = "system.mass_repartition_factor",
+         .type = real(1, 100),
+         .member = member(system.massRepartitionFactor),
+         .affects = kSystem,
+         .help = "GROMACS's rule, in place of `hydrogen_mass`. Every mass is raised to at least this many times the "
+                 "lightest, in water too."},
     };
 }
 
@@ -167,9 +173,10 @@ Keys nonbondedKeys(Settings::Nonbonded& nonbonded) {
          .unit = "nm",
          .help = "For Lennard-Jones and electrostatics. It is at most half the box's least width."},
         {.name = "nonbonded.electrostatics",
-         .type = choice({"pme", "reaction-field"}),
+         .type = choice({"pme", "reaction-field", "cut-off"}),
          .member = member(nonbonded.electrostatics),
-         .affects = kPhysics},
+         .affects = kPhysics,
+         .before = "pme"},
         {.name = "nonbonded.epsilon_r",
          .type = real(1e-6, 1e12),
          .member = member(nonbonded.epsilonR),
@@ -227,14 +234,16 @@ Keys pmeKeys(Settings::Pme& pme) {
          .affects = kPhysics,
          .help = "erfc(beta x cut-off).",
          .absent = "chosen",
-         .example = "1.0e-5"},
+         .example = "1.0e-5",
+         .before = "unset"},
         {.name = "pme.grid",
          .type = triple(4, kMaxGridSize),
          .member = member(pme.grid),
          .affects = kPhysics,
          .help = "Points along the three box vectors.",
          .absent = "chosen",
-         .example = "[64, 64, 64]"},
+         .example = "[64, 64, 64]",
+         .before = "unset"},
         {.name = "pme.spacing",
          .type = real(0.001, 10),
          .member = member(pme.spacing),
@@ -249,7 +258,8 @@ Keys pmeKeys(Settings::Pme& pme) {
          .affects = kPhysics,
          .help = "The order of the splines: 4, 5 or 6.",
          .absent = "chosen",
-         .example = "4"},
+         .example = "4",
+         .before = "unset"},
     };
 }
 
@@ -312,6 +322,11 @@ Keys dynamicsKeys(Settings::Dynamics& dynamics) {
                  "temperature.",
          .absent = "none",
          .example = "300"},
+        {.name = "dynamics.start_velocities",
+         .type = choice({"half-step", "whole-step"}),
+         .member = member(dynamics.wholeStepVelocities),
+         .help = "Whether the first velocities are half a step behind the positions, as leap-frog and tallymd write "
+                 "them, or of the same time, as velocity Verlet does."},
         {.name = "dynamics.com_interval",
          .type = integer(0),
          .member = member(dynamics.comInterval),

@@ -32,6 +32,9 @@ bool hasSeedOfTpr(const Settings& settings) {
 bool isChosen(const Key& key, const Settings& settings, const Identity& stored) {
     if (key.name == "dynamics.seed" && hasSeedOfTpr(settings)) return false;
     if (isTpr(settings.file) && !stored.contains(key.name)) return false;
+    // Version 1.1 left out the accuracy of P3M-AD and of two cut-offs, and shifted every plain cut-off.
+    if (isTpr(settings.file) && key.name.starts_with("pme.") && stored.at(key.name) == kUnset) return false;
+    if (isTpr(settings.file) && storedText(key) == "cut-off" && stored.at(key.name) == "reaction-field") return false;
     return settings.stated.contains(key.name);
 }
 

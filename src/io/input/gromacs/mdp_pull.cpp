@@ -67,7 +67,7 @@ std::string coordinate(Translator& mdp, const std::string& prefix) {
 
 void translatePull(Translator& mdp) {
     if (mdp.word("pull", "no yes") == "no") {
-        mdp.ignore("pull*");
+        mdp.ignore("pull-*");
         return;
     }
     const double count = mdp.number("pull-ncoords", 1);

@@ -1,5 +1,6 @@
 // The order of a .tpr's parts: header, box, topology, positions, velocities, settings.
 #include <algorithm>
+#include <sstream>
 
 #include "src/io/input/gromacs/tpr_file.h"
 #include "src/io/input/limits.h"
@@ -40,7 +41,7 @@ RunInput readTpr(const Path& path) {
     const int32_t atoms = file.count(12, "the number of atoms");
     if (atoms == 0 || atoms > kMaxAtoms) location.fail("has {} atoms, and the limit is {}", atoms, kMaxAtoms);
     const int32_t temperatureGroups = file.integer();
-    file.skip("ir");  // lambda
+    file.skip("ir");  // the lambda state, and lambda
     const bool hasSettings = file.flag(), hasTopology = file.flag(), hasPositions = file.flag();
     const bool hasVelocities = file.flag(), hasForces = file.flag(), hasBox = file.flag();
     if (!hasSettings || !hasTopology || !hasPositions || !hasBox)
@@ -49,17 +50,14 @@ RunInput readTpr(const Path& path) {
 
     const Box box{file.vector(), file.vector(), file.vector()};
     if (box.a.y != 0 || box.a.z != 0 || box.b.z != 0) file.damaged("the box");
-    file.skip("vvvvvv");  // its shape and velocity
-    file.skip("r", temperatureGroups);
+    file.skip("vvvvvv");                // the relative box, and the box's velocity under Parrinello-Rahman
+    file.skip("r", temperatureGroups);  // no longer used
 
-    RunInput run{.settings = {.file = path.string()}};
+    RunInput run{.settings = {.file = path.string(), .fromTpr = true}};
     TprRestraints restraints;
     readTprTopology(file, atoms, run, restraints);
     run.topology.files = {path};
     run.settings.blockers = run.unsupported;
-    run.settings.notes.push_back(location.say(
-        "its settings for the neighbour list, the constraint solver, the log and energy groups are not carried over; "
-        "the engine makes its own choices"));
 
     Coordinates& coordinates = run.coordinates;
     if (box.volume() != 0) coordinates.box = reduced(box, location);
@@ -67,7 +65,7 @@ RunInput readTpr(const Path& path) {
     if (hasVelocities) coordinates.velocities = readVectors(file, atoms);
     // grompp writes zeros where its input had none.
     if (std::ranges::all_of(coordinates.velocities, [](Vec3 v) { return v == Vec3{}; })) coordinates.velocities.clear();
-    if (hasForces) file.skip("v", atoms);
+    if (hasForces) file.skip("v", atoms);  // forces
 
     readTprSettings(file, run, restraints);
     if (!restraints.references.empty() && coordinates.box) {
@@ -75,6 +73,21 @@ RunInput readTpr(const Path& path) {
         run.topology.targets->box = *coordinates.box;
     }
     return run;
+}
+
+std::vector<std::string> unusedPhysicsOf(const Path& path, Substitutions substitutions) {
+    const RunInput run = readTpr(path);
+    try {
+        translate(run.settings, Substitutions::kWarn);
+    } catch (const InputError& refusal) {
+        if (substitutions == Substitutions::kRefuse) throw;
+        std::vector<std::string> warnings;
+        std::istringstream lines(refusal.what());
+        for (std::string line; std::getline(lines, line);)
+            warnings.push_back(fmt::format("{} (this run has only the config's settings)", trim(line)));
+        return warnings;
+    }
+    return {};
 }
 
 }  // namespace tallymd::input

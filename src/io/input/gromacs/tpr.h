@@ -10,14 +10,18 @@ namespace tallymd::input {
 struct RunInput {
     Topology topology;
     Coordinates coordinates;
-    // Only the options that bear on the engine. Its blockers include `unsupported`.
+    // Only the options that bear on the engine. Translating them refuses whatever `unsupported` names.
     Mdp settings;
-    // The terms that the topology had to leave out, each as a message. It must not be used unless there is none.
+    // Why the topology must not be used: terms that it had to leave out, and changes that grompp made to it.
     std::vector<std::string> unsupported;
 };
 
 inline bool isTpr(const Path& path) { return extensionOf(path) == ".tpr"; }
 
 RunInput readTpr(const Path& path);
+
+// For a .tpr that gives a config its topology or coordinates: a warning for each setting that would be refused if the
+// file ran as it is. Under --strict they are refused here too.
+std::vector<std::string> unusedPhysicsOf(const Path& path, Substitutions substitutions);
 
 }  // namespace tallymd::input

@@ -27,7 +27,7 @@ TprFile::TprFile(const Path& path) : name_(path.string()) {
     if (version_ < kTpr2018)
         location().fail(
             "was written by GROMACS {} in version {} of the format, and tallymd reads versions {} to {} (GROMACS 2018 "
-            "to 2026); rewrite it with one of those: gmx convert-tpr -s OLD.tpr -o NEW.tpr",
+            "to 2026); rewrite it with one of those: echo 0 | gmx convert-tpr -s OLD.tpr -o NEW.tpr",
             release, version_, int(kTpr2018), int(kTpr2026));
     if (version_ > kTpr2026)
         location().fail(

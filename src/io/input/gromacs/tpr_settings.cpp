@@ -1,5 +1,5 @@
-// The settings of a .tpr, turned back into the options of an .mdp file. Those with no bearing on the engine are
-// skipped.
+// The settings of a .tpr, turned back into the options of an .mdp file. A field that is skipped is named beside its
+// layout, and is among the harmless ones of mdp_options.h.
 #include <algorithm>
 #include <cmath>
 
@@ -14,7 +14,7 @@ public:
 
     void read(TprRestraints& restraints) {
         choice("pbc", "xyz no xy screw");
-        file_.skip("b");
+        file_.skip("b");  // periodic-molecules
         integration();
         nonbonded();
         coupling(restraints);
@@ -23,13 +23,14 @@ public:
         algorithms();
         if (file_.flag()) pull();
         if (stopsAt("awh", file_.flag()) || stopsAt("rotation", file_.flag())) return;
-        if (file_.flag()) file_.skip("i", file_.integer());  // interactive MD
+        if (file_.flag()) file_.skip("i", file_.integer());  // IMD-group
         groups();
         integer("nwall");
-        file_.skip("iriirrr");
-        if (stopsAt("swapcoords", file_.integer() != 0) || stopsAt("QMMM", file_.flag())) return;
-        file_.skip("iri");
-        modules("", 0);
+        file_.skip("iriirrr");  // wall-type, wall-r-linpot, two of wall-atomtype and of wall-density, wall-ewald-zfac
+        if (stopsAt("swapcoords", file_.integer() != 0)) return;
+        if (stopsAt("QMMM", file_.flag())) return altered("QM/MM");
+        file_.skip("iri");  // QMMMscheme, MMChargeScaleFactor, the number of QM groups
+        modules("", 0);     // a second tree follows, with the data of the modules that are active
     }
 
 private:
@@ -39,9 +40,12 @@ private:
     void integer(const std::string& name) { set(name, std::to_string(file_.integer())); }
     void real(const std::string& name) { set(name, file_.textOf(file_.real())); }
 
-    // Only a value other than 0 is set, so that the notes name only what was asked for.
-    void setUnlessZero(const std::string& name, double value) {
-        if (value != 0) set(name, fmt::format("{:.15g}", value));
+    // For these features grompp rewrites the topology, which then no longer describes the molecules by itself.
+    void altered(std::string_view feature) {
+        run_.unsupported.push_back(file_.location().say(
+            "was made for {}, for which grompp changes charges, exclusions and bonded terms; give the .top as the "
+            "topology, or run this system in GROMACS",
+            feature));
     }
 
     std::string nameOf(std::string_view names) {
@@ -73,85 +77,84 @@ private:
     }
 
     void integration() {
-        integrator_ = choice("integrator", "md steep cg bd sd2 nm l-bfgs tpi tpic sd md-vv md-vv-avek mimic");
+        if (choice("integrator", "md steep cg bd sd2 nm l-bfgs tpi tpic sd md-vv md-vv-avek mimic") == "mimic")
+            altered("QM/MM");
         set("nsteps", std::to_string(file_.longInteger()));
-        setUnlessZero("init-step", double(file_.longInteger()));
-        file_.skip("i");
+        set("init-step", std::to_string(file_.longInteger()));
+        file_.skip("i");  // simulation-part
         if (file_.since(kTprMultipleSteps) && file_.flag()) {
             set("mts", "yes");
-            file_.skip("ii", file_.integer());
+            file_.skip("ii", file_.integer());  // each level's forces and factor
         }
-        if (file_.since(kTprMassRepartition)) file_.skip("r");  // the masses hold it already
-        if (file_.since(kTprEnsembleTemperature)) file_.skip("ir");
-        file_.skip("i");
+        if (file_.since(kTprMassRepartition)) run_.topology.repartitionedBy = file_.real();
+        if (file_.since(kTprEnsembleTemperature)) {
+            choice("ensemble-temperature-setting", "not-available constant variable auto");
+            real("ensemble-temperature");
+        }
+        file_.skip("i");  // nstcalcenergy
         choice("cutoff-scheme", "Verlet group");
-        file_.skip("iiir");
+        file_.skip("iiir");  // ns-type, nstlist, a field no longer used, rtpi
         integer("nstcomm");
         choice("comm-mode", "linear angular none linear-acceleration-correction");
-        file_.skip("iii");
-        for (const char* name : {"nstxout", "nstvout", "nstfout"}) setUnlessZero(name, file_.integer());
-        integer("nstenergy");
-        setUnlessZero("nstxout-compressed", file_.integer());
-        setUnlessZero("tinit", file_.doubleReal());
+        file_.skip("iii");  // nstcgsteep, nbfgscorr, nstlog
+        for (const char* name : {"nstxout", "nstvout", "nstfout", "nstenergy", "nstxout-compressed"}) integer(name);
+        set("tinit", fmt::format("{:.15g}", file_.doubleReal()));
         set("dt", file_.textOf(file_.doubleReal()));
-        file_.skip("r");
+        real("compressed-x-precision");
     }
 
     void nonbonded() {
         constexpr std::string_view kModifiers =
             "potential-shift potential-shift none potential-switch exact-cutoff force-switch";
         real("verlet-buffer-tolerance");
-        if (file_.since(kTprPressureTolerance)) file_.skip("r");
-        file_.skip("ri");
-        const std::string type = choice("coulombtype",
-                                        "cut-off reaction-field generalized-reaction-field PME Ewald P3M-AD Poisson "
-                                        "switch shift user generalized-Born reaction-field-nec Encad-shift PME-user "
-                                        "PME-switch PME-user-switch reaction-field-zero FMM");
+        if (file_.since(kTprPressureTolerance)) file_.skip("r");  // verlet-buffer-pressure-tolerance
+        file_.skip("ri");                                         // rlist, nstcalclr
+        choice("coulombtype",
+               "cut-off reaction-field generalized-reaction-field PME Ewald P3M-AD Poisson switch shift user "
+               "generalized-Born reaction-field-nec Encad-shift PME-user PME-switch PME-user-switch "
+               "reaction-field-zero FMM");
         choice("coulomb-modifier", kModifiers);
-        file_.skip("r");
+        file_.skip("r");  // rcoulomb-switch
         real("rcoulomb");
         choice("vdwtype", "cut-off switch shift user Encad-shift PME");
         choice("vdw-modifier", kModifiers);
-        setUnlessZero("rvdw-switch", *toReal(reals(1)));
+        real("rvdw-switch");
         real("rvdw");
         choice("DispCorr", "no EnerPres Ener AllEnerPres AllEner");
         real("epsilon-r");
-        setUnlessZero("epsilon-rf", *toReal(reals(1)));
-        file_.skip("r");
+        real("epsilon-rf");
+        file_.skip("r");  // table-extension
         if (!file_.since(kTprNoImplicitSolvent)) {
-            file_.skip("iirr");
-            setUnlessZero("implicit-solvent", file_.integer());
-            file_.skip("rrrrrir");
+            file_.skip("iirr");  // gb-algorithm, nstgbradii, rgbradii, gb-saltconc
+            integer("implicit-solvent");
+            file_.skip("rrrrrir");  // five more gb options, sa-algorithm, sa-surface-tension
         }
-        file_.skip("r");  // the spacing, from which grompp has chosen the grid
+        file_.skip("r");  // fourierspacing, from which grompp has chosen the grid
         for (const char* name : {"fourier-nx", "fourier-ny", "fourier-nz", "pme-order"}) integer(name);
         real("ewald-rtol");
-        file_.skip("r");
+        file_.skip("r");  // ewald-rtol-lj
         choice("ewald-geometry", "3d 3dc");
         real("epsilon-surface");
-        file_.skip("ib");
-        if (type != "PME") forget("fourier-nx fourier-ny fourier-nz pme-order ewald-rtol ewald-geometry");
+        file_.skip("i");  // lj-pme-comb-rule
+        set("continuation", file_.flag() ? "yes" : "no");
     }
 
-    // Of a matrix, the diagonal counts.
+    // Only anisotropic coupling, which is refused, has anything off the diagonal.
     void diagonal(const std::string& name) {
         const Vec3 values{file_.vector().x, file_.vector().y, file_.vector().z};
         set(name, fmt::format("{} {} {}", file_.textOf(values.x), file_.textOf(values.y), file_.textOf(values.z)));
     }
 
     void coupling(TprRestraints& restraints) {
-        thermostat_ = choice("tcoupl", "no Berendsen Nose-Hoover Berendsen Andersen Andersen-massive V-rescale");
-        file_.skip("b");
+        choice("tcoupl", "no Berendsen Nose-Hoover Berendsen Andersen Andersen-massive V-rescale");
+        file_.skip("b");  // print-nose-hoover-chain-variables
         integer("nsttcouple");
-        if (thermostat_ != "V-rescale") forget("nsttcouple");
-        const std::string barostat = choice("pcoupl", "no Berendsen Parrinello-Rahman Berendsen MTTK C-rescale");
+        choice("pcoupl", "no Berendsen Parrinello-Rahman Berendsen MTTK C-rescale");
         choice("pcoupltype", "isotropic semiisotropic anisotropic surface-tension");
         integer("nstpcouple");
         real("tau-p");
         diagonal("ref-p");
         diagonal("compressibility");
-        if (barostat != "C-rescale") forget("nstpcouple");
-        if (barostat == "no") forget("pcoupltype tau-p ref-p compressibility");
 
         const std::string scaling = choice("refcoord-scaling", "no all com");
         restraints.scaling = scaling == "all"   ? RestraintScaling::kAll
@@ -160,34 +163,42 @@ private:
         restraints.centres.resize(file_.since(kTprSeveralCentres) ? file_.count(24, "the number of centres") : 1);
         for (Vec3& centre : restraints.centres) centre = file_.vector();
         file_.skip("v", std::ssize(restraints.centres));  // the B state
-        file_.skip("r");
+        file_.skip("r");                                  // shake-tol
     }
 
     // False if the file can be read no further.
     bool freeEnergy() {
         constexpr int kComponents = 7;
-        if (file_.integer() != 0) set("free-energy", "yes");
-        file_.skip("idd");
+        if (file_.integer() != 0) {
+            set("free-energy", "yes");
+            altered("free-energy perturbation or decoupling");
+        }
+        file_.skip("idd");  // init-lambda-state, init-lambda, delta-lambda
         const int32_t lambdas = file_.integer();
         for (int component = 0; component < kComponents && lambdas > 0; component++) {
-            file_.skip("d", lambdas);
-            file_.skip("b", kComponents);
+            file_.skip("d", lambdas);      // fep-lambdas, mass-lambdas and so on
+            file_.skip("b", kComponents);  // which of them have a dH/dl of their own
         }
-        file_.skip("rirrbiiiidi");
-        if (file_.since(kTprGapsys)) file_.skip("irrr");
-        file_.skip("i");
+        file_.skip("rirrb");                              // sc-alpha, sc-power, sc-r-power, sc-sigma, sc-coul
+        file_.skip("iiiidi");                             // nstdhdl, and five options of the dH/dl output
+        if (file_.since(kTprGapsys)) file_.skip("irrr");  // sc-function, and three sc-gapsys options
+        file_.skip("i");                                  // calc-lambda-neighbors
         return !stopsAt("simulated-tempering", file_.flag()) && !stopsAt("free-energy", file_.flag());
     }
 
     void algorithms() {
-        file_.skip("iibrrirrir");  // distance and orientation restraints, which are refused with their terms
+        // Distance and orientation restraints are refused with their terms.
+        file_.skip("iibrri");  // disre, disre-weighting, disre-mixed, disre-fc, disre-tau, nstdisreout
+        file_.skip("rri");     // orire-fc, orire-tau, nstorireout
+        file_.skip("r");       // emstep
         real("emtol");
-        if (integrator_ != "steep" && integrator_ != "cg" && integrator_ != "l-bfgs") forget("emtol");
-        file_.skip("biriirir");
+        file_.skip("bir");   // shake-sor, niter, fcstep
+        file_.skip("iiri");  // constraint-algorithm, lincs-order, lincs-warnangle, lincs-iter
+        file_.skip("r");     // bd-fric
         set("ld-seed", std::to_string(uint32_t(file_.longInteger())));  // one that grompp drew may be negative
         set("deform", reals(9));
         real("cos-acceleration");
-        file_.skip("iiiirrrr");
+        file_.skip("iiiirrrr");  // userint1 to userint4, userreal1 to userreal4
     }
 
     // Its groups have no names in the file, so they get some here.
@@ -246,12 +257,12 @@ private:
 
     void groups() {
         const int32_t temperatureGroups = file_.count(20, "the number of temperature groups");
-        file_.skip("i");
+        file_.skip("i");  // nh-chain-length
         const bool accelerates = !file_.since(kTprNoAcceleration) || file_.since(kTprAccelerationAgain);
         const int64_t accelerated = accelerates ? file_.count(12, "the number of accelerated groups") : 0;
         const int64_t frozen = file_.count(12, "the number of frozen groups");
         const int64_t energies = file_.count(4, "the number of energy groups");
-        file_.skip("r", temperatureGroups);
+        file_.skip("r", temperatureGroups);  // their degrees of freedom
         set("ref-t", reals(temperatureGroups));
         set("tau-t", reals(temperatureGroups));
         if (anyIntegers(3 * frozen)) set("freezegrps", "yes");
@@ -273,16 +284,22 @@ private:
             set("annealing-time", times);
             set("annealing-temp", temperatures);
         }
-        if (thermostat_ == "no" && integrator_ != "sd") forget("ref-t tau-t");
     }
 
-    // Newer modules keep their options in a tree. Those of note are an electric field, and a module that is active.
+    // Newer modules keep their options in a tree. One option of each turns it on, and the others are then moot.
     void modules(std::string_view parent, int depth) {
+        const Fields known = split(
+            "applied-forces electric-field density-guided-simulation qmmm-cp2k colvars nnpot fast-multipole-method "
+            "fmm");
         for (int32_t left = file_.count(5, "the number of a module's options"); left > 0; left--) {
             const std::string_view key = file_.string();
+            if (depth < 2 && std::ranges::count(known, key) == 0)
+                file_.location().fail("holds options of the unknown module '{}'; use a released GROMACS", key);
             if (!isOn(key, depth)) continue;
             if (key == "E0") set(fmt::format("electric-field-{}", parent), "yes");
-            if (key == "active") set(fmt::format("{}-active", parent), "yes");
+            if (key == "active" || key == "backend") set(fmt::format("{}-{}", parent, key), "yes");
+            if (key == "active" && parent == "qmmm-cp2k") altered("QM/MM");
+            if (key == "active" && parent == "nnpot") altered("a neural-network potential");
         }
     }
 
@@ -295,7 +312,7 @@ private:
             case 'A':
                 for (int32_t left = file_.count(2, "the length of a list"); left > 0; left--) isOn(key, depth + 1);
                 return false;
-            case 's': return !file_.string().empty();
+            case 's': return file_.string() != "inactive";
             case 'b': return file_.flag();
             case 'i': return file_.integer() != 0;
             case 'l': return file_.longInteger() != 0;
@@ -307,7 +324,6 @@ private:
 
     TprFile& file_;
     RunInput& run_;
-    std::string integrator_, thermostat_;
 };
 
 }  // namespace

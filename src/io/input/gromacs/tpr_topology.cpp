@@ -22,13 +22,15 @@ public:
         for (int32_t type = 0; type < types; type++) readMoleculeType();
         readBlocks(atoms, restraints);
         if (file_.flag()) readIntermolecular(atoms);
-        if (!file_.since(kTprNoAtomTypes))
+        if (!file_.since(kTprNoAtomTypes))  // each atom type's atomic number and implicit-solvent parameters
             file_.skip(file_.since(kTprNoImplicitSolvent) ? "i" : "rrrirr", file_.integer());
         readMaps();
         const std::vector<uint8_t> centreGroups = readGroups(atoms);
         for (TprRestraints::Reference& reference : restraints.references)
             reference.group = centreGroups.empty() ? 0 : centreGroups[reference.atom];
-        if (file_.since(kTprExclusionGroup)) file_.skip("i", file_.longInteger());  // QM/MM's, which is refused
+        const int64_t excluded = file_.since(kTprExclusionGroup) ? file_.longInteger() : 0;
+        file_.skip("i", excluded);  // atoms that are all excluded from each other
+        if (excluded > 0) refuse(file_.location(), "QM/MM or neural-network region");
         dropUnusedTypes();
     }
 
@@ -60,7 +62,7 @@ private:
             const std::string_view layout = interactions_[entry.interaction].layout;
             const size_t kept = std::min(layout.size(), entry.values.size());
             for (size_t i = 0; i < kept; i++) entry.values[i] = layout[i] == 'i' ? file_.integer() : file_.real();
-            file_.skip(layout.substr(kept));
+            file_.skip(layout.substr(kept));  // the B state, or the reference of a position restraint
         }
         for (int32_t pair = 0; pair < types * types; pair++) {
             const std::string_view form = interactions_[entries_[pair].interaction].directive;
@@ -83,7 +85,7 @@ private:
         molecule.where = file_.location().say("molecule type {}", name());
         readAtoms(molecule);
         readTerms(molecule, molecule.parts.size());
-        file_.skip("i", file_.count(4, "the number of charge groups") + int64_t(1));
+        file_.skip("i", file_.count(4, "the number of charge groups") + int64_t(1));  // charge groups
         readExclusions(molecule);
         identifyHydrogens(molecule, topology_);
         for (auto& bond : molecule.chemicalBonds)
@@ -101,7 +103,7 @@ private:
             file_.skip("rr");  // the B state
             atom.type = file_.shortInteger();
             if (atom.type < 0 || atom.type >= topology_.types) file_.damaged("an atom's type");
-            file_.shortInteger();
+            file_.shortInteger();  // the type in the B state
             if (file_.integer() == kShell) unsupported_.back().insert("shell particle");
             atom.residueNumber = file_.index(residues.size(), "an atom's residue");
             molecule.atomicNumbers.push_back(file_.integer());
@@ -135,7 +137,7 @@ private:
             if (!function || function->parameters < 0 || (intermolecular && !Intermolecular::allows(*function))) {
                 if (interaction.directive != kImplicitSolvent)  // the settings say whether it is used
                     unsupported_.back().insert(function ? function->name : interaction.directive);
-                file_.skip("i", length);
+                file_.skip("i", length);  // the terms
                 continue;
             }
             for (int32_t term = 0; term < length / (interaction.atoms + 1); term++)
@@ -205,7 +207,7 @@ private:
             const System& parts = topology_.molecules[type].parts;
             const int64_t size = count * parts.size();
             if (first + size > atoms) file_.damaged("a block's number of molecules");
-            file_.skip("i");
+            file_.skip("i");  // the atoms in one molecule
             std::vector<Vec3> references(file_.count(12, "the number of restraint references"));
             for (Vec3& reference : references) reference = file_.vector();
             file_.skip("v", file_.integer());  // the B state
@@ -254,8 +256,8 @@ private:
 
     // Ten options, such as tc-grps, each divide the atoms among some named groups. Returns the division of comm-grps.
     std::vector<uint8_t> readGroups(int32_t atoms) {
-        constexpr std::string_view kOptions[] = {"tc-grps",           "", "", "", "", "", "comm-grps",
-                                                 "compressed-x-grps", "", ""};
+        constexpr std::string_view kOptions[] = {"tc-grps",   "energygrps",        "", "", "", "",
+                                                 "comm-grps", "compressed-x-grps", "", ""};
         std::array<std::vector<int32_t>, std::size(kOptions)> numbers;
         for (std::vector<int32_t>& list : numbers) {
             list.resize(file_.index(257, "a number of groups"));

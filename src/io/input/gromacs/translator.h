@@ -16,23 +16,34 @@ public:
     // Each of these marks the option as used, and blames it for any fault in the next value that is set.
     std::string text(std::string_view name, std::string_view otherwise = "");
     double number(std::string_view name, double otherwise);
+    int64_t integer(std::string_view name, int64_t otherwise);
     // One value for each group or axis. If there is none, the file is refused.
     std::vector<double> numbers(std::string_view name);
     // One of the blank-separated `choices`, as it is written there. The first is the default, and stands in for a
     // value that is refused.
     std::string word(std::string_view name, std::string_view choices, std::string_view absent = "");
 
-    // The engine's clock starts at 0, and GROMACS's here. The options stay unused, so that they get their note.
+    // The engine's clock starts at 0, and GROMACS's here.
     double startTime();
 
     void set(const std::string& key, const std::string& yaml) { draft.values[key] = {.yaml = yaml, .source = source_}; }
     void set(const std::string& key, double value) { set(key, fmt::format("{:.15g}", value)); }
 
+    // What is to be said of an option that is not carried over as it is. --strict refuses all but `note`.
     void note(std::string_view name, std::string_view why);
-    void substitute(std::string_view name, std::string_view replacement, std::string_view remedy);
+    // A note: the replacement serves the same purpose as well.
+    void substitute(std::string_view name, std::string_view replacement, std::string_view remedy) {
+        replace(name, replacement, remedy, draft.notes);
+    }
+    // A warning: the replacement changes the physics.
+    void approximate(std::string_view name, std::string_view replacement, std::string_view remedy) {
+        replace(name, replacement, remedy, draft.warnings);
+    }
+    // A warning: output is lost.
+    void omit(std::string_view name, std::string_view why);
     void refuse(std::string_view name, std::string_view why, std::string_view remedy);
 
-    // More options that have no effect with these settings. A star ends a prefix.
+    // More options that have no effect with these settings. They are written as in mdp_options.h.
     void ignore(std::string_view names) { ignored_ += fmt::format("{} ", names); }
 
     // Accounts for the options that nothing used. Throws if any option was refused.
@@ -44,7 +55,8 @@ private:
     Location locationOf(std::string_view name) const;
     double real(std::string_view name, std::string_view field, double standIn);
     std::string describe(std::string_view name);
-    void refuseIfOn(const std::string& key, std::string_view physics);
+    void replace(std::string_view name, std::string_view replacement, std::string_view remedy,
+                 std::vector<std::string>& messages);
 
     const Mdp& mdp_;
     Substitutions substitutions_;

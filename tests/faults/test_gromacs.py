@@ -1,0 +1,205 @@
+"""GROMACS's options and columns mean what they mean to grompp, by every route. The energies are GROMACS 2026.3's."""
+
+import json
+import shutil
+from pathlib import Path
+
+from program import ON_CPU, ProgramTest
+
+HERE = Path(__file__).resolve().parent
+THERMOSTAT = "tcoupl = v-rescale\ntc-grps = System\ntau-t = 1\nref-t = 300\n"
+BAROSTAT = "pcoupl = c-rescale\nref-p = 1\ncompressibility = 4.5e-5\n"
+UNCOUPLED = ("--set=barostat=null", "--set=thermostat=null")
+MINUS = "\N{MINUS SIGN}"
+
+
+def lines_with(level, done):
+    return "\n".join(line for line in done.stderr.splitlines() if f"{level}:" in line)
+
+
+class GromacsTest(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(HERE / "gromacs", self.folder, dirs_exist_ok=True)
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text, encoding="utf-8")
+
+    def edit(self, name, old, new):
+        text = (self.folder / name).read_text(encoding="utf-8")
+        self.assertIn(old, text)
+        self.write(name, text.replace(old, new, 1))
+
+    def init(self, system, mdp, *words, status=0):
+        self.write("md.mdp", mdp)
+        done = self.call("init", f"{system}.top", f"{system}.gro", "--mdp", "md.mdp", *words, status=status)
+        self.write("md.yaml", done.stdout)
+        return done
+
+    def energy(self, backend="reference", config="md.yaml"):
+        return json.loads(self.call("energy", config, "--json", "--threads=1", f"--backend={backend}").stdout)["energy"]
+
+    def run_config(self, config="md.yaml", *words):
+        self.call("run", config, *ON_CPU, "--output=out", "--overwrite", *words)
+        return self.rows()
+
+
+class Options(GromacsTest):
+    def test_an_unshifted_cut_off_is_not_shifted(self):
+        self.init("ions", "coulomb-modifier = none")
+        for backend in ("reference", "cpu", "emulated32"):
+            self.assertAlmostEqual(self.energy(backend)["coulomb"], 0, delta=1e-4)
+        self.edit("ions.gro", "2.200", "1.400")
+        for backend in ("reference", "cpu", "emulated32"):
+            self.assertAlmostEqual(self.energy(backend)["coulomb"], -138.935458 / 0.4, delta=1e-3)
+
+    def test_the_old_order_of_the_permittivities_is_exchanged(self):
+        self.edit("ions.gro", "2.200", "1.400")
+        done = self.init("ions", "coulombtype = reaction-field\nepsilon-r = 54\nepsilon-rf = 1")
+        self.assertIn("epsilon-r = 54", lines_with("warning", done))
+        self.assertAlmostEqual(self.energy()["coulomb"], -358.148, delta=0.01)
+
+    def test_velocity_verlet_gives_the_positions_of_gromacs(self):
+        mdp = "nsteps = 3\ndt = 0.002\nnstenergy = 1\ncomm-mode = none\n"
+        for options, bonds in (
+            ("integrator = md-vv", (60.0887, 20.1779)),
+            ("integrator = md-vv\ncontinuation = yes", (43.0218, 5.8800)),
+            ("integrator = md-vv-avek", (43.0218, 5.8800)),
+        ):
+            self.init("spring", mdp + options)
+            for row, bond in zip(self.run_config()[1:], bonds):
+                self.assertAlmostEqual(float(row["bond"]), bond, delta=0.01, msg=options)
+
+    def seed(self, options):
+        config = self.init("ions", THERMOSTAT + options).stdout
+        return next(line.split()[1] for line in config.splitlines() if line.startswith("  seed:"))
+
+    def test_a_seed_of_minus_one_is_drawn_anew(self):
+        drawn = "gen-vel = yes\n"
+        for options in ("", drawn, drawn + "ld-seed = 5", drawn + "gen-seed = 5\nld-seed = -1"):
+            self.assertNotEqual(self.seed(options), self.seed(options), options)
+
+    def test_both_seeds_count(self):
+        pairs = ((1, 1), (1, 2), (2, 1), (2, 2), (1, 1))
+        seeds = [self.seed(f"gen-vel = yes\ngen-seed = {a}\nld-seed = {b}") for a, b in pairs]
+        self.assertEqual(len(set(seeds)), 4)
+        self.assertEqual(seeds[0], seeds[4])
+
+    def test_a_misspelt_or_contradictory_option_is_refused(self):
+        for options in (
+            "fourier-spacng = 0.1",
+            "ewald-rtoll = 1e-6",
+            "compressed-x-grp = A",
+            "annealing-temps = 300",
+            "colvars-activ = true",
+            "pulling = yes",
+            "salt = 0.15",
+            "nsteps = 2.000",
+            "nstxtcout = 10\nnstxout-compressed = 20",
+            "vdw-modifier = potential-switch\nvdwtype = shift",
+            "tc-grps = A B\ntcoupl = v-rescale\ntau-t = 1\nref-t = 300",
+            "ensemble-temperature = 350\nensemble-temperature-setting = constant\n" + THERMOSTAT + BAROSTAT,
+        ):
+            self.assertIn(
+                options.split()[0].replace("nstxtcout", "duplicated"), self.init("ions", options, status=2).stderr
+            )
+
+    def test_a_pull_coordinate_beyond_the_count_is_refused(self):
+        mdp = "pull = yes\npull-ngroups = 2\npull-group1-name = A\npull-group2-name = B\npull-coord1-groups = 1 2\n"
+        self.assertIn("beyond pull-ncoords", self.init("ions", mdp + "pull-coord2-groups = 2 1", status=2).stderr)
+
+    def test_the_level_of_a_message_follows_the_harm(self):
+        for level, name, options in (
+            ("note", "tcoupl", THERMOSTAT.replace("v-rescale", "nose-hoover")),
+            ("note", "pcoupl", THERMOSTAT + BAROSTAT.replace("c-rescale", "parrinello-rahman")),
+            ("warning", "tc-grps", "tcoupl = v-rescale\ntc-grps = A B\ntau-t = 1 1\nref-t = 300 300"),
+            ("warning", "comm-grps", "comm-grps = A B"),
+            ("warning", "energygrps", "energygrps = A B"),
+            ("warning", "tinit", "tinit = 100"),
+            ("warning", "nstxout", "integrator = steep\nnstxout = 1"),
+        ):
+            done = self.init("ions", options)
+            self.assertIn(f"{name} = ", lines_with(level, done))
+            self.assertEqual(lines_with("warning", done) != "", level == "warning")
+            self.assertIn(f"{name} = ", self.init("ions", options, "--strict", status=2).stderr)
+
+    def test_the_accuracy_of_the_mesh_is_kept(self):
+        for options, spacing in (("coulombtype = P3M-AD", 0.1), ("coulombtype = PME\nrcoulomb = 1.25", 0.08)):
+            config = self.init("ions", options + "\newald-rtol = 1e-7\nfourierspacing = 0.1").stdout
+            self.assertIn("  tolerance: 1e-07 ", config)
+            self.assertIn(f"  spacing: {spacing} ", config)
+
+
+class Routes(GromacsTest):
+    def test_an_mdp_and_its_tpr_give_one_run(self):
+        self.init("ligand", (self.folder / "routes.mdp").read_text())
+        settings, energies = [], []
+        for config in ("md.yaml", "routes.tpr"):
+            self.run_config(config)
+            settings.append(json.loads(self.files()["run.json"])["settings"])
+            # The noise follows the last bit of the positions, which a .tpr rounds.
+            energies.append(self.run_config(config, *UNCOUPLED)[-1])
+        for section in ("nonbonded", "dynamics", "thermostat", "barostat", "output"):
+            self.assertEqual(settings[0][section], settings[1][section])
+        keys = ("trajectory_interval", "trr_position_interval", "trr_velocity_interval")
+        self.assertEqual([settings[0]["output"][key] for key in keys], [5, 10, 20])
+        for column in ("potential", "kinetic"):
+            self.assertAlmostEqual(float(energies[0][column]), float(energies[1][column]), delta=0.02)
+
+    def test_masses_are_repartitioned_once(self):
+        self.write("md.yaml", self.call("init", "routes.tpr", "--mdp", "routes.mdp").stdout)
+        self.assertEqual(self.run_config()[1]["kinetic"], self.run_config("routes.tpr")[1]["kinetic"])
+
+    def test_a_topology_that_grompp_altered_is_refused(self):
+        self.write("md.mdp", "nsteps = 0")
+        for name, feature in (("qmmm.tpr", "QM/MM"), ("decoupled.tpr", "free-energy")):
+            self.write("md.yaml", f"system: {{topology: {name}}}")
+            for words in (("energy", name), ("energy", "md.yaml"), ("init", name), ("init", name, "--mdp", "md.mdp")):
+                self.assertIn(feature, self.call(*words, status=2).stderr)
+
+    def test_a_slab_correction_is_never_dropped_silently(self):
+        self.assertIn("slab correction", self.call("energy", "slab.tpr", status=2).stderr)
+        for system in ("topology: slab.tpr", "topology: ions.top, coordinates: slab.tpr"):
+            self.write("md.yaml", f"system: {{{system}}}")
+            self.assertIn("slab correction", lines_with("warning", self.call("energy", "md.yaml", *ON_CPU)))
+            self.assertIn("slab correction", self.call("energy", "md.yaml", "--strict", status=2).stderr)
+
+
+class Topologies(GromacsTest):
+    def test_text_never_leaves_a_default_in_a_numeric_column(self):
+        shutil.copytree(HERE / "peers_accept", self.folder, dirs_exist_ok=True)
+        types = "[ bondtypes ]\nHC CT 1 0.1 1000\n[ moleculetype ]"
+        sound = (self.folder / "topol.top").read_text().replace("[ moleculetype ]", types)
+        sound = sound.replace('#include "ff.itp', (self.folder / "ff.itp").read_text().strip())
+        sound = sound.replace("[ system ]", "[ exclusions ]\n1 4 5\n[ system ]")
+        sound = sound.replace("O1 1 -0.65", "O1 1 -0.65 16")
+        for line in ("1 2 yes 0.5 0.8333", "4 OH 1 MOL O1 1 -0.65 16", "1 2 1 0.109 284512", "1 4 5"):
+            fields = line.split()
+            for column in (i for i, field in enumerate(fields) if field[-1].isdigit() and field != "O1"):
+                for text in (MINUS + "1", "l.5"):
+                    broken = " ".join([*fields[:column], text, *fields[column + 1 :]])
+                    self.write("topol.top", sound.replace(f"\n{line}\n", f"\n{broken}\n"))
+                    self.assertRegex(self.call("energy", "md.yaml", status=2).stderr, r"topol.top:\d+: ", broken)
+
+    def test_a_missing_column_does_not_make_the_mass_a_charge(self):
+        self.edit("ions.top", "1 A 1 A A 1 1", "1 A 1 A A 0.5 40")
+        self.assertIn("charge group", self.init("ions", "nsteps = 0", status=2).stderr)
+
+    def test_a_misspelt_type_in_a_pair_override_is_named(self):
+        self.edit("ions.top", "[ moleculetype ]", "[ nonbond_params ]\nA a 1 0.3 1\n[ moleculetype ]")
+        self.assertIn("'a' is not in [ atomtypes ]", lines_with("warning", self.init("ions", "nsteps = 0")))
+
+    def test_a_pair_of_type_2_without_parameters_has_no_lennard_jones(self):
+        shutil.copytree(HERE / "peers_accept", self.folder, dirs_exist_ok=True)
+        self.edit("topol.top", "[ pairs ]\n1 4 1", "[ pairs ]\n1 4 2")
+        energy = self.energy()
+        self.assertAlmostEqual(energy["lj14"], -0.022052, delta=1e-5)
+        self.assertAlmostEqual(energy["coulomb14"], -74.75003, delta=1e-3)
+
+    def test_sites_that_do_not_interact_may_share_a_point(self):
+        sound = (self.folder / "sites.top").read_text()
+        for construction in ("5 1 1 2 3", "5 2 3 1 2", "[ virtual_sites3 ]\n5 2 3 1 1 0.33333333 0.33333333"):
+            self.write("sites.top", sound.replace("5 1 1 2 3", construction))
+            self.init("sites", "coulombtype = reaction-field\nrcoulomb = 1.1\nrvdw = 1.1")
+            for backend in ("cpu", "emulated32"):
+                self.assertAlmostEqual(self.energy(backend)["lj"], -22.4903, delta=0.005)
