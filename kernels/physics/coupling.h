@@ -35,9 +35,10 @@ struct CouplingParameters {
     double timestep = 0;
     int64_t degreesOfFreedom = 0;
     double totalMass = 0;
-    double temperature = 0;     // of the thermostat; the barostat's noise uses it too
-    double thermostatTime = 0;  // tau of v-rescale
-    double friction = 0;        // of Langevin dynamics, 1/ps; 0 means none
+    Vec3 momentumAxes{1, 1, 1};  // 1 on each axis along which the motion of the centre of mass is removed
+    double temperature = 0;      // of the thermostat; the barostat's noise uses it too
+    double thermostatTime = 0;   // tau of v-rescale
+    double friction = 0;         // of Langevin dynamics, 1/ps; 0 means none
     double pressure = 0, barostatTime = 0, compressibility = 0;
     bool semiIsotropic = false;  // x and y scale together, z by itself
 };
@@ -105,7 +106,7 @@ TALLY_INLINE Scaling couple(const CouplingParameters& coupling, const Schedule& 
     const double before = trace(sums.kineticAfter);
     double kinetic = before;
     if (Schedule::due(schedule.momentum, step)) {
-        scaling.drift = (1 / coupling.totalMass) * sums.momentum;
+        scaling.drift = (1 / coupling.totalMass) * times(coupling.momentumAxes, sums.momentum);
         kinetic -= dot(scaling.drift, sums.momentum) / 2;
     }
     if (Schedule::due(schedule.thermostat, step) && kinetic > 0) {

@@ -20,6 +20,8 @@ enum class ConstrainedBonds { kNone, kHydrogen, kAll };
 enum class WaterModel { kRigid, kFlexible };
 // How the references of position restraints follow the box: each with it, their centre of mass with it, or not at all.
 enum class RestraintScaling { kAll, kCentreOfMass, kNone };
+// Whose rules say which atoms a group's name stands for.
+enum class GroupNames { kTallymd, kGromacs };
 // kGaussian uses the other PME settings exactly. Under kAuto they only state the accuracy that is wanted.
 enum class PmeSplitting { kGaussian, kAuto };
 enum class Thermostat { kNone, kVRescale, kLangevin };
@@ -35,6 +37,8 @@ struct Accumulation {
 };
 
 struct Settings {
+    static constexpr int kInputVersion = 2;
+
     std::filesystem::path file;                // the config itself, for messages
     std::vector<std::string> warnings, notes;  // from translating the settings of a .tpr
     std::set<std::string> stated;              // the keys that the config or an override gives a value
@@ -47,16 +51,22 @@ struct Settings {
         std::vector<std::string> defines;
         std::vector<std::filesystem::path> includePaths;
         std::optional<std::filesystem::path> restraintReference;
-        std::optional<RestraintScaling> restraintScaling;  // unset: kAll, but from the starting box
+        std::optional<RestraintScaling> restraintScaling;  // unset: each molecule's centre, from the starting box
+        std::vector<std::string> restraintComGroups;
+        GroupNames groupNames = GroupNames::kTallymd;
+        int inputVersion = kInputVersion;  // 1 for a run that began with release 1.0 or 1.1
         std::array<int, 3> replicate{1, 1, 1};
         std::optional<double> hydrogenMass;
         double massRepartitionFactor = 1;
     } system;
 
-    // All that is given must hold.
+    // An atom must match every member that is not empty.
     struct Selection {
         std::vector<std::string> atoms, residues;  // numbers and ranges, from 1
+        std::vector<std::string> indices;          // of atoms, from 0
+        std::vector<std::string> resids;           // the files' own residue numbers
         std::vector<std::string> names, residueNames;
+        std::vector<std::string> within, leftOut;  // other groups
         bool heavy = false;
     };
     std::map<std::string, Selection> groups;

@@ -57,13 +57,17 @@ void planCoupling(const System& system, const Settings& settings, Plan& plan) {
     const bool langevin = thermostat.type == Thermostat::kLangevin;
     schedule.record = settings.output.energyInterval;
     schedule.pull = system.pull.used() ? settings.output.pullInterval : 0;
-    // Friction and position restraints act on the centre of mass, so its motion is then a real degree of freedom.
-    schedule.momentum = langevin || system.hasPositionRestraints() ? 0 : settings.dynamics.comInterval;
+    // Friction and position restraints act on the centre of mass, so its motion along their axes is a real degree of
+    // freedom.
+    coupling.momentumAxes = Vec3{1, 1, 1} - system.restrainedAxes();
+    if (langevin || (settings.system.inputVersion == 1 && system.hasPositionRestraints())) coupling.momentumAxes = {};
+    const auto freeAxes = int64_t(trace(coupling.momentumAxes));
+    schedule.momentum = freeAxes > 0 ? settings.dynamics.comInterval : 0;
 
     coupling.key.seed = settings.dynamics.seed;
     coupling.timestep = timestep;
     for (const Atom& atom : system.atoms) coupling.totalMass += atom.mass;
-    coupling.degreesOfFreedom = std::max<int64_t>(0, degreesOfFreedom(system) - (schedule.momentum > 0 ? 3 : 0));
+    coupling.degreesOfFreedom = std::max<int64_t>(0, degreesOfFreedom(system) - (schedule.momentum > 0 ? freeAxes : 0));
     coupling.temperature = thermostat.temperature;
     coupling.thermostatTime = thermostat.tau;
     coupling.friction = langevin ? 1 / thermostat.tau : 0;

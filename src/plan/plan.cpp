@@ -16,6 +16,14 @@ void checkBox(const Box& box, const Settings& settings) {
                                  cutoff, width, std::floor(width * 500) / 1000));
 }
 
+std::string describeRemoval(const Plan& plan) {
+    if (plan.schedule.momentum == 0) return "kept";
+    std::string axes;
+    for (int d = 0; d < 3; d++)
+        if (plan.coupling.momentumAxes[d] != 0) axes += fmt::format("{}{}", axes.empty() ? "" : " and ", "xyz"[d]);
+    return trace(plan.coupling.momentumAxes) == 3 ? "removed" : "removed along " + axes;
+}
+
 std::string describeElectrostatics(const Plan& plan) {
     const Splitting& splitting = plan.splitting;
     if (plan.nonbonded.electrostatics == Electrostatics::kCutoff)
@@ -69,7 +77,7 @@ std::vector<std::string> describe(const Plan& plan) {
                         plan.schedule.search, plan.schedule.search == 1 ? "" : "s", plan.list.coulomb,
                         plan.list.lennardJones),
             fmt::format("Degrees of freedom: {}, with the motion of the centre of mass {}",
-                        plan.coupling.degreesOfFreedom, plan.schedule.momentum > 0 ? "removed" : "kept")};
+                        plan.coupling.degreesOfFreedom, describeRemoval(plan))};
 }
 
 }  // namespace tallymd

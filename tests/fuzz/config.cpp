@@ -1,8 +1,8 @@
 // libFuzzer target for settings: each input is tried as a config, with a --set after a form feed, as an .mdp file
 // and as an index file.
 #include "src/io/input.h"
+#include "src/io/input/gromacs/index.h"
 #include "src/io/input/gromacs/mdp.h"
-#include "src/io/input/selection.h"
 #include "tests/fuzz/scratch.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -15,9 +15,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     fuzz::tolerateRefusal([&] { settingsAsJson(readSettings(file, overrides)); });
     fuzz::tolerateRefusal(
         [&] { input::settingsOf(input::translate(input::readMdp(file), Substitutions(size % 2)), file); });
-    fuzz::tolerateRefusal([&] {
-        input::Warnings warnings;
-        input::readIndex(file, 100, warnings);
-    });
+    fuzz::tolerateRefusal([&] { input::readIndex(file, 100); });
     return 0;
 }

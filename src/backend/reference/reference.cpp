@@ -184,7 +184,7 @@ private:
     void removeMomentum() {
         Vec3 drift;
         for (int i = 0; i < system_.size(); i++) drift += mass(i) / plan_.coupling.totalMass * state_.velocities[i];
-        for (Vec3& v : state_.velocities) v -= drift;
+        for (Vec3& v : state_.velocities) v -= times(plan_.coupling.momentumAxes, drift);
     }
 
     // Equation A7 of Bussi, Donadio and Parrinello (2007).

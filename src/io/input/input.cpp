@@ -2,6 +2,7 @@
 #include "src/io/input.h"
 
 #include "src/io/input/coordinates.h"
+#include "src/io/input/gromacs/index.h"
 #include "src/io/input/gromacs/tpr.h"
 #include "src/io/input/limits.h"
 #include "src/io/input/openmm/openmm.h"
@@ -56,13 +57,10 @@ Topology readTopology(const Settings& settings, Coordinates& own) {
 Input inputOf(Topology topology, const Settings& settings) {
     Input input{.warnings = topology.warnings.lines(), .files = topology.files};
     input.warnings.insert(input.warnings.begin(), settings.warnings.begin(), settings.warnings.end());
-    if (settings.system.index) input.files.push_back(*settings.system.index);
     const std::vector<bool> hydrogen = hydrogensOf(topology);
     NamedGroups own = std::move(topology.groups);
     input.system = assemble(std::move(topology), settings);
-    Warnings warnings;
-    input.groups = defineGroups(input.system, hydrogen, std::move(own), settings, warnings);
-    for (const std::string& line : warnings.lines()) input.warnings.push_back(line);
+    defineGroups(input, hydrogen, std::move(own), settings);
     return input;
 }
 
@@ -126,10 +124,26 @@ Box chooseBox(const Coordinates& coordinates, const Topology& topology, const Se
 
 std::vector<int32_t> trajectoryAtomsOf(const Input& input, const Settings& settings) {
     if (!settings.output.trajectoryGroup) return {};
+    // Releases 1.0 and 1.1 wrote every atom for a .tpr with several compressed-x-grps.
+    if (settings.system.inputVersion == 1 && settings.output.trajectoryGroup == kJoinedTrajectoryGroups) return {};
     std::vector<int32_t> atoms = input.groups.atoms(*settings.output.trajectoryGroup,
                                                     Location{settings.file.native()}.say("output.trajectory_group"));
     if (std::ssize(atoms) == input.system.size()) atoms.clear();
     return atoms;
+}
+
+void noteGroups(Input& input, const Settings& settings) {
+    for (size_t i = 0; i < settings.restraints.size(); i++) {
+        const Settings::Restraint& restraint = settings.restraints[i];
+        noteGroup(input, restraint.group,
+                  fmt::format("restraints.{}, with {:g} kJ/mol/nm^2, holds", i, restraint.forceConstant));
+    }
+    if (input.system.hasPositionRestraints())
+        for (const std::string& name : settings.system.restraintComGroups)
+            noteGroup(input, name, "the restraints' targets have a centre for");
+    for (const Settings::PullSettings& pull : settings.pull)
+        for (const std::string& name : pull.groups) noteGroup(input, name, "pulling acts on");
+    if (!input.trajectoryAtoms.empty()) noteGroup(input, *settings.output.trajectoryGroup, "the trajectory holds");
 }
 
 }  // namespace
@@ -173,6 +187,7 @@ Input readInput(const Settings& settings) {
     input.groups.copies = int32_t(copies);
     input.system.pull = pullOf(input, settings);
     input.trajectoryAtoms = trajectoryAtomsOf(input, settings);
+    noteGroups(input, settings);
     return input;
 }
 

@@ -66,6 +66,7 @@ void replicate(System& system, State& state, std::array<int, 3> copies, const Lo
     const Lattice<double> cell(state.box);
     State large;
     large.box = reduced({double(copies[0]) * cell.a, double(copies[1]) * cell.b, double(copies[2]) * cell.c}, location);
+    repeat(system, count, location);
     large.positions.reserve(count * state.positions.size());
     large.velocities.reserve(count * state.velocities.size());
     for (int z = 0; z < copies[2]; z++)
@@ -75,8 +76,6 @@ void replicate(System& system, State& state, std::array<int, 3> copies, const Lo
                 for (const Vec3& position : state.positions) large.positions.push_back(position + shift);
                 large.velocities.insert(large.velocities.end(), state.velocities.begin(), state.velocities.end());
             }
-
-    repeat(system, count, location);
 
     // Each copy of a restrained atom keeps the original's displacement from its target, and its offset.
     const Lattice<double> lattice(large.box);

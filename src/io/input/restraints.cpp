@@ -4,13 +4,20 @@
 
 #include "src/io/input/coordinates.h"
 #include "src/io/input/limits.h"
+#include "src/io/input/residues.h"
+#include "src/io/input/selection.h"
+#include "src/io/output/molecules.h"
 
 namespace tallymd::input {
 namespace {
 
+// A target is a point that scales with the box, plus an offset that does not.
 struct Reference {
-    std::vector<Vec3> positions;
-    Box box;  // the one that the positions are relative to
+    std::vector<Vec3> positions;  // of every atom
+    Box box;                      // the one that the positions are relative to
+    Box writtenIn;                // the one whose boundaries may split their molecules
+    bool wrapped = false;         // the file is a checkpoint, which does not keep a molecule's periodic image
+    std::vector<Vec3> scaled;     // for each atom, the point that scales
 };
 
 bool differ(const Box& a, const Box& b) {
@@ -18,17 +25,23 @@ bool differ(const Box& a, const Box& b) {
     return norm(a.a - b.a) + norm(a.b - b.b) + norm(a.c - b.c) > kRounding;
 }
 
-// A reference may stop after the last restrained atom, as one without the solvent does.
+// A reference file may stop after the last restrained atom, as one without the solvent does.
 Reference readReference(Input& input, const Settings::SystemFiles& files) {
+    Reference reference{.positions = input.state.positions,
+                        .box = input.state.box,
+                        .writtenIn = input.state.box,
+                        .wrapped = extensionOf(files.restraintReference.value_or(files.coordinates)) == ".ckpt"};
+    if (!files.restraintReference) return reference;
     const System& system = input.system;
     const Location location{files.restraintReference->native()};
-    Coordinates file = readCoordinates(*files.restraintReference);
+    const Coordinates file = readCoordinates(*files.restraintReference);
     const size_t atoms = file.positions.size();
     bool covered = atoms <= input.state.positions.size();
     forEachPositionRestraint(system, [&](const auto& restraint) { covered &= size_t(restraint.atoms[0]) < atoms; });
     if (!covered) location.fail("has {} atoms, but {} has {}", atoms, files.topology.native(), system.size());
+    std::ranges::copy(file.positions, reference.positions.begin());
+    reference.writtenIn = file.box.value_or(input.state.box);
 
-    Reference reference{.positions = std::move(file.positions), .box = input.state.box};
     const auto warn = [&](const char* format, const auto&... arguments) {
         input.warnings.push_back(location.say(format, arguments...));
     };
@@ -40,20 +53,139 @@ Reference readReference(Input& input, const Settings::SystemFiles& files) {
         warn("has {} atoms, which are taken to be the first of the {} in {}", atoms, system.size(),
              files.topology.native());
     if (!files.restraintScaling) {
-        if (file.box && differ(*file.box, input.state.box))
+        if (differ(reference.writtenIn, input.state.box))
             warn(
                 "has another box than the coordinates, and its positions are used as written; "
                 "system.restraint_scaling: all or com would scale them");
     } else if (files.restraintScaling != RestraintScaling::kNone) {
         if (!file.box) warn("has no complete box, so its positions are taken to lie in that of the coordinates");
-        reference.box = file.box.value_or(input.state.box);
+        reference.box = reference.writtenIn;
     }
     return reference;
 }
 
-// The first `own` harmonic restraints and all flat-bottomed ones are the topology's, and count only within the ranges.
-Vec3 centreOfMass(const System& system, const std::vector<Vec3>& positions, size_t own,
-                  const std::vector<AtomRange>& ranges, const Location& location) {
+std::vector<int32_t> restrainedAtoms(const System& system) {
+    std::vector<int32_t> atoms;
+    forEachPositionRestraint(system, [&](const auto& restraint) { atoms.push_back(restraint.atoms[0]); });
+    std::ranges::sort(atoms);
+    atoms.erase(std::unique(atoms.begin(), atoms.end()), atoms.end());
+    return atoms;
+}
+
+void addGroupRestraints(Input& input, const Settings& settings) {
+    const Location config{settings.file.native()};
+    const auto atomsOf = [&](size_t i) {
+        return input.groups.atoms(settings.restraints[i].group, config.say("restraints.{}.group", i));
+    };
+    int64_t count = restraintCount(input.system);
+    for (size_t i = 0; i < settings.restraints.size(); i++) {
+        count += std::ssize(atomsOf(i));
+        if (count > kMaxAtoms) config.fail("there are more position restraints than the limit of {}", kMaxAtoms);
+    }
+    for (size_t i = 0; i < settings.restraints.size(); i++) {
+        const double k = settings.restraints[i].forceConstant;
+        for (const int32_t atom : atomsOf(i)) {
+            const bool skipped = settings.system.inputVersion == 1 && input.system.atoms[atom].mass == 0;
+            if (k > 0 && !skipped) input.system.terms<PositionRestraint>().push_back({.atoms = {atom}, .k = {k, k, k}});
+        }
+    }
+}
+
+// Joins the molecules that the boundary splits, which a change of the box would otherwise tear apart. Returns a number
+// for each atom's molecule. A molecule that is bonded to its own periodic image stretches with the box, so each of its
+// atoms counts as a molecule.
+std::vector<int32_t> joinMolecules(const System& system, Reference& reference) {
+    const Molecules molecules(system);
+    std::vector<Vec3> whole = reference.positions;
+    molecules.makeWhole(reference.writtenIn, whole);
+    std::vector<int32_t> first = molecules.firstAtoms();
+    const double near = reference.writtenIn.minWidth() / 2;
+    const Lattice<double> lattice(reference.writtenIn);
+    std::vector<bool> periodic(system.size()), split(system.size());
+    const auto findPeriodic = [&](const auto& bonds) {
+        for (const auto& bond : bonds) {
+            const Vec3 d = whole[bond.atoms[1]] - whole[bond.atoms[0]];
+            if (norm(lattice.nearest(d) - d) > near) periodic[first[bond.atoms[0]]] = true;
+        }
+    };
+    forEachType(BondedKinds{}, [&]<class Kind>(int, Kind) {
+        if constexpr (kIsBond<Kind>) findPeriodic(system.terms<Kind>());
+    });
+    findPeriodic(system.constraints);
+    const auto shiftOf = [&](int32_t atom) { return whole[atom] - reference.positions[atom]; };
+    for (int32_t atom = 0; atom < system.size(); atom++)
+        if (norm(shiftOf(atom) - shiftOf(first[atom])) > near) split[first[atom]] = true;
+    for (int32_t atom = 0; atom < system.size(); atom++) {
+        if (periodic[first[atom]])
+            first[atom] = atom;
+        else if (split[first[atom]] || reference.wrapped)
+            reference.positions[atom] = whole[atom];
+    }
+    return first;
+}
+
+// For each atom a number for its group in system.restraint_com_groups, or for the rest, within its copy of the system.
+std::vector<int32_t> centreGroups(const Input& input, const Settings& settings) {
+    const std::string where = Location{settings.file.native()}.say("system.restraint_com_groups");
+    const std::vector<std::string>& names = settings.system.restraintComGroups;
+    const auto rest = int32_t(names.size());
+    std::vector<int32_t> groupOf(input.system.size(), rest);
+    for (int32_t group = 0; group < rest; group++)
+        for (const int32_t atom : input.groups.atoms(names[group], where)) {
+            if (groupOf[atom] != rest)
+                Location{where}.fail("{} is in both '{}' and '{}'", input.system.describe(atom), names[groupOf[atom]],
+                                     names[group]);
+            groupOf[atom] = group;
+        }
+    for (int32_t atom = 0; atom < input.system.size(); atom++)
+        groupOf[atom] += atom / input.groups.atomsPerCopy * (rest + 1);
+    return groupOf;
+}
+
+// For each restrained atom, the centre of mass of the restrained atoms in its part. Each counts once, as in GROMACS.
+// A part that has only virtual sites takes their mean position.
+std::vector<Vec3> centresOfParts(const System& system, const std::vector<Vec3>& positions,
+                                 const std::vector<int32_t>& partOf) {
+    struct Sums {
+        Vec3 weighted, plain;
+        double mass = 0, count = 0;
+    };
+    std::vector<Sums> parts(std::ranges::max(partOf) + 1);
+    const std::vector<int32_t> atoms = restrainedAtoms(system);
+    for (const int32_t atom : atoms) {
+        Sums& part = parts[partOf[atom]];
+        part.weighted += system.atoms[atom].mass * positions[atom];
+        part.mass += system.atoms[atom].mass;
+        part.plain += positions[atom];
+        part.count++;
+    }
+    std::vector<Vec3> centres(system.size());
+    for (const int32_t atom : atoms) {
+        const Sums& part = parts[partOf[atom]];
+        centres[atom] = part.mass > 0 ? (1 / part.mass) * part.weighted : (1 / part.count) * part.plain;
+    }
+    return centres;
+}
+
+// Finds the points that scale. With no scaling given, they are the centres of the molecules.
+void findScaledPoints(const Input& input, const Settings& settings, std::optional<RestraintScaling> scaling,
+                      Reference& reference) {
+    if (scaling == RestraintScaling::kAll) {
+        reference.scaled = reference.positions;
+        return;
+    }
+    const std::vector<int32_t> molecules = joinMolecules(input.system, reference);
+    if (scaling == RestraintScaling::kNone)
+        reference.scaled.assign(input.system.size(), {});
+    else
+        reference.scaled =
+            centresOfParts(input.system, reference.positions, scaling ? centreGroups(input, settings) : molecules);
+}
+
+// The one centre of input version 1. The first `own` harmonic restraints and all flat-bottomed ones are the
+// topology's, and count only within the ranges.
+Vec3 centreOfVersion1(const System& system, const std::vector<Vec3>& positions, size_t own,
+                      const std::vector<AtomRange>& ranges) {
     const auto inRange = [&](int atom) {
         const auto range = std::partition_point(ranges.begin(), ranges.end(),
                                                 [&](const AtomRange& other) { return other.end <= atom; });
@@ -72,31 +204,16 @@ Vec3 centreOfMass(const System& system, const std::vector<Vec3>& positions, size
         if (i >= own || inRange(atom)) add(atom);
     }
     for (const FlatBottomedRestraint& restraint : system.terms<FlatBottomedRestraint>())
-        if (!harmonic[restraint.atoms[0]] && inRange(restraint.atoms[0])) add(restraint.atoms[0]);  // as in GROMACS
-    if (mass == 0) location.fail("system.restraint_scaling is com, but the restrained atoms have no mass");
-    return (1 / mass) * sum;
+        if (!harmonic[restraint.atoms[0]] && inRange(restraint.atoms[0])) add(restraint.atoms[0]);
+    return mass > 0 ? (1 / mass) * sum : sum;
 }
 
-void addGroupRestraints(Input& input, const Settings& settings) {
-    const Location config{settings.file.native()};
-    auto& restraints = input.system.terms<PositionRestraint>();
-    for (size_t i = 0; i < settings.restraints.size(); i++) {
-        const auto& [group, k] = settings.restraints[i];
-        const std::vector<int32_t> atoms = input.groups.atoms(group, config.say("restraints.{}.group", i));
-        if (restraints.size() + atoms.size() > kMaxAtoms)
-            config.fail("there are more position restraints than the limit of {}", kMaxAtoms);
-        for (const int32_t atom : atoms)
-            if (k > 0 && input.system.atoms[atom].mass > 0) restraints.push_back({.atoms = {atom}, .k = {k, k, k}});
-    }
-}
-
-// `centre` is what the target follows under kCentreOfMass.
-void anchor(auto& restraint, Vec3 target, Vec3 centre, RestraintScaling scaling, const Lattice<double>& lattice) {
-    const Vec3 scaled = scaling == RestraintScaling::kAll            ? target
-                        : scaling == RestraintScaling::kCentreOfMass ? centre
-                                                                     : Vec3{};
-    restraint.reference = lattice.fractional(scaled);
-    restraint.offset = target - scaled;
+const char* describeScaling(std::optional<RestraintScaling> scaling, const Settings& settings) {
+    if (!scaling) return "the centre of each molecule's targets scales with the box";
+    if (scaling == RestraintScaling::kAll) return "each target scales with the box";
+    if (scaling == RestraintScaling::kNone) return "they do not follow the box";
+    return settings.system.restraintComGroups.empty() ? "their centre of mass scales with the box"
+                                                      : "the centre of each group's targets scales with the box";
 }
 
 }  // namespace
@@ -117,38 +234,58 @@ std::vector<AtomRange> centreAtoms(const Topology& topology) {
 void restrain(Input& input, const Settings& settings, const TopologyRestraints& own) {
     const Settings::SystemFiles& files = settings.system;
     const Location config{settings.file.native()};
-    const bool stored = own.targets && !files.restraintReference;
-    forEachPositionRestraint(input.system, [&](const auto& restraint) {
-        if (stored && !own.targets->byAtom.contains(restraint.atoms[0]))
-            config.fail("the restraints of {} have targets for one copy only; give system.restraint_reference",
-                        files.topology.native());
-    });
+    const RestraintTargets* stored = own.targets && !files.restraintReference ? &*own.targets : nullptr;
+    const std::vector<int32_t> ownAtoms = restrainedAtoms(input.system);
+    if (stored && !std::ranges::all_of(ownAtoms, [&](int32_t atom) { return stored->byAtom.contains(atom); }))
+        config.fail("the restraints of {} have targets for one copy only; give system.restraint_reference",
+                    files.topology.native());
     const size_t ownCount = input.system.terms<PositionRestraint>().size();
     addGroupRestraints(input, settings);
-    const Reference file = files.restraintReference ? readReference(input, files) : Reference{.box = input.state.box};
+    if (!input.system.hasPositionRestraints() && !files.restraintReference) return;
+    Reference file = readReference(input, files);
     if (!input.system.hasPositionRestraints()) return;
-    const std::vector<Vec3>& positions = files.restraintReference ? file.positions : input.state.positions;
 
-    const RestraintScaling scaling =
-        files.restraintScaling.value_or(stored ? own.targets->scaling : RestraintScaling::kAll);
+    const bool version1 = files.inputVersion == 1;
+    std::optional<RestraintScaling> scaling = files.restraintScaling;
+    if (!scaling && stored) scaling = stored->scaling;
+    if (!scaling && version1) scaling = RestraintScaling::kAll;
     if (scaling == RestraintScaling::kNone && settings.barostat.type != Barostat::kNone)
         input.warnings.push_back(
             config.say("the position restraints do not follow the box, which distorts the pressure under a barostat; "
-                       "system.restraint_scaling: com or all avoids that"));
-    const Vec3 centre = scaling == RestraintScaling::kCentreOfMass
-                            ? centreOfMass(input.system, positions, ownCount, own.centre, config)
-                            : Vec3{};
-    const Lattice<double> lattice(file.box);
-    const Lattice<double> storedLattice(stored ? own.targets->box : file.box);
+                       "system.restraint_scaling: com avoids that"));
+    const auto scale = [&](Reference& reference) {
+        if (!version1 || scaling == RestraintScaling::kAll)
+            return findScaledPoints(input, settings, scaling, reference);
+        const Vec3 centre = centreOfVersion1(input.system, file.positions, ownCount, own.centre);
+        reference.scaled.assign(input.system.size(), scaling == RestraintScaling::kNone ? Vec3{} : centre);
+    };
+
+    // A .tpr holds the targets of its own restraints. Its centres stand, unless it took them over split molecules.
+    Reference tpr;
+    if (stored) {
+        tpr = {.positions = file.positions, .box = stored->box, .writtenIn = stored->box};
+        for (const auto& [atom, target] : stored->byAtom) tpr.positions[atom] = target.position;
+        scale(tpr);
+        const auto unmoved = [&](int32_t atom) { return tpr.positions[atom] == stored->byAtom.at(atom).position; };
+        if (scaling == RestraintScaling::kCentreOfMass && std::ranges::all_of(ownAtoms, unmoved))
+            for (const auto& [atom, target] : stored->byAtom)
+                tpr.scaled[atom] = target.centre.value_or(tpr.scaled[atom]);
+    }
+    scale(file);
     forEachPositionRestraint(input.system, [&](auto& restraint) {
-        const int atom = restraint.atoms[0];
-        if (stored && own.targets->byAtom.contains(atom)) {
-            const RestraintTargets::Target& target = own.targets->byAtom.at(atom);
-            anchor(restraint, target.position, target.centre.value_or(centre), scaling, storedLattice);
-        } else {
-            anchor(restraint, positions[atom], centre, scaling, lattice);
-        }
+        const int32_t atom = restraint.atoms[0];
+        const Reference& reference = stored && std::ranges::binary_search(ownAtoms, atom) ? tpr : file;
+        restraint.reference = Lattice<double>(reference.box).fractional(reference.scaled[atom]);
+        restraint.offset = reference.positions[atom] - reference.scaled[atom];
     });
+
+    if (!ownAtoms.empty())
+        input.notes.push_back(
+            fmt::format("{} restrains {}{}", files.topology.native(), describeAtoms(input.system, ownAtoms),
+                        input.groups.copies == 1 && files.replicate != std::array{1, 1, 1} ? " in each copy" : ""));
+    const Path& source = stored ? files.topology : files.restraintReference.value_or(files.coordinates);
+    input.notes.push_back(fmt::format("the restraints' targets are from {}, and {}", source.native(),
+                                      describeScaling(scaling, settings)));
 }
 
 }  // namespace tallymd::input

@@ -11,8 +11,8 @@ struct AtomRange {
     int64_t first, end;
 };
 
-// The atoms whose restraints decide the centre under `restraint_scaling: com`. As in GROMACS, of consecutive molecules
-// of one type only the first counts.
+// The atoms whose restraints decide the centre under `restraint_scaling: com` in input version 1. As in GROMACS 2022,
+// of consecutive molecules of one type only the first counts.
 std::vector<AtomRange> centreAtoms(const Topology& topology);
 
 // What the topology says about its own restraints.

@@ -220,10 +220,21 @@ void mergeTypes(Topology& topology, System& system) {
 
 // Grows geometrically, so that many short blocks take linear time too.
 template <class T>
-void makeRoom(std::vector<T>& list, int64_t more, const Location& location) {
+void makeRoom(std::vector<T>& list, int64_t more) {
     const size_t size = list.size() + more;
-    if (size > kMaxTerms) location.fail("the system has more than the limit of {} terms of one kind", kMaxTerms);
     if (size > list.capacity()) list.reserve(std::max(size, list.size() * 3 / 2));
+}
+
+void checkLimits(const System& system, const System& part, int64_t copies, const Location& location) {
+    const auto check = [&](int64_t had, int64_t each, int64_t limit, const char* what) {
+        if (each > 0 && copies > (limit - had) / each)
+            location.fail("the system would have more {} than the limit of {}", what, limit);
+    };
+    check(system.size(), part.size(), kMaxAtoms, "atoms");
+    check(restraintCount(system), restraintCount(part), kMaxAtoms, "position restraints");
+    check(std::ssize(system.exclusions.partners), std::ssize(part.exclusions.partners), kMaxTerms, "exclusions");
+    forEachTermList(
+        [&](auto list) { check(std::ssize(list(system)), std::ssize(list(part)), kMaxTerms, "terms of one kind"); });
 }
 
 }  // namespace
@@ -307,13 +318,18 @@ Exclusions adjacencyLists(int atoms, const std::vector<AtomPair>& pairs) {
     return lists;
 }
 
+int64_t restraintCount(const System& system) {
+    return std::ssize(system.terms<PositionRestraint>()) + std::ssize(system.terms<FlatBottomedRestraint>());
+}
+
 void append(System& system, const System& part, int64_t copies, int64_t firstResidueShift, int64_t residueStep,
             const Location& location) {
+    checkLimits(system, part, copies, location);
     const int64_t first = system.size();
     Exclusions& exclusions = system.exclusions;
-    makeRoom(exclusions.partners, copies * part.exclusions.partners.size(), location);
-    makeRoom(exclusions.start, copies * part.size(), location);
-    makeRoom(system.atoms, copies * part.size(), location);
+    makeRoom(exclusions.partners, copies * part.exclusions.partners.size());
+    makeRoom(exclusions.start, copies * part.size());
+    makeRoom(system.atoms, copies * part.size());
     for (int64_t copy = 0; copy < copies; copy++) {
         const int32_t offset = system.size();
         for (int atom = 0; atom < part.size(); atom++) {
@@ -324,7 +340,7 @@ void append(System& system, const System& part, int64_t copies, int64_t firstRes
         }
     }
     forEachTermList([&](auto list) {
-        makeRoom(list(system), copies * list(part).size(), location);
+        makeRoom(list(system), copies * list(part).size());
         for (int64_t copy = 0; copy < copies; copy++)
             for (const auto& term : list(part))
                 for (int32_t& atom : list(system).emplace_back(term).atoms) atom += int32_t(first + copy * part.size());

@@ -48,7 +48,7 @@ struct Molecule {
     void eraseBonds(const std::function<bool(int, int32_t, AtomPair)>& erased);
 };
 
-// The targets that a topology file holds for the atoms that it restrains.
+// The targets that a topology file holds for the atoms of the molecules that it restrains.
 struct RestraintTargets {
     struct Target {
         Vec3 position;
@@ -99,6 +99,8 @@ void repeat(System& system, int64_t copies, const Location& location);
 // Appends copies of the atoms and terms of `part`. Each copy's residue numbers are `residueStep` above the last one's.
 void append(System& system, const System& part, int64_t copies, int64_t firstResidueShift, int64_t residueStep,
             const Location& location);
+
+int64_t restraintCount(const System& system);  // of position restraints of both kinds
 
 // Calls visit(list) for every list of terms that name atoms, where list(system) is that list.
 template <class Visit>

@@ -51,6 +51,12 @@ Molecules::Molecules(const System& system) {
     }
 }
 
+std::vector<int32_t> Molecules::firstAtoms() const {
+    std::vector<int32_t> first(links_.size());
+    for (const auto [atom, parent] : links_) first[atom] = atom == parent ? atom : first[parent];
+    return first;
+}
+
 void Molecules::makeWhole(const Box& box, std::vector<Vec3>& positions, Image image) const {
     const Lattice<double> lattice(box);
     const double near = box.minWidth() / 2;

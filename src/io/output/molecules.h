@@ -16,6 +16,8 @@ public:
     enum class Image { kCentred, kOfFirstAtom };
     // Moves atoms by box vectors, so that each molecule is whole.
     void makeWhole(const Box& box, std::vector<Vec3>& positions, Image image = Image::kCentred) const;
+    // For each atom, the first atom of its molecule.
+    std::vector<int32_t> firstAtoms() const;
 
 private:
     struct Link {

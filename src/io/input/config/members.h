@@ -66,6 +66,11 @@ Member member(T& target) {
             .set = [&target](const Value& value) { assign(target, value); }};
 }
 
+// A list that counts as not set while it is empty.
+inline Member wordsOrUnset(Words& target) {
+    return {.get = [&target] { return target.empty() ? Value{} : Value(target); }, .set = member(target).set};
+}
+
 // A member of a section that may be absent.
 template <class Section, class T>
 Member member(std::optional<Section>& section, T Section::*field) {

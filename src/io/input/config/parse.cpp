@@ -114,7 +114,7 @@ struct Parser {
     }
 
     const Words& ranges() const {
-        parseRanges(join(list(), " "), entry.location, key.name);
+        parseRanges(join(list(), " "), int64_t(key.type.min), entry.location, key.name);
         return entry.items;
     }
 
@@ -309,6 +309,7 @@ Settings checkedSettings(Config& config, const Path& file, const Path& folder, S
     if (system.hydrogenMass && system.massRepartitionFactor != 1)
         config.locate("system.hydrogen_mass").fail("give system.hydrogen_mass or mass_repartition_factor, not both");
     checkForces(config, settings);
+    checkGroups(config, settings);
     checkSampling(config, settings);
     checkOutput(config, settings.output);
     return settings;

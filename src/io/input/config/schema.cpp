@@ -70,11 +70,30 @@ Keys systemKeys(Settings::SystemFiles& system) {
          .type = choice({"all", "com", "none"}),
          .member = member(system.restraintScaling),
          .affects = kSystem,
-         .help =
-             "How those follow the box. It means what GROMACS's `refcoord-scaling` does, starting from the reference "
-             "file's own box. Without it, the positions are used as written and scale with the box from step 0 on.",
-         .absent = "not set",
+         .help = "How those follow the box. It means what GROMACS's `refcoord-scaling` does, starting from the "
+                 "reference file's own box. Without it, the positions are used as written, and from step 0 on each "
+                 "molecule's centre scales with the box.",
+         .absent = "by molecule",
          .example = "com"},
+        {.name = "system.restraint_com_groups",
+         .type = {Type::kWords},
+         .member = wordsOrUnset(system.restraintComGroups),
+         .affects = kSystem,
+         .help = "Under `com`, groups that each have a centre of their own. They are GROMACS's `comm-grps`.",
+         .absent = "one centre",
+         .example = "[membrane, solvent]"},
+        {.name = "system.group_names",
+         .type = choice({"tallymd", "gromacs"}),
+         .member = member(system.groupNames),
+         .affects = kSystem,
+         .help = "Under `gromacs`, a group's name means what it does to grompp."},
+        {.name = "system.input_version",
+         .type = integer(1, Settings::kInputVersion),
+         .member = member(system.inputVersion),
+         .affects = kSystem,
+         .help = "The rules by which groups and restraints are read. A run that began with release 1.0 or 1.1 resumes "
+                 "with 1.",
+         .before = "1"},
         {.name = "system.replicate",
          .type = triple(1, 1000),
          .member = member(system.replicate),
@@ -95,35 +114,6 @@ Keys systemKeys(Settings::SystemFiles& system) {
          .affects = kSystem,
          .help = "GROMACS's rule, in place of `hydrogen_mass`. Every mass is raised to at least this many times the "
                  "lightest, in water too."},
-    };
-}
-
-Keys selectionKeys(Settings::Selection& selection) {
-    return {
-        {.name = "atoms",
-         .type = {Type::kRanges},
-         .member = member(selection.atoms),
-         .help = "Atom numbers from 1, and ranges such as `1-129`.",
-         .absent = "any"},
-        {.name = "residues",
-         .type = {Type::kRanges},
-         .member = member(selection.residues),
-         .help = "The same for residues, which are counted from 1 through the whole system.",
-         .absent = "any"},
-        {.name = "names",
-         .type = {Type::kWords},
-         .member = member(selection.names),
-         .help = "Atom names.",
-         .absent = "any"},
-        {.name = "resnames",
-         .type = {Type::kWords},
-         .member = member(selection.residueNames),
-         .help = "Residue names.",
-         .absent = "any"},
-        {.name = "heavy",
-         .type = {Type::kFlag},
-         .member = member(selection.heavy),
-         .help = "`true` leaves out hydrogens and virtual sites."},
     };
 }
 
@@ -332,8 +322,8 @@ Keys dynamicsKeys(Settings::Dynamics& dynamics) {
          .member = member(dynamics.comInterval),
          .affects = kPhysics,
          .unit = "steps",
-         .help = "Between removals of centre-of-mass motion; 0 means never. It is off under Langevin dynamics or "
-                 "position restraints."},
+         .help = "Between removals of centre-of-mass motion; 0 means never. It is off under Langevin dynamics, and "
+                 "along the axes on which position restraints act."},
     };
 }
 

@@ -92,6 +92,10 @@ class Config;
 // The rules between those. It takes the number of replicas from `vary` if the config gives none.
 void checkSampling(Config& config, Settings& settings);
 
+// The keys of one selection, and the rules for the keys that name groups.
+std::vector<Key> selectionKeys(Settings::Selection& selection);
+void checkGroups(Config& config, Settings& settings);
+
 // Whether other keys lie below this one.
 bool isSection(const std::vector<Key>& keys, const Key& key);
 

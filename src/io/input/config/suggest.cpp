@@ -63,8 +63,8 @@ Protocol protocolFor(const System& system) {
 std::optional<int> membraneNormal(const Input& input) {
     constexpr double kSlab = 0.5;        // nm
     constexpr double kMinExpected = 20;  // water atoms in an average slab, for a gap to be no accident
-    const std::vector<int32_t>& water = input.groups.sources.back().at("water");
-    const std::vector<int32_t>& solute = input.groups.sources.back().at("solute");
+    const std::vector<int32_t>& water = input.groups.builtIn("water");
+    const std::vector<int32_t>& solute = input.groups.builtIn("solute");
     const Lattice<double> lattice(input.state.box);
     const Vec3 heights{input.state.box.a.x, input.state.box.b.y, input.state.box.c.z};
     for (int axis = 2; axis >= 0; axis--) {

@@ -43,6 +43,7 @@ void topology(Translator& mdp) {
     mdp.set("constraints.bonds", mdp.word("constraints", "none h-bonds all-bonds", "angle constraints"));
     const std::string scaling = mdp.word("refcoord-scaling", "no all com");
     mdp.set("system.restraint_scaling", scaling == "no" ? "none" : scaling);
+    translateGroups(mdp);
 }
 
 // The options state the accuracy, and the engine reaches it in its own way. Its one cut-off is `scale` times rcoulomb,
@@ -297,16 +298,6 @@ void barostat(Translator& mdp) {
                    "use ensemble-temperature-setting = auto");
 }
 
-void trajectoryGroup(Translator& mdp) {
-    const char* name = "compressed-x-grps";
-    if (isWholeSystem(mdp, name)) return;
-    const std::string groups = mdp.text(name);
-    if (split(groups).size() == 1)
-        mdp.set("output.trajectory_group", yamlString(groups));
-    else
-        mdp.note(name, "every atom is written, since output.trajectory_group names only one group");
-}
-
 constexpr std::pair<const char*, const char*> kTrrIntervals[] = {{"nstxout", "output.trr_position_interval"},
                                                                  {"nstvout", "output.trr_velocity_interval"},
                                                                  {"nstfout", "output.trr_force_interval"}};
@@ -323,7 +314,7 @@ void trajectories(Translator& mdp) {
     for (const auto& [name, key] : kTrrIntervals)
         if (const double frames = mdp.number(name, 0); frames > 0) mdp.set(key, frames);
     if (!compressed) return;
-    trajectoryGroup(mdp);
+    translateTrajectoryGroups(mdp);
     if (mdp.number("compressed-x-precision", 1000) > 1000)
         mdp.omit("compressed-x-precision", "an .xtc file has positions to 0.001 nm; nstxout writes them in full");
 }
@@ -402,7 +393,7 @@ void noteRestraints(Draft& draft) {
     const auto interval = draft.values.find("dynamics.com_interval");
     if (interval == draft.values.end() || interval->second.yaml == "0") return;
     draft.notes.push_back(interval->second.source +
-                          " is not carried over: position restraints already hold the centre of mass");
+                          " acts only along axes on which no position restraint holds the centre of mass");
 }
 
 }  // namespace tallymd::input

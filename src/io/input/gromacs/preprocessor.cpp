@@ -20,7 +20,16 @@ std::vector<Path> foldersIn(const char* variable) {
     return folders;
 }
 
-// Where GROMACS keeps its force fields: by its variables, beside its program, and in the usual prefixes.
+bool isWordCharacter(char c) {
+    return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || c == '_';
+}
+
+std::string_view uncommented(std::string_view line) { return trim(line.substr(0, line.find(';'))); }
+
+std::string_view firstWord(std::string_view text) { return text.substr(0, text.find_first_of(" \t")); }
+
+}  // namespace
+
 std::vector<Path> gromacsFolders() {
     std::vector<Path> folders = foldersIn("GMXLIB");
     for (const Path& data : foldersIn("GMXDATA")) folders.push_back(data / "top");
@@ -34,16 +43,6 @@ std::vector<Path> gromacsFolders() {
         folders.push_back(prefix / "share/gromacs/top");
     return folders;
 }
-
-bool isWordCharacter(char c) {
-    return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || c == '_';
-}
-
-std::string_view uncommented(std::string_view line) { return trim(line.substr(0, line.find(';'))); }
-
-std::string_view firstWord(std::string_view text) { return text.substr(0, text.find_first_of(" \t")); }
-
-}  // namespace
 
 Preprocessor::Preprocessor(const Settings& settings, Warnings& warnings)
     : warnings_(warnings), searchPath_(settings.system.includePaths) {

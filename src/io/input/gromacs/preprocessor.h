@@ -9,6 +9,9 @@
 
 namespace tallymd::input {
 
+// Where GROMACS keeps its force fields: by its variables, beside its program, and in the usual prefixes.
+std::vector<Path> gromacsFolders();
+
 struct Line {
     Location location;
     std::string text;  // trimmed, and never empty

@@ -83,7 +83,7 @@ struct TprRestraints {
         Vec3 stored;
         int group = 0;  // in comm-grps
     };
-    std::vector<Reference> references;  // one for each position restraint of the system
+    std::vector<Reference> references;  // one for each atom of the molecules that have position restraints
     RestraintScaling scaling = RestraintScaling::kNone;
     std::vector<Vec3> centres;  // fractional, under kCentreOfMass
 };

@@ -214,15 +214,11 @@ private:
             if (size == 0) continue;
 
             topology_.blocks.push_back({.molecule = type, .count = count});
-            std::vector<int32_t> own;
-            forEachPositionRestraint(parts, [&](const auto& restraint) { own.push_back(restraint.atoms[0]); });
-            if (!own.empty() && std::ssize(references) != size) file_.damaged("the number of restraint references");
-            if (std::ssize(restraints.references) + count * std::ssize(own) > kMaxAtoms)
-                file_.location().fail("has more position restraints than the limit of {}", kMaxAtoms);
-            for (int64_t offset = 0; offset < size; offset += parts.size())
-                for (const int32_t atom : own)
-                    restraints.references.push_back(
-                        {.atom = int32_t(first + offset + atom), .stored = references[offset + atom]});
+            if (parts.hasPositionRestraints()) {
+                if (std::ssize(references) != size) file_.damaged("the number of restraint references");
+                for (int64_t atom = 0; atom < size; atom++)
+                    restraints.references.push_back({.atom = int32_t(first + atom), .stored = references[atom]});
+            }
             first += size;
         }
         if (first != atoms || file_.integer() != atoms) file_.damaged("the number of atoms");

@@ -65,6 +65,8 @@ private:
     std::set<std::pair<int64_t, std::string>> blockers_;  // by line
 };
 
+void translateGroups(Translator& mdp);
+void translateTrajectoryGroups(Translator& mdp);
 void translatePull(Translator& mdp);
 
 }  // namespace tallymd::input
