@@ -79,6 +79,7 @@ struct Simulation::Parts {
         try {
             parts = std::make_unique<Parts>(read(), options);
             parts->job.say(parts->engine.description());
+            parts->job.checkStart(0, Job::Unfinished::kWarn);
             if (options.prepare)
                 parts->engine.prepare();
             else

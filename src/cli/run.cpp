@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <cstdlib>
+#include <future>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -87,11 +88,16 @@ Json emptyShare() { return {{"replicas", Json::array()}, {"ns_per_day", 0.0}, {"
 // What this rank did: its `replicas`, their total `ns_per_day`, and whether the job is an `ensemble`; or an `error`.
 // It throws nothing, because the other ranks wait for its answer.
 Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, StartUpWatchdog& watchdog) {
-    using Mode = OutputFolder::Mode;
+    using enum OutputMode;
     const Rank& rank = ranks.mine();
     Json share = emptyShare();
+    RunLog log;
     try {
-        const Options options = optionsOf(arguments);
+        Options options = optionsOf(arguments);
+        options.log = [&](const std::string& line) {
+            note(line);
+            log.add(line);
+        };
         const Settings settings =
             readSettings(findConfig(arguments.configs[0]), options.overrides, arguments.substitutions);
         const Job job(arguments.resume ? settingsForResuming(settings) : settings, options);
@@ -103,8 +109,8 @@ Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, S
             hooks.minimising = [&](const Minimisation& minimisation) { progress.minimising(minimisation); };
             hooks.stepping = [&](const Outcome& outcome) { progress.stepping(outcome); };
         }
-        const Mode mode = arguments.resume ? Mode::kResume : arguments.overwrite ? Mode::kOverwrite : Mode::kFresh;
-        const auto [outcomes, exchange] = runEnsemble(job, ranks, mode, hooks);
+        const OutputMode mode = arguments.resume ? kResume : arguments.overwrite ? kOverwrite : kFresh;
+        const auto [outcomes, exchange] = runEnsemble(job, ranks, mode, hooks, log);
         if (exchange) share["exchange"] = exchangeJson(*exchange);
         for (const Outcome& outcome : outcomes) share["replicas"].push_back(outcomeJson(job.system().size(), outcome));
         share["ns_per_day"] = totalRate(outcomes, job.settings.dynamics.timestep);
@@ -113,7 +119,9 @@ Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, S
         const Error error = currentError();
         share["error"] = error.what();
         share["exit_status"] = int(error.kind());
+        log.add(fmt::format("error: {}", error.what()));
     }
+    watchdog.disarm();
     return share;
 }
 
@@ -182,7 +190,7 @@ int summarise(const Arguments& arguments, const Ranks& ranks, const Json& mine) 
     return status;
 }
 
-// Ends the process from the watchdog's thread, while the main thread is still starting up.
+// Ends the process while the run's thread is still starting up.
 [[noreturn]] void quitStartUp(const Arguments& arguments, Ranks& ranks) {
     int status = 0;
     try {
@@ -203,10 +211,11 @@ int runCommand(const Arguments& arguments) {
     catchStopSignals();
     allowManyFiles();
     Ranks ranks(arguments.ignoreLauncher ? Rank{} : rankFromEnvironment());
-    StartUpWatchdog watchdog([&] { quitStartUp(arguments, ranks); });
-    const Json share = runShare(arguments, ranks, deadline, watchdog);
-    watchdog.disarm();
-    return summarise(arguments, ranks, share);
+    StartUpWatchdog watchdog;
+    std::future<Json> share =
+        std::async(std::launch::async, [&] { return runShare(arguments, ranks, deadline, watchdog); });
+    if (!watchdog.wait()) quitStartUp(arguments, ranks);
+    return summarise(arguments, ranks, share.get());
 }
 
 }  // namespace tallymd

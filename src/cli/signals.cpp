@@ -39,27 +39,22 @@ void catchStopSignals() {
 
 bool stopRequested() { return requested; }
 
-StartUpWatchdog::StartUpWatchdog(std::function<void()> quit) {
-    thread_ = std::thread([this, quit = std::move(quit)] {
-        using namespace std::chrono_literals;
-        const auto over = [this] { return !armed_; };
-        std::unique_lock lock(mutex_);
-        // A signal handler cannot notify a condition variable.
-        while (!stopRequested())
-            if (disarmed_.wait_for(lock, 50ms, over)) return;
-        if (!disarmed_.wait_for(lock, 500ms, over)) quit();
-    });
-}
-
-StartUpWatchdog::~StartUpWatchdog() {
-    disarm();
-    thread_.join();
+bool StartUpWatchdog::wait() {
+    using namespace std::chrono_literals;
+    const auto over = [this] { return !armed_; };
+    std::unique_lock lock(mutex_);
+    // A signal handler cannot notify a condition variable.
+    while (!stopRequested())
+        if (changed_.wait_for(lock, 50ms, over)) return true;
+    gaveUp_ = !changed_.wait_for(lock, 500ms, over);
+    return !gaveUp_;
 }
 
 void StartUpWatchdog::disarm() {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return !gaveUp_; });
     armed_ = false;
-    disarmed_.notify_one();
+    changed_.notify_all();
 }
 
 }  // namespace tallymd

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <condition_variable>
-#include <functional>
 #include <mutex>
-#include <thread>
 
 namespace tallymd {
 
@@ -13,24 +11,19 @@ void catchStopSignals();
 bool stopRequested();
 
 // Reading and planning never look at stopRequested(), and for a large system they take long. Until the run has anything
-// to save, this watches in their place.
+// to save, the main thread watches in their place, while the run is on another thread.
 class StartUpWatchdog {
 public:
-    // If start-up is still going half a second after a stop request, `quit` is called on another thread. It must end
-    // the process.
-    explicit StartUpWatchdog(std::function<void()> quit);
-    StartUpWatchdog(const StartUpWatchdog&) = delete;
-    StartUpWatchdog& operator=(const StartUpWatchdog&) = delete;
-    ~StartUpWatchdog();
-
-    // Start-up is over. Any thread may say so, any number of times. If `quit` was called first, this never returns.
+    // Returns true once start-up is over, or false if it is still going half a second after a stop request. The
+    // caller must then end the process.
+    bool wait();
+    // Start-up is over. Any thread may say so, any number of times. After `wait` has given up, this never returns.
     void disarm();
 
 private:
     std::mutex mutex_;
-    std::condition_variable disarmed_;
-    bool armed_ = true;
-    std::thread thread_;
+    std::condition_variable changed_;
+    bool armed_ = true, gaveUp_ = false;
 };
 
 }  // namespace tallymd

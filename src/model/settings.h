@@ -158,6 +158,7 @@ struct Settings {
         std::string trajectory;  // empty means none
         int64_t trajectoryInterval = 5000;
         std::optional<std::string> trajectoryGroup;  // unset: all atoms
+        double xtcPrecision = 0.001;                 // nm
         std::string trr = "traj.trr";
         int64_t trrPositionInterval = 0, trrVelocityInterval = 0, trrForceInterval = 0;  // 0 means never
         int64_t pullInterval = 50;

@@ -354,7 +354,7 @@ Settings Engine::settings() const {
 std::vector<std::string> Engine::description() const {
     std::vector<std::string> lines = describe(plan_);
     lines.insert(lines.begin(), fmt::format("{} atoms on {}: {}", job_.system().size(), backendName(options_.kind),
-                                            backend_->description()));
+                                            backend_ ? backend_->description() : "could not be built again"));
     return lines;
 }
 

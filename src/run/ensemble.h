@@ -2,6 +2,7 @@
 // one.
 #pragma once
 
+#include "src/run/log.h"
 #include "src/run/ranks.h"
 #include "src/run/replica.h"
 
@@ -33,8 +34,9 @@ struct EnsembleOutcome {
     std::optional<ExchangeSummary> exchange;  // on the first rank
 };
 
-// Runs this rank's replicas, which all step at the same time.
-EnsembleOutcome runEnsemble(const Job& job, const Ranks& ranks, OutputFolder::Mode mode, const RunHooks& hooks);
+// Runs this rank's replicas, which all step at the same time. No file changes, and the log is not opened, until every
+// replica of every connected rank is ready for its first step.
+EnsembleOutcome runEnsemble(const Job& job, const Ranks& ranks, OutputMode mode, const RunHooks& hooks, RunLog& log);
 
 // The time that they simulated together, over the wall-clock time from the first one's start to the last one's end.
 double totalRate(std::span<const Outcome> outcomes, double timestep);

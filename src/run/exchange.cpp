@@ -40,11 +40,12 @@ Configuration configurationOf(Engine& engine, const State& state) {
 
 }  // namespace
 
-Exchange::Exchange(const Job& job, const Ranks& ranks, std::vector<int> replicas, OutputFolder::Mode mode)
+Exchange::Exchange(const Job& job, const Ranks& ranks, std::vector<int> replicas, OutputMode mode, Directory& top)
     : job_(job),
       ranks_(ranks),
       replicas_(std::move(replicas)),
       mode_(mode),
+      top_(top),
       interval_(job.settings.exchangeInterval.value_or(1)),
       metropolis_(job),
       lastMeeting_(now()),
@@ -59,9 +60,9 @@ Exchange::Exchange(const Job& job, const Ranks& ranks, std::vector<int> replicas
     if (count > job.settings.replicas)
         throw InputError(fmt::format("{} replicas cannot exchange over {} ranks; start at most a rank for each",
                                      job.settings.replicas, count));
-    const std::filesystem::path log = job.settings.output.directory / ExchangeLog::kName;
+    const std::filesystem::path log = job.settings.output.directory / kExchangeFile;
     refuseToReplace(log, job.inputFiles(), "--output");
-    if (mode == OutputFolder::Mode::kFresh && std::filesystem::exists(log)) refuseEarlierRun(log);
+    if (mode == OutputMode::kFresh && std::filesystem::exists(log)) refuseEarlierRun(log);
 }
 
 // A launcher may leave the other ranks running when one is lost, so none waits for ever.
@@ -78,21 +79,20 @@ std::optional<std::vector<std::string>> Exchange::sendToAll(const std::string& t
 }
 
 int64_t Exchange::agreeOnCheckpoints() {
-    if (mode_ != OutputFolder::Mode::kResume) return interval_;
+    if (mode_ == OutputMode::kResume) resumedPeriod_ = latestCommonPeriod();
+    if (ranks_.mine().number == 0) log_.emplace(top_, job_.settings.replicas, resumedPeriod_ * interval_);
+    return (resumedPeriod_ + 1) * interval_;
+}
+
+int64_t Exchange::latestCommonPeriod() {
     const std::filesystem::path& top = job_.settings.output.directory;
     // A line for each replica: its number, and the periods of its checkpoints.
     std::string mine;
     for (const int replica : replicas_) {
         mine += std::to_string(replica);
         for (const std::filesystem::path& file : checkpointsIn(replicaFolder(top, replica))) {
-            std::optional<Checkpoint> checkpoint;
-            try {
-                checkpoint = readCheckpoint(file);
-            } catch (const NewerCheckpoint&) {
-                throw;
-            } catch (const InputError&) {
-                continue;  // its replica will say that it is damaged
-            }
+            const std::optional<Checkpoint> checkpoint = readCheckpointIfSound(file);
+            if (!checkpoint) continue;  // its replica will say that it is damaged
             job_.requireIdentity(*checkpoint, replica, file.parent_path());
             mine += fmt::format(" {}", std::max<int64_t>(checkpoint->state.step - 1, 0) / interval_);
         }
@@ -111,12 +111,10 @@ int64_t Exchange::agreeOnCheckpoints() {
                 periods[replica].insert(period);
         }
     }
-    if (latest == 0) return interval_;  // before the first exchange, a replica with no checkpoint just starts again
-    for (auto period = periods[0].rbegin(); period != periods[0].rend(); ++period) {
-        if (!std::ranges::all_of(periods, [&](const auto& own) { return own.contains(*period); })) continue;
-        resumedPeriod_ = *period;
-        return (resumedPeriod_ + 1) * interval_;
-    }
+    logIsOrphaned_ = periods[0].empty();
+    if (latest == 0) return 0;  // before the first exchange, a replica with no checkpoint just starts again
+    for (auto period = periods[0].rbegin(); period != periods[0].rend(); ++period)
+        if (std::ranges::all_of(periods, [&](const auto& own) { return own.contains(*period); })) return *period;
     const auto behind = std::ranges::find_if(periods, [&](const auto& own) { return !own.contains(latest); });
     throw InputError(
         fmt::format("{}: the replicas have no checkpoints from between the same two exchanges, so nothing was changed. "
@@ -124,16 +122,21 @@ int64_t Exchange::agreeOnCheckpoints() {
                     top.string(), latest * interval_, replicaFolder(top, int(behind - periods.begin())).string()));
 }
 
-bool Exchange::start(bool ready) {
-    const auto answers = sendToAll(ready ? "ready" : "");
-    if (!answers || std::ranges::count(*answers, "") > 0) return false;
-    if (ranks_.mine().number != 0) return true;
+void Exchange::open() {
+    lastMeeting_ = now();
+    if (!log_) return;
+    restoreLog(Directory::When::kNow);
+    if (logIsOrphaned_ && top_.sizeOf(kExchangeFile) > std::ssize(kExchangeHeader) + 1)
+        job_.say("warning: " + top_.setAside(kExchangeFile, "belongs to no checkpoint"));
+    log_->cutBack();
     const int64_t lastStep = resumedPeriod_ * interval_;
-    log_.emplace(job_.settings.output.directory, job_.settings.replicas, lastStep);
     if (log_->lastStep() != lastStep)
         job_.say(fmt::format("warning: {} lacks the rows up to step {}, so the summary counts only those that it has",
-                             ExchangeLog::kName, lastStep));
-    return true;
+                             kExchangeFile, lastStep));
+}
+
+void Exchange::restoreLog(Directory::When when) const {
+    for (const std::string& warning : top_.restore(when)) job_.say("warning: " + warning);
 }
 
 Exchange::Answer Exchange::attempt(int replica, Engine& engine, const State& state, Wish wish) {
@@ -158,7 +161,7 @@ bool Exchange::leave(int replica, Wish wish) {
 
 std::optional<ExchangeSummary> Exchange::finish() const {
     if (failure_) std::rethrow_exception(failure_);
-    return log_ ? std::optional(log_->summary()) : std::nullopt;
+    return log_ && log_->isOpen() ? std::optional(log_->summary()) : std::nullopt;
 }
 
 // The last thread to arrive runs this, while the others wait.
@@ -174,6 +177,7 @@ void Exchange::Meeting::operator()() const noexcept {
 // Every rank has all the numbers, and so comes to the same decisions.
 void Exchange::meet() {
     shareSeats();
+    if (log_) restoreLog(verdict_ == Wish::kGoOn ? Directory::When::kOnceASecond : Directory::When::kNow);
     // A checkpoint may vouch only for rows that are on the disk.
     if (log_ && verdict_ != Wish::kGoOn) log_->sync();
     if (verdict_ >= Wish::kStop) return;

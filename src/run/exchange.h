@@ -24,14 +24,15 @@ namespace tallymd {
 class Exchange {
 public:
     // `replicas` are this rank's. Throws InputError if the ranks cannot exchange, or the folder holds another run.
-    Exchange(const Job& job, const Ranks& ranks, std::vector<int> replicas, OutputFolder::Mode mode);
+    Exchange(const Job& job, const Ranks& ranks, std::vector<int> replicas, OutputMode mode, Directory& top);
 
-    // Every rank calls these two in turn, before and after it opens its replicas.
+    // Every rank calls these in turn.
 
-    // The last step of the latest period that all can resume from. Throws InputError if there is none.
+    // The last step of the latest period that all can resume from. Throws InputError if there is none, or if
+    // exchange.csv cannot go on from there. It changes no file.
     int64_t agreeOnCheckpoints();
-    // Whether all ranks are ready. If they are, exchange.csv is now open.
-    bool start(bool ready);
+    // Cuts exchange.csv back to that period, or starts it.
+    void open();
 
     // Each replica's thread calls `attempt` at every step that is due, and `leave` once. Both wait for all replicas.
 
@@ -62,6 +63,8 @@ private:
         std::optional<State> received;
     };
 
+    int64_t latestCommonPeriod();
+    void restoreLog(Directory::When when) const;
     std::optional<std::vector<std::string>> send(const std::vector<std::string>& texts);
     std::optional<std::vector<std::string>> sendToAll(const std::string& text);
     void meet();
@@ -72,7 +75,9 @@ private:
     const Job& job_;
     const Ranks& ranks_;
     std::vector<int> replicas_;
-    OutputFolder::Mode mode_;
+    OutputMode mode_;
+    Directory& top_;
+    bool logIsOrphaned_ = false;  // no checkpoint accounts for its rows
     int64_t interval_, resumedPeriod_ = 0;
     Metropolis metropolis_;
     std::optional<ExchangeLog> log_;

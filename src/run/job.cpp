@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "built.h"
+#include "src/io/input/gromacs/tpr.h"
 #include "src/io/output/fingerprint.h"
-#include "src/io/output/folder.h"
+#include "src/io/output/stored_run.h"
 #include "src/run/origin.h"
 
 namespace tallymd {
@@ -16,6 +17,7 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr int kMaxThreads = 4096;
+constexpr const char* kPositions = "system.positions";  // the start without its velocities
 
 Request requestOf(const Settings& settings, const Options& options) {
     Request request{backendNamed(options.backend), settings.accumulation, options.threads, options.device.value_or(0),
@@ -52,13 +54,8 @@ Settings keepStored(Settings settings, const Checkpoint& checkpoint) {
 Settings settingsForResuming(Settings settings) {
     const fs::path top = settings.output.directory;
     for (int replica = 0; replica < settings.replicas; replica++)
-        for (const fs::path& file : checkpointsIn(settings.replicas > 1 ? replicaFolder(top, replica) : top)) {
-            try {
-                return keepStored(settings, readCheckpoint(file));
-            } catch (const InputError&) {
-                continue;  // the replica reports a damaged checkpoint
-            }
-        }
+        for (const fs::path& file : checkpointsIn(settings.replicas > 1 ? replicaFolder(top, replica) : top))
+            if (const auto checkpoint = readCheckpointIfSound(file)) return keepStored(settings, *checkpoint);
     return settings;
 }
 
@@ -85,7 +82,7 @@ fs::path Job::coordinatesOf(int replica) const {
     const std::vector<fs::path>& paths = settings.system.replicaCoordinates;
     if (paths.empty()) return settings.system.coordinates;
     const bool folder = paths.size() == 1 && (settings.replicas > 1 || fs::is_directory(paths[0]));
-    return folder ? replicaFolder(paths[0], replica) / OutputFolder::kCheckpoint : paths[replica];
+    return folder ? replicaFolder(paths[0], replica) / kCheckpointFile : paths[replica];
 }
 
 // The whole input is read again, so that the file gets every check that system.coordinates gets.
@@ -126,6 +123,7 @@ BackendOptions Job::choose(const Request& wanted) const {
 Identity Job::identity(int replica, const Settings& own) const {
     Identity identity = identityOf(system(), startOf(replica), own);
     identity["replica"] = std::to_string(replica);
+    identity[kPositions] = startFingerprint({.box = startOf(replica).box, .positions = startOf(replica).positions});
     return identity;
 }
 
@@ -152,9 +150,13 @@ std::string Job::changesSince(const Checkpoint& checkpoint, int replica) const {
     std::string changes;
     const Settings own = keepStored(settingsOf(replica), checkpoint);
     const Identity stored = withMissingKeys(checkpoint.notesUnder("identity."), own);
-    for (const auto& [name, value] : identity(replica, own)) {
+    const Identity present = identity(replica, own);
+    // grompp draws new velocities each time, also for a .tpr that only adds steps.
+    const bool redrawn = input::isTpr(coordinatesOf(replica)) && stored.contains(kPositions) &&
+                         stored.at(kPositions) == present.at(kPositions);
+    for (const auto& [name, value] : present) {
         const std::string before = stored.contains(name) ? stored.at(name) : value;
-        if (before == value) continue;
+        if (before == value || name == kPositions || (redrawn && name == "system.coordinates")) continue;
         // A run keeps the interval that was chosen for it.
         if (name == "thermostat.interval" && !settings.thermostat.interval) continue;
         if (name == "barostat.interval" && !settings.barostat.interval) continue;
@@ -171,6 +173,31 @@ void Job::requireIdentity(const Checkpoint& checkpoint, int replica, const fs::p
             fmt::format("{}: cannot resume, because {} has changed since the checkpoint:{}\nTo go on with new "
                         "settings, give the checkpoint as system.coordinates and choose another --output.",
                         where.string(), settings.file.string(), changes));
+    // The hash of a run's start covers the goal of its minimisation.
+    const std::optional<uint64_t> start = savedStart(checkpoint);
+    if (settings.minimize && start && *start != hashOfStart(startOf(replica), settingsOf(replica)))
+        throw InputError(
+            fmt::format("{}: cannot resume, because `minimize` is new or has changed, and it acts only before step 0. "
+                        "To minimise on, give the checkpoint as system.coordinates and choose another --output. To "
+                        "go on as the run began, take the change back.",
+                        where.string()));
+}
+
+void Job::checkStart(int replica, Unfinished unfinished) const {
+    const fs::path file = coordinatesOf(replica);
+    const std::string reason = whyUnfinished(file);
+    if (!reason.empty() && unfinished == Unfinished::kRefuse)
+        throw InputError(
+            reason +
+            ". Finish that run first or, to start from this state all the same, copy the file to another name.");
+    if (!reason.empty()) return say("warning: " + reason);
+    // A checkpoint that was copied or is not the newest has only its own note to tell.
+    if (file.extension() != ".ckpt") return;
+    if (file.filename() == kCheckpointFile && StoredRun(file.parent_path()).status == "finished") return;
+    const Checkpoint checkpoint = readCheckpoint(file);
+    if (const auto steps = savedInteger(checkpoint, kLastStepNote, 0); steps && checkpoint.state.step < *steps)
+        say(fmt::format("warning: {} is from step {} of a run of {} steps", file.string(), checkpoint.state.step,
+                        *steps));
 }
 
 }  // namespace tallymd

@@ -47,6 +47,9 @@ public:
     // Both throw InputError, naming what differs.
     void requireSystem(const Checkpoint& checkpoint, const std::filesystem::path& where) const;
     void requireIdentity(const Checkpoint& checkpoint, int replica, const std::filesystem::path& where) const;
+    // Before a new run: refuses, or warns of, coordinates from an earlier stage that did not reach its last step.
+    enum class Unfinished { kRefuse, kWarn };
+    void checkStart(int replica, Unfinished unfinished) const;
 
     const Options options;
     const Settings settings;

@@ -93,8 +93,8 @@ Ranks::Ranks(const Rank& mine) : mine_(mine) {
     int provided = 0, count = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     MPI_Comm_size(MPI_COMM_WORLD, &count);
-    // Another MPI's launcher leaves each process in a world of its own.
-    connected_ = count == mine_.count;
+    // Another MPI's launcher leaves each process in a world of its own. Calls come from several threads, in turn.
+    connected_ = count == mine_.count && provided >= MPI_THREAD_SERIALIZED;
     if (!connected_) {
         MPI_Finalize();
         return;

@@ -15,7 +15,7 @@ struct Rank {
 // What the variables of Open MPI, MPICH or Slurm say. That needs no MPI library.
 Rank rankFromEnvironment();
 
-// Use it from one thread at a time.
+// Use it from one thread at a time. MPI requires that the thread which constructs it also disconnects it.
 class Ranks {
 public:
     // Connects to the other ranks, if the build and the launcher allow it.

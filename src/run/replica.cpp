@@ -115,27 +115,34 @@ void Replica::refuseOtherLayout() const {
                     top.string(), first.string()));
 }
 
-void Replica::open(OutputFolder::Mode mode, int64_t lastStep, const Request& request,
+void Replica::open(Directory& top, OutputMode mode, int64_t lastStep, const Request& request,
                    const std::function<BackendOptions(const Request&)>& choose) {
     attempt([&] {
-        if (mode == OutputFolder::Mode::kResume) refuseOtherLayout();
-        folder_ = std::make_unique<OutputFolder>(outcome_.folder, mode, job_.system(), job_.settings,
+        if (mode == OutputMode::kResume) refuseOtherLayout();
+        folder_ = std::make_unique<OutputFolder>(top, outcome_.replica, mode, job_.system(), job_.settings,
                                                  job_.input.trajectoryAtoms, job_.inputFiles(),
                                                  [this](const std::string& line) { say("warning: " + line); });
         resumed_ = folder_->findCheckpoint(lastStep);
-        if (resumed_) job_.requireIdentity(*resumed_, outcome_.replica, outcome_.folder);
+        if (resumed_) {
+            job_.requireIdentity(*resumed_, outcome_.replica, outcome_.folder);
+            folder_->check(*resumed_);
+            if (job_.settings.minimize && !savedStart(*resumed_))
+                say("warning: a resumed run does not minimise, and version 1.0 did not record whether `minimize` is "
+                    "new");
+        } else {
+            job_.checkStart(outcome_.replica, Job::Unfinished::kRefuse);
+        }
         engine_ = std::make_unique<Engine>(job_, choose(resumed_ ? keepChoices(request, *resumed_) : request),
                                            outcome_.replica);
         outcome_.choices = engine_->choices();
         if (resumed_)
             say(fmt::format("resuming at step {}; the run so far used {} with accumulation {}", resumed_->state.step,
                             resumed_->note("choice.backend"), resumed_->note("choice.accumulation")));
-        else if (mode == OutputFolder::Mode::kResume)
+        else if (mode == OutputMode::kResume)
             say(fmt::format("{} has no checkpoint yet, so the run starts afresh", outcome_.folder.string()));
     });
 }
 
-// The folder is touched only once nothing in the input can fail any more.
 void Replica::prepare() {
     attempt([&] {
         const auto minimising = [&](const Minimisation& progress) {
@@ -156,7 +163,13 @@ void Replica::prepare() {
         outcome_.choices = engine_->choices();
         outcome_.minimisation = engine_->minimisation();
         outcome_.firstStep = outcome_.step = engine_->step();
+    });
+}
+
+void Replica::begin() {
+    attempt([&] {
         folder_->open(resumed_);
+        outcome_.files = folder_->files();
         resumed_.reset();
         writer_ = std::make_unique<Writer>();
         // From the first step on there is always a checkpoint, so a kill never costs the minimisation.
@@ -173,10 +186,18 @@ void Replica::advance(int64_t step) {
     writer_->push(bytes, [this, records = std::move(records), samples] { folder_->writeRecords(records, samples); });
 }
 
-void Replica::writeFrame(State state) {
+void Replica::writeFrameIfDue() {
+    const Settings::Output& output = job_.settings.output;
+    const auto due = [&](int64_t interval) { return Schedule::due(interval, engine_->step()); };
+    if (std::ranges::none_of(frameIntervals(output), due)) return;
+    State state = engine_->backend().save();
     state.lastSearch = {};
-    const size_t bytes = bytesOf(state);
-    writer_->push(bytes, [this, state = std::move(state)]() mutable { folder_->writeFrame(std::move(state)); });
+    std::vector<Vec3> forces;
+    if (due(output.trrForceInterval)) forces = engine_->evaluate().forces;
+    const size_t bytes = bytesOf(state) + sizeof(Vec3) * forces.size();
+    writer_->push(bytes, [this, state = std::move(state), forces = std::move(forces)]() mutable {
+        folder_->writeFrame(std::move(state), forces);
+    });
 }
 
 void Replica::writeCheckpoint(State state) {
@@ -204,7 +225,6 @@ void Replica::stepToEnd(int64_t end) {
     constexpr double kBatchSeconds = 0.2, kMinBatchSeconds = 0.01;
     constexpr int64_t kWarmUpSteps = 200;
     const Settings::Output& output = job_.settings.output;
-    const int64_t frames = output.trajectory.empty() ? 0 : output.trajectoryInterval;
     const double checkpointSeconds = 60 * output.checkpointMinutes;
     BatchSize batch(engine_->plan().schedule.search, std::clamp(checkpointSeconds, kMinBatchSeconds, kBatchSeconds));
     checkpointTime_ = outcome_.timedFrom = outcome_.timedTo = now();
@@ -214,10 +234,11 @@ void Replica::stepToEnd(int64_t end) {
         const bool checkpointDue = now() - checkpointTime_ >= checkpointSeconds;
         if (!exchange_ && checkpointDue) writeCheckpoint(engine_->backend().save());
         if (exchange_ && exchange_->due(step) && !meetOthers(checkpointDue)) return;
-        if (Schedule::due(frames, step)) writeFrame(engine_->backend().save());
+        writeFrameIfDue();
 
         int64_t steps = std::min(end, batch.nextEnd(step)) - step;
-        if (frames > 0) steps = std::min(steps, frames - step % frames);
+        for (const int64_t frames : frameIntervals(output))
+            if (frames > 0) steps = std::min(steps, frames - step % frames);
         if (exchange_) steps = std::min(steps, exchange_->nextStep(step) - step);
         const double start = now();
         advance(step + steps);
@@ -246,8 +267,7 @@ void Replica::finish() {
     const bool finished = state.step >= settings.dynamics.steps;
     if (finished) {
         // These come after the checkpoint, so that a run that is extended cuts them off and writes them again.
-        if (!settings.output.trajectory.empty() && Schedule::due(settings.output.trajectoryInterval, state.step))
-            writeFrame(state);
+        writeFrameIfDue();
         // A step's record needs the velocities after it, so one more step is taken and thrown away.
         if (Schedule::due(schedule.record, state.step) || Schedule::due(schedule.pull, state.step))
             advance(state.step + 1);

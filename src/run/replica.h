@@ -1,6 +1,8 @@
 // The run loop: one copy of a job, from its folder's checkpoint or from the input to its last step.
 #pragma once
 
+#include <array>
+
 #include "src/io/output/folder.h"
 #include "src/run/engine.h"
 #include "src/run/exchange.h"
@@ -22,7 +24,10 @@ struct Outcome {
     std::string stateHash;
     std::optional<Minimisation> minimisation;  // if this call minimised
     std::vector<Average> averages;             // of energy.csv, once the run has finished
+    std::vector<std::string> files;            // OutputFolder::files
     std::optional<Error> error;
+
+    const char* statusName() const { return std::array{"running", "finished", "stopped", "failed"}[int(status)]; }
 };
 
 // What the caller hears of a run, and how it stops one. They are called from every replica's thread.
@@ -34,19 +39,23 @@ struct RunHooks {
     std::function<void(const Outcome&)> stepping = [](const Outcome&) {};
 };
 
-// Call the three stages in order. None throws: a failure ends this replica, and is left in its outcome.
+// Call the four stages in order. Only the last two change the folder. None throws: a failure ends this replica, and is
+// left in its outcome.
 class Replica {
 public:
     // `exchange` is null if the replicas are independent.
     Replica(const Job& job, int number, const RunHooks& hooks, Exchange* exchange);
 
-    // Claims the folder, reads its newest checkpoint up to `lastStep` and builds the back end. `choose` resolves the
-    // request.
-    void open(OutputFolder::Mode mode, int64_t lastStep, const Request& request,
+    // Claims its folder in `top`, checks the newest checkpoint up to `lastStep` against the job and the files, and
+    // builds the back end. `choose` resolves the request.
+    void open(Directory& top, OutputMode mode, int64_t lastStep, const Request& request,
               const std::function<BackendOptions(const Request&)>& choose);
+    // Makes the engine ready for its first step.
     void prepare();
+    // Opens the output files, and writes the first checkpoint and run.json.
+    void begin();
     void run();
-    // In place of the later stages, when the ensemble cannot start.
+    // Marks a replica that was not run as stopped.
     void cancel();
 
     const Outcome& outcome() const { return outcome_; }
@@ -60,7 +69,7 @@ private:
     bool meetOthers(bool wantsCheckpoint);
     void finish();
     void advance(int64_t step);
-    void writeFrame(State state);
+    void writeFrameIfDue();
     void writeCheckpoint(State state);
     void recordFailure(const State* lastGood);
 

@@ -27,11 +27,10 @@ Json choicesJson(int atoms, const Notes& choices) {
 }
 
 Json outcomeJson(int atoms, const Outcome& outcome) {
-    constexpr const char* kStatuses[] = {"running", "finished", "stopped", "failed"};
     Json json = choicesJson(atoms, outcome.choices);
     json["replica"] = outcome.replica;
     json["directory"] = outcome.folder.string();
-    json["status"] = kStatuses[int(outcome.status)];
+    json["status"] = outcome.statusName();
     json["first_step"] = outcome.firstStep;
     json["step"] = outcome.step;
     json["ns_per_day"] = outcome.nsPerDay;
@@ -64,6 +63,7 @@ std::string runReport(const Engine& engine, const Outcome& outcome) {
     Json json = outcomeJson(engine.job().system().size(), outcome);
     json["settings"] = Json::parse(settingsAsJson(engine.settings()));
     json["settings"]["accumulation"] = json["accumulation_by_kernel"];
+    json["files"] = outcome.files;
     json["plan"] = engine.description();
     json["build"] = buildJson(outcome.choices);
     return jsonText(json);

@@ -181,7 +181,8 @@ TEST(Trajectory, RefusesAHugeCoordinateBeforeWritingAnyOfTheFrame) {
     for (const char* name : {"huge.xtc", "huge.trr", "huge.DCD"}) {
         State state = randomState(20, 3, 0.1, 1);
         const std::filesystem::path path = testing::TempDir() + std::to_string(getpid()) + name;
-        Trajectory trajectory(path, 0, 20, 0.002, 1);
+        File file(path);
+        Trajectory trajectory(file, 0, 20, 0.002, {});
         trajectory.append(state);
         const auto size = std::filesystem::file_size(path);
         state.positions.back().z = path.extension() == ".xtc" ? 3e6 : 1e39;

@@ -1,2 +1,3 @@
 find_package(ZLIB REQUIRED)
-tallymd_module(output tallymd_model ZLIB::ZLIB)
+find_package(nlohmann_json REQUIRED)
+tallymd_module(output tallymd_model nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -183,4 +183,14 @@ Checkpoint readCheckpoint(const std::filesystem::path& path) {
     return decodeCheckpoint(bytes, path.string());
 }
 
+std::optional<Checkpoint> readCheckpointIfSound(const std::filesystem::path& path) {
+    try {
+        return readCheckpoint(path);
+    } catch (const NewerCheckpoint&) {
+        throw;
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
 }  // namespace tallymd

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -34,6 +35,8 @@ std::string encodeCheckpoint(const State& state, const Notes& notes);
 // Both throw InputError for anything but a whole, undamaged checkpoint. `name` is for the message.
 Checkpoint decodeCheckpoint(std::string_view bytes, const std::string& name);
 Checkpoint readCheckpoint(const std::filesystem::path& path);
+// Nothing if the file is damaged. It still throws NewerCheckpoint.
+std::optional<Checkpoint> readCheckpointIfSound(const std::filesystem::path& path);
 
 uint32_t checksum(std::string_view bytes);
 // Throws Instability unless every number is finite and the box has a volume.

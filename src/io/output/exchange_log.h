@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "src/io/output/file.h"
+#include "src/io/output/directory.h"
 
 namespace tallymd {
 
@@ -23,14 +23,14 @@ struct ExchangeSummary {
 
 class ExchangeLog {
 public:
-    static constexpr const char* kName = "exchange.csv";
+    // Counts the rows up to `lastStep`. Throws InputError if a whole line before that is no row of this many replicas.
+    ExchangeLog(Directory& directory, int replicas, int64_t lastStep);
 
-    // Keeps the rows up to `lastStep`, and drops the rest. Throws InputError, with the file unchanged, if a whole line
-    // before that is no row of this many replicas.
-    ExchangeLog(const std::filesystem::path& folder, int replicas, int64_t lastStep);
-
+    // Drops the later rows. Nothing in the folder changes before this call, and all that follows needs it first.
+    void cutBack();
+    bool isOpen() const { return file_ != nullptr; }
     void append(std::span<const Swap> swaps);
-    void sync() { file_.sync(); }
+    void sync() { file_->sync(); }
     // The step of the last row, or 0.
     int64_t lastStep() const { return lastStep_; }
     // Of all the rows, also those of earlier calls of the program.
@@ -40,8 +40,9 @@ private:
     enum class Heading { kNowhere, kUp, kDown };  // of a configuration that has not yet been, or last was, at an end
     void count(const Swap& swap);
 
-    File file_;
-    int64_t lastStep_ = 0;
+    Directory& directory_;
+    File* file_ = nullptr;
+    int64_t keep_ = 0, lastStep_ = 0;
     ExchangeSummary summary_;
     std::vector<Heading> headings_;  // by the replica that holds the configuration
 };

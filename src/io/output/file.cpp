@@ -3,10 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
+#include <utility>
 
 #include "src/model/errors.h"
 
@@ -14,10 +17,20 @@ namespace tallymd {
 
 namespace fs = std::filesystem;
 
-File::File(fs::path path)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+namespace {
+
+constexpr int64_t kChunk = 1 << 20;  // bytes that are read at a time
+
+fs::path nameIn(int folder, const fs::path& path) { return folder == AT_FDCWD ? path : path.filename(); }
+
+}  // namespace
+
+File::File(fs::path path, int folder)
+    : path_(std::move(path)),
+      folder_(folder),
+      descriptor_(::openat(folder, nameIn(folder, path_).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
     if (descriptor_ < 0) fail("write", errno);
-    size_ = std::max<int64_t>(0, ::lseek(descriptor_, 0, SEEK_END));
+    seekEnd();
 }
 
 File::~File() { ::close(descriptor_); }
@@ -32,6 +45,27 @@ std::string File::read(int64_t offset, int64_t count) const {
     const ssize_t got = ::pread(descriptor_, bytes.data(), count, offset);
     if (got != count) fail("read", got < 0 ? errno : EIO);
     return bytes;
+}
+
+void File::forEachLine(const std::function<void(const std::string&)>& visit) const {
+    std::string line;
+    for (int64_t offset = 0; offset < size_; offset += kChunk)
+        for (const char c : read(offset, std::min(kChunk, size_ - offset))) {
+            if (c == '\n')
+                visit(std::exchange(line, {}));
+            else
+                line += c;
+        }
+}
+
+void File::seekEnd() { size_ = std::max<int64_t>(0, ::lseek(descriptor_, 0, SEEK_END)); }
+
+// Going on would leave a hole in the file, or write over what the other program added.
+void File::requireOwnLength() const {
+    if (struct stat status{}; ::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && status.st_size != size_)
+        throw ResourceError(
+            fmt::format("another program has changed {} during the run; --resume goes on from the last checkpoint",
+                        path_.string()));
 }
 
 void File::overwrite(int64_t offset, std::string_view bytes) {
@@ -50,6 +84,7 @@ void File::overwrite(int64_t offset, std::string_view bytes) {
 }
 
 void File::append(std::string_view bytes) {
+    requireOwnLength();
     overwrite(size_, bytes);
     size_ += int64_t(bytes.size());
 }
@@ -60,37 +95,59 @@ void File::truncate(int64_t size) {
 }
 
 void File::sync() {
+    requireOwnLength();
     // EINVAL: the file system has nothing to sync.
     if (::fsync(descriptor_) != 0 && errno != EINVAL) fail("write", errno);
 }
 
-// Some network file systems have no locks. A run must still be possible there, so only a holder counts as a refusal.
-bool File::lock() { return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+bool File::lock() { return lockDescriptor(descriptor_); }
 
-void replaceFile(const fs::path& path, std::string_view bytes, const fs::path& previous) {
-    const fs::path beside = path.string() + ".tmp";
-    std::error_code error;
+bool File::hasItsName() const { return isSameFile(descriptor_, folder_, nameIn(folder_, path_)); }
+
+void File::restore() {
+    const std::unique_ptr<File> copy = replace(path_, folder_, [&](File& file) {
+        for (int64_t offset = 0; offset < size_; offset += kChunk)
+            file.append(read(offset, std::min(kChunk, size_ - offset)));
+    });
+    std::swap(descriptor_, copy->descriptor_);
+}
+
+std::unique_ptr<File> File::replace(const fs::path& path, int folder, const std::function<void(File&)>& fill,
+                                    const fs::path& previous) {
+    const fs::path name = nameIn(folder, path), beside = name.string() + ".tmp";
+    auto file = std::make_unique<File>(path.string() + ".tmp", folder);
     try {
-        File file(beside);
-        file.truncate(0);
-        file.append(bytes);
-        file.sync();
+        file->truncate(0);
+        fill(*file);
+        file->sync();
+        file->path_ = path;
+        if (!previous.empty() && ::renameat(folder, name.c_str(), folder, previous.c_str()) != 0 && errno != ENOENT)
+            file->fail("replace", errno);
+        if (::renameat(folder, beside.c_str(), folder, name.c_str()) != 0) file->fail("replace", errno);
     } catch (const ResourceError&) {
-        fs::remove(beside, error);
+        ::unlinkat(folder, beside.c_str(), 0);
         throw;
     }
-    if (!previous.empty() && fs::exists(path, error)) fs::rename(path, previous, error);
-    if (!error) fs::rename(beside, path, error);
-    if (error) {
-        const std::string why = error.message();
-        fs::remove(beside, error);
-        throw ResourceError(fmt::format("cannot replace {}: {}", path.string(), why));
-    }
     // A rename lasts through a power cut only once its folder is synced.
-    const int folder = ::open(fs::absolute(path).parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0) return;
-    ::fsync(folder);
-    ::close(folder);
+    const int parent = ::openat(folder, (name.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (parent < 0) return file;
+    ::fsync(parent);
+    ::close(parent);
+    return file;
+}
+
+bool isSameFile(int descriptor, int folder, const fs::path& name) {
+    struct stat opened {};
+    struct stat named {};
+    return ::fstat(descriptor, &opened) == 0 && ::fstatat(folder, name.c_str(), &named, 0) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+// Some network file systems have no locks. A run must still be possible there, so only a holder counts as a refusal.
+bool lockDescriptor(int descriptor) { return ::flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+void replaceFile(const fs::path& path, std::string_view bytes) {
+    File::replace(path, AT_FDCWD, [&](File& file) { file.append(bytes); });
 }
 
 void refuseToReplace(const fs::path& output, std::span<const fs::path> inputs, const char* flag) {

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "src/io/output/bytes.h"
 #include "src/io/output/structure.h"
 
@@ -11,11 +14,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr const char *kPrevious = "state.prev.ckpt", *kEnergies = "energy.csv", *kPullTable = "pull.csv",
-                     *kGroupGro = "group.gro", *kReport = "run.json", *kLastGoodState = "last_good.ckpt",
-                     *kLastGoodGro = "last_good.gro";
-constexpr const char* kFrameAtomsNote = "atoms.";  // and the trajectory's name
-
 // "LENGTH CHECKSUM": enough to recognise the file again. The checksum covers less than a DCD frame, because that
 // format's header changes as it grows.
 std::string markAt(const File& file, int64_t length) {
@@ -23,80 +21,95 @@ std::string markAt(const File& file, int64_t length) {
     return fmt::format("{} {:08x}", length, checksum(file.read(length - tail, tail)));
 }
 
-bool holdsResults(const fs::path& path, int64_t empty) {
-    return fs::is_regular_file(path) && int64_t(fs::file_size(path)) > empty;
+// Empty for all atoms, as in the checkpoints of version 1.0.
+std::string markOfAtoms(std::span<const int32_t> atoms) {
+    LittleEndian numbers;
+    for (const int32_t atom : atoms) numbers.put<int32_t>(atom);
+    return atoms.empty() ? "" : fmt::format("{} {:08x}", atoms.size(), checksum(numbers.bytes));
+}
+
+// Keeps only these atoms, if any are given. They are in ascending order.
+void keepAtoms(State& state, std::span<const int32_t> atoms) {
+    for (std::vector<Vec3>* vectors : {&state.positions, &state.velocities}) {
+        if (atoms.empty() || vectors->empty()) continue;
+        for (size_t k = 0; k < atoms.size(); k++) (*vectors)[k] = (*vectors)[atoms[k]];
+        vectors->resize(atoms.size());
+    }
 }
 
 }  // namespace
 
-std::unique_ptr<File> claimFolder(const fs::path& folder) {
-    std::error_code error;
-    fs::create_directories(folder, error);
-    if (error) throw ResourceError(fmt::format("cannot create {}: {}", folder.string(), error.message()));
-    auto lock = std::make_unique<File>(folder / ".lock");
-    if (!lock->lock())
-        throw InputError(
-            fmt::format("another run is using {}; wait for it, or choose another --output", folder.string()));
-    return lock;
+std::vector<int64_t> frameIntervals(const Settings::Output& output) {
+    return {output.trajectory.empty() ? 0 : output.trajectoryInterval, output.trrPositionInterval,
+            output.trrVelocityInterval, output.trrForceInterval};
 }
 
-fs::path replicaFolder(const fs::path& top, int replica) { return top / fmt::format("replica_{:03}", replica); }
-
-std::vector<fs::path> checkpointsIn(const fs::path& folder) {
-    std::vector<fs::path> files;
-    for (const char* name : {OutputFolder::kCheckpoint, kPrevious})
-        if (std::error_code error; fs::exists(folder / name, error)) files.push_back(folder / name);
-    return files;
-}
-
-void refuseEarlierRun(const fs::path& result) {
-    throw InputError(
-        fmt::format("{} already holds a run ({}); add --resume to continue it or --overwrite to replace it, or choose "
-                    "another --output",
-                    result.parent_path().string(), result.filename().string()));
-}
-
-OutputFolder::OutputFolder(fs::path path, Mode mode, const System& system, const Settings& settings,
+OutputFolder::OutputFolder(Directory& top, int replica, OutputMode mode, const System& system, const Settings& settings,
                            std::vector<int32_t> frameAtoms, std::span<const fs::path> inputs, Warn warn)
-    : path_(std::move(path)),
+    : top_(top),
+      path_(settings.replicas > 1 ? replicaFolder(top.path(), replica) : top.path()),
       mode_(mode),
       system_(system),
       settings_(settings),
       frameAtoms_(std::move(frameAtoms)),
       warn_(std::move(warn)),
-      lock_(claimFolder(path_)),
       molecules_(system),
       columns_(system) {
-    for (const std::string& name : results()) refuseToReplace(path_ / name, inputs, "--output");
-    for (const std::string& name : results())
-        if (mode == Mode::kFresh && fs::exists(path_ / name)) refuseEarlierRun(path_ / name);
+    const Settings::Output& output = settings.output;
+    growing_[kEnergyFile] = {.empty = std::ssize(headerOf(columns_.rowOf({})))};
+    if (system.pull.used()) growing_[kPullFile] = {.empty = std::ssize(headerOf(pullColumns()))};
+    if (!output.trajectory.empty()) growing_[output.trajectory] = {.atoms = markOfAtoms(frameAtoms_)};
+    if (output.writesTrr()) growing_[output.trr] = {.atoms = ""};
+
+    if (settings.replicas > 1 && !top.exists(path_.filename())) return;
+    claim();
+    if (mode != OutputMode::kFresh) earlierFiles_ = StoredRun(path_).files;
+    for (const std::string& name : mode == OutputMode::kOverwrite ? files() : results())
+        refuseToReplace(path_ / name, inputs, "--output");
+    for (const std::string& name : results()) {
+        if (mode == OutputMode::kFresh && directory_->exists(name)) refuseEarlierRun(path_ / name);
+        if (fs::is_directory(path_ / name))
+            throw InputError(
+                fmt::format("{} is a folder, and the run writes a file of that name", (path_ / name).string()));
+    }
 }
 
-// The checkpoints come first: once they are gone, a kill leaves nothing that could be resumed against half the files.
+void OutputFolder::claim() {
+    if (settings_.replicas > 1) own_.emplace(top_, path_.filename()).lock();
+    directory_ = own_ ? &*own_ : &top_;
+}
+
+Row OutputFolder::pullColumns() const { return pullRow(std::vector<PullSample>(system_.pull.coordinates.size())); }
+
 std::vector<std::string> OutputFolder::results() const {
-    std::vector<std::string> names{kPrevious, kCheckpoint,    kEnergies,   settings_.output.finalState,
-                                   kReport,   kLastGoodState, kLastGoodGro};
-    if (!settings_.output.trajectory.empty()) names.push_back(settings_.output.trajectory);
-    if (!frameAtoms_.empty()) names.emplace_back(kGroupGro);
-    if (system_.pull.used()) names.emplace_back(kPullTable);
+    std::vector<std::string> names{kPreviousCheckpointFile, kCheckpointFile};
+    for (const auto& [name, growing] : growing_) names.push_back(name);
+    if (trajectoryHasGroup()) names.push_back(groupFile_);
+    names.insert(names.end(),
+                 {settings_.output.finalState, kLastGoodCheckpointFile, kLastGoodStructureFile, kReportFile});
+    return names;
+}
+
+std::vector<std::string> OutputFolder::files() const {
+    std::vector<std::string> names = earlierFiles_;
+    for (const std::string& name : results())
+        if (std::ranges::count(names, name) == 0) names.push_back(name);
     return names;
 }
 
 std::optional<Checkpoint> OutputFolder::findCheckpoint(int64_t lastStep) {
-    if (mode_ != Mode::kResume) return std::nullopt;
+    if (mode_ != OutputMode::kResume) return std::nullopt;
     std::string faults;
-    for (const char* name : {kCheckpoint, kPrevious}) {
-        if (!fs::exists(path_ / name)) continue;
+    for (const fs::path& path : checkpointsIn(path_)) {
         try {
-            Checkpoint checkpoint = readCheckpoint(path_ / name);
+            Checkpoint checkpoint = readCheckpoint(path);
             if (checkpoint.state.step > lastStep) {
-                faults += fmt::format("{} is ahead of another replica's checkpoints; ", (path_ / name).string());
+                faults += fmt::format("{} is ahead of another replica's checkpoints; ", path.string());
                 continue;
             }
-            fromPrevious_ = name == kPrevious;
-            if (fromPrevious_)
-                warn_(fmt::format("{}going back to the previous checkpoint, {}, at step {}", faults,
-                                  (path_ / name).string(), checkpoint.state.step));
+            if (path.filename() == kPreviousCheckpointFile)
+                warn_(fmt::format("{}going back to the previous checkpoint, {}, at step {}", faults, path.string(),
+                                  checkpoint.state.step));
             return checkpoint;
         } catch (const NewerCheckpoint&) {
             throw;
@@ -109,25 +122,16 @@ std::optional<Checkpoint> OutputFolder::findCheckpoint(int64_t lastStep) {
     throw InputError(faults + "there is no other checkpoint to resume from, and nothing was changed");
 }
 
-void OutputFolder::setAside(const std::string& name, const std::string& why) const {
-    fs::path aside;
-    for (int number = 1; aside.empty() || fs::exists(aside); number++)
-        aside = path_ / fmt::format("old{}.{}", number, name);
-    fs::rename(path_ / name, aside);
-    warn_(fmt::format("{} {}, so it was moved to {}", (path_ / name).string(), why, aside.string()));
-}
-
-// How much of a growing file to keep. `empty` is its length with no results in it.
-int64_t OutputFolder::keptLength(const std::string& name, int64_t empty, const Checkpoint& checkpoint) const {
+int64_t OutputFolder::keptLength(const std::string& name, int64_t empty, const Checkpoint& checkpoint) {
     const std::string mark = checkpoint.note("file." + name);
     const int64_t length = std::strtoll(mark.c_str(), nullptr, 10);
     if (length <= empty) return 0;
-    if (!holdsResults(path_ / name, empty)) {
+    if (directory_->sizeOf(name) <= empty) {
         warn_(
             fmt::format("{} is gone, so a new one starts at step {}", (path_ / name).string(), checkpoint.state.step));
         return 0;
     }
-    const File file(path_ / name);
+    const File& file = directory_->file(name);
     if (file.size() < length || markAt(file, length) != mark)
         throw InputError(
             fmt::format("{} has been shortened or changed since the checkpoint at step {}; put it back, or move "
@@ -136,59 +140,90 @@ int64_t OutputFolder::keptLength(const std::string& name, int64_t empty, const C
     return length;
 }
 
-void OutputFolder::open(const std::optional<Checkpoint>& checkpoint) {
-    const Settings::Output& output = settings_.output;
-    const double timestep = settings_.dynamics.timestep;
-    const bool pulls = system_.pull.used();
-    const Row energyColumns = columns_.rowOf({});
-    const Row pullColumns = pulls ? pullRow(std::vector<PullSample>(system_.pull.coordinates.size())) : Row{};
-    const int64_t energyHeader = std::ssize(headerOf(energyColumns));
-    const int64_t pullHeader = std::ssize(headerOf(pullColumns));
-    // All are checked before any is touched.
-    const int64_t energyLength = checkpoint ? keptLength(kEnergies, energyHeader, *checkpoint) : 0;
-    const int64_t pullLength = checkpoint && pulls ? keptLength(kPullTable, pullHeader, *checkpoint) : 0;
-    const int64_t trajectoryLength = checkpoint ? keptLength(output.trajectory, 0, *checkpoint) : 0;
-    if (checkpoint && trajectoryLength > 0 && checkpoint->note(kFrameAtomsNote + output.trajectory) != frameAtomsMark())
-        throw InputError(
-            fmt::format("{} holds other atoms than output.trajectory_group now names; keep the group, or "
-                        "name a new file",
-                        (path_ / output.trajectory).string()));
-
-    if (mode_ == Mode::kOverwrite)
-        for (const std::string& name : results()) fs::remove(path_ / name);
-    const auto keepUnknown = [&](const std::string& name, int64_t empty) {
-        if ((!checkpoint || checkpoint->note("file." + name).empty()) && holdsResults(path_ / name, empty))
-            setAside(name, "belongs to no checkpoint");
-    };
-    keepUnknown(kEnergies, energyHeader);
-    if (pulls) keepUnknown(kPullTable, pullHeader);
-    keepUnknown(output.trajectory, 0);
-    if (!checkpoint) keepUnknown(output.finalState, 0);
-
-    if (!output.trajectory.empty())
-        trajectory_ = std::make_unique<Trajectory>(path_ / output.trajectory, trajectoryLength,
-                                                   frameAtoms_.empty() ? system_.size() : int(frameAtoms_.size()),
-                                                   timestep, output.trajectoryInterval);
-    energies_ = std::make_unique<Table>(path_ / kEnergies, energyLength, energyColumns, timestep);
-    if (pulls) pull_ = std::make_unique<Table>(path_ / kPullTable, pullLength, pullColumns, timestep);
-    if (!checkpoint) return;
-
-    if (newestIsDamaged_) setAside(kCheckpoint, "is damaged");
-    // From here on, the newest checkpoint must match the files as they now are.
-    if (const Notes notes = withMarks(checkpoint->notes); fromPrevious_ || notes != checkpoint->notes)
-        replaceFile(path_ / kCheckpoint, encodeCheckpoint(checkpoint->state, notes));
-    // The final structure is there only while the run stands at its last step.
-    if (checkpoint->state.step < settings_.dynamics.steps) fs::remove(path_ / output.finalState);
+void OutputFolder::check(const Checkpoint& checkpoint) {
+    for (auto& [name, growing] : growing_) {
+        growing.kept = keptLength(name, growing.empty, checkpoint);
+        if (growing.kept > 0 && growing.atoms && checkpoint.note("atoms." + name) != *growing.atoms)
+            throw InputError(
+                fmt::format("{} holds other atoms than output.trajectory_group now names; keep the group, or "
+                            "name a new file",
+                            (path_ / name).string()));
+    }
+    openWriters(true);
+    if (!trajectoryHasGroup()) return;
+    chooseGroupFile(checkpoint);
+    groupFileDue_ = growing_.at(settings_.output.trajectory).kept == 0 || directory_->sizeOf(groupFile_) == 0;
+    if (!groupFileDue_) directory_->file(groupFile_);  // so that it is watched
 }
 
-std::vector<File*> OutputFolder::growingFiles() const {
-    std::vector<File*> files{&energies_->file()};
-    if (pull_) files.push_back(&pull_->file());
-    if (trajectory_) files.push_back(&trajectory_->file());
-    return files;
+// An earlier trajectory of other atoms still needs its own structure file.
+void OutputFolder::chooseGroupFile(const Checkpoint& checkpoint) {
+    const std::string& trajectory = settings_.output.trajectory;
+    if (checkpoint.note("atoms." + trajectory) == markOfAtoms(frameAtoms_)) {
+        const std::string name = checkpoint.note("structure." + trajectory);
+        if (!name.empty()) groupFile_ = fs::path(name).filename();
+        return;
+    }
+    for (int number = 2; directory_->exists(groupFile_) || groupFile_ == settings_.output.finalState; number++)
+        groupFile_ = fmt::format("group{}.gro", number);
+    if (groupFile_ != kGroupFile)
+        warn_(fmt::format("{} stays as it is, so read {} with {}", (path_ / kGroupFile).string(), trajectory,
+                          groupFile_));
+}
+
+// The writers' constructors check the files that go on, and change none.
+void OutputFolder::openWriters(bool onlyKept) {
+    const Settings::Output& output = settings_.output;
+    const double timestep = settings_.dynamics.timestep;
+    for (const auto& [name, growing] : growing_) {
+        if (onlyKept && growing.kept == 0) continue;
+        File& file = directory_->file(name);
+        const int atoms = name == output.trajectory && !frameAtoms_.empty() ? int(frameAtoms_.size()) : system_.size();
+        if (name == kEnergyFile)
+            energies_.emplace(file, growing.kept, columns_.rowOf({}), timestep);
+        else if (name == kPullFile)
+            pull_.emplace(file, growing.kept, pullColumns(), timestep);
+        else
+            (name == output.trajectory ? trajectory_ : trr_).emplace(file, growing.kept, atoms, timestep, output);
+    }
+}
+
+void OutputFolder::open(const std::optional<Checkpoint>& checkpoint) {
+    const std::string& finalState = settings_.output.finalState;
+    if (!directory_) claim();
+    restore();
+    if (mode_ == OutputMode::kOverwrite) {
+        removeResults(*directory_, files());
+        earlierFiles_.clear();
+    }
+    const auto keepUnknown = [&](const std::string& name, int64_t empty) {
+        if (directory_->sizeOf(name) > empty) warn_(directory_->setAside(name, "belongs to no checkpoint"));
+    };
+    for (const auto& [name, growing] : growing_)
+        if (!checkpoint || checkpoint->note("file." + name).empty()) keepUnknown(name, growing.empty);
+    if (!checkpoint || std::ranges::count(earlierFiles_, finalState) == 0) keepUnknown(finalState, 0);
+    if (!checkpoint && trajectoryHasGroup()) keepUnknown(groupFile_, 0);
+
+    openWriters(false);
+    for (std::optional<Table>* table : {&energies_, &pull_})
+        if (*table) (*table)->cutBack();
+    for (std::optional<Trajectory>* trajectory : {&trajectory_, &trr_})
+        if (*trajectory) (*trajectory)->cutBack();
+    if (!checkpoint) return;
+
+    if (newestIsDamaged_) warn_(directory_->setAside(kCheckpointFile, "is damaged"));
+    // From here on, the newest checkpoint must match the files as they now are.
+    directory_->replace(kCheckpointFile, encodeCheckpoint(checkpoint->state, withMarks(checkpoint->notes)));
+    // The final structure is there only while the run stands at its last step.
+    if (checkpoint->state.step < settings_.dynamics.steps) directory_->remove(finalState);
+}
+
+void OutputFolder::restore(Directory::When when) {
+    for (const std::string& warning : directory_->restore(when)) warn_(warning);
 }
 
 void OutputFolder::writeRecords(std::span<const Record> records, std::span<const PullSample> samples) {
+    restore(Directory::When::kOnceASecond);
     std::vector<Row> rows;
     for (const Record& record : records) rows.push_back(columns_.rowOf(record));
     energies_->append(rows);
@@ -200,61 +235,67 @@ void OutputFolder::writeRecords(std::span<const Record> records, std::span<const
     pull_->append(rows);
 }
 
-// Makes the molecules whole, and keeps only these atoms if any are given. They are in ascending order.
-void OutputFolder::prepareFrame(State& state, std::span<const int32_t> atoms) const {
+void OutputFolder::writeFrame(State state, const std::vector<Vec3>& forces) {
+    const Settings::Output& output = settings_.output;
+    const auto due = [&](int64_t interval) { return interval > 0 && state.step % interval == 0; };
+    restore(Directory::When::kOnceASecond);
     requireSound(state);
+    const bool trajectoryDue = trajectory_ && due(output.trajectoryInterval);
+    if (trajectoryDue && trajectoryHasGroup() && std::exchange(groupFileDue_, false))
+        writeStructure(groupFile_, state, frameAtoms_);
     molecules_.makeWhole(state.box, state.positions);
-    for (std::vector<Vec3>* vectors : {&state.positions, &state.velocities}) {
-        if (atoms.empty() || vectors->empty()) continue;
-        for (size_t k = 0; k < atoms.size(); k++) (*vectors)[k] = (*vectors)[atoms[k]];
-        vectors->resize(atoms.size());
+    if (due(output.trrPositionInterval) || due(output.trrVelocityInterval) || !forces.empty()) {
+        State frame = state;
+        if (!due(output.trrPositionInterval)) frame.positions.clear();
+        if (!due(output.trrVelocityInterval)) frame.velocities.clear();
+        trr_->append(frame, forces);
     }
-}
-
-void OutputFolder::writeFrame(State state) {
-    if (!frameAtoms_.empty() && trajectory_->file().size() == 0) writeStructure(kGroupGro, state, frameAtoms_);
-    prepareFrame(state, frameAtoms_);
+    if (!trajectoryDue) return;
+    keepAtoms(state, frameAtoms_);
     trajectory_->append(state);
 }
 
 // A checkpoint may vouch only for what is on the disk, so this syncs the files too.
-Notes OutputFolder::withMarks(Notes notes) const {
-    for (File* file : growingFiles()) {
-        file->sync();
-        notes["file." + file->path().filename().string()] = markAt(*file, file->size());
+Notes OutputFolder::withMarks(Notes notes) {
+    restore();
+    for (const auto& [name, growing] : growing_) {
+        File& file = directory_->file(name);
+        file.sync();
+        notes["file." + name] = markAt(file, file.size());
+        if (growing.atoms) notes["atoms." + name] = *growing.atoms;
     }
-    if (trajectory_) notes[kFrameAtomsNote + settings_.output.trajectory] = frameAtomsMark();
+    if (trajectoryHasGroup()) notes["structure." + settings_.output.trajectory] = groupFile_;
     return notes;
 }
 
-// Empty for all atoms, as in the checkpoints of version 1.0.
-std::string OutputFolder::frameAtomsMark() const {
-    LittleEndian atoms;
-    for (const int32_t atom : frameAtoms_) atoms.put<int32_t>(atom);
-    return frameAtoms_.empty() ? "" : fmt::format("{} {:08x}", frameAtoms_.size(), checksum(atoms.bytes));
-}
-
-void OutputFolder::writeCheckpoint(const State& state, const Notes& notes) {
-    replaceFile(path_ / kCheckpoint, encodeCheckpoint(state, withMarks(notes)), path_ / kPrevious);
+void OutputFolder::writeCheckpoint(const State& state, Notes notes) {
+    notes[kLastStepNote] = std::to_string(settings_.dynamics.steps);
+    directory_->replace(kCheckpointFile, encodeCheckpoint(state, withMarks(std::move(notes))), kPreviousCheckpointFile);
 }
 
 void OutputFolder::writeStructure(const std::string& name, State state, std::span<const int32_t> atoms) {
-    prepareFrame(state, atoms);
+    requireSound(state);
+    molecules_.makeWhole(state.box, state.positions);
+    keepAtoms(state, atoms);
     const double time = double(state.step) * settings_.dynamics.timestep;
-    replaceFile(path_ / name, structureText(name, system_, state, time, atoms));
+    directory_->replace(name, structureText(name, system_, state, time, atoms));
 }
 
 void OutputFolder::writeFinal(State state) {
-    for (File* file : growingFiles()) file->sync();
+    restore();
+    for (const auto& [name, growing] : growing_) directory_->file(name).sync();
     writeStructure(settings_.output.finalState, std::move(state));
 }
 
 fs::path OutputFolder::writeLastGood(State state, const Notes& notes) {
-    replaceFile(path_ / kLastGoodState, encodeCheckpoint(state, notes));
-    writeStructure(kLastGoodGro, std::move(state));
-    return path_ / kLastGoodState;
+    directory_->replace(kLastGoodCheckpointFile, encodeCheckpoint(state, notes));
+    writeStructure(kLastGoodStructureFile, std::move(state));
+    return path_ / kLastGoodCheckpointFile;
 }
 
-void OutputFolder::writeReport(std::string_view json) { replaceFile(path_ / kReport, json); }
+void OutputFolder::writeReport(std::string_view json) {
+    restore();
+    directory_->replace(kReportFile, json);
+}
 
 }  // namespace tallymd

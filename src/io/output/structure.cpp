@@ -6,11 +6,22 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <nlohmann/json.hpp>
+#include <string_view>
+#include <utility>
 
 #include "src/model/errors.h"
 
 namespace tallymd {
 namespace {
+
+// The first bytes of the text, less those that are no whole UTF-8 characters.
+std::string cutText(const std::string& text, size_t bytes) {
+    using Json = nlohmann::json;
+    std::string start = text.substr(0, bytes);
+    if (std::ranges::all_of(start, [](unsigned char c) { return c < 0x80; })) return start;
+    return Json::parse(Json(start).dump(-1, ' ', false, Json::error_handler_t::ignore));
+}
 
 // What the formats share. Not fmt::format_to: clang and g++ name its symbol differently, so clang cannot link it from
 // Debian's fmt 9.
@@ -23,7 +34,7 @@ struct Structure {
     int size() const { return int(state.positions.size()); }
     int number(int k) const { return atoms.empty() ? k : atoms[k]; }
     const Atom& atom(int k) const { return system.atoms[number(k)]; }
-    std::string title() const { return system.title.substr(0, system.title.find_first_of("\r\n")); }
+    std::string title() const { return cutText(system.title, system.title.find_first_of("\r\n")); }
 
     // Whether a field with this many characters before the point holds every component, in this unit.
     static bool fit(const std::vector<Vec3>& vectors, double unit, int characters) {
@@ -50,11 +61,13 @@ struct Structure {
 
 // Columns are counted in bytes, whatever the names hold.
 std::string alignedLeft(const std::string& text, size_t width) {
-    return text.substr(0, width) + std::string(width - std::min(width, text.size()), ' ');
+    const std::string cut = cutText(text, width);
+    return cut + std::string(width - cut.size(), ' ');
 }
 
 std::string alignedRight(const std::string& text, size_t width) {
-    return std::string(width - std::min(width, text.size()), ' ') + text.substr(0, width);
+    const std::string cut = cutText(text, width);
+    return std::string(width - cut.size(), ' ') + cut;
 }
 
 // The last digits of a number that is too long for its field.
@@ -85,22 +98,64 @@ std::string groText(const Structure& s) {
     return text + '\n';
 }
 
+// Consecutive residues, each bonded to the next.
+struct Chain {
+    int first, end;  // atoms
+    int residues = 1;
+
+    // Water and ions need no TER records between them.
+    bool isSolvent() const { return residues == 1 && end - first <= 5; }
+};
+
+std::vector<Chain> chainsOf(const System& system) {
+    std::vector<Chain> chains;
+    for (int previous = 0, first = 0, end = 0; first < system.size(); previous = std::exchange(first, end)) {
+        end = first + 1;
+        while (end < system.size() && !system.startsResidue(end)) end++;
+        // Bonded atoms exclude each other, also where the bond has become a constraint.
+        bool bonded = false;
+        for (int atom = first; atom < end; atom++)
+            for (const int other : system.exclusions.of(atom)) bonded |= other >= previous && other < first;
+        if (bonded && !system.atoms[first].firstOfMolecule &&
+            system.atoms[first].chain == system.atoms[previous].chain) {
+            chains.back().end = end;
+            chains.back().residues++;
+        } else {
+            chains.push_back({.first = first, .end = end});
+        }
+    }
+    return chains;
+}
+
+std::string pdbAtom(const Structure& s, int k, char chain) {
+    const Atom& atom = s.atom(k);
+    const Vec3 x = kAngstroms * s.state.positions[k];
+    // A short atom name starts in its field's second column, and only a long residue name takes a fourth column.
+    const std::string& name = s.system.names[atom.name];
+    const std::string& residue = s.system.names[atom.residueName];
+    return fmt::format("ATOM  {:5} {} {}{}{:4}{}   {:8.3f}{:8.3f}{:8.3f}  1.00  0.00\n", wrapped(k + 1, 100000),
+                       alignedLeft(name.size() < 4 ? ' ' + name : name, 4),
+                       alignedLeft(residue.size() < 4 ? alignedRight(residue, 3) : residue, 4), chain,
+                       wrapped(atom.residueNumber, 10000), atom.insertionCode, x.x, x.y, x.z);
+}
+
 std::string pdbText(const Structure& s) {
     s.requireFit(kAngstroms, ".pdb");
     const auto [a, b, c, alpha, beta, gamma] = s.cell();
-    std::string text = fmt::format("TITLE     {} t= {:.5f} step= {}\n", s.title().substr(0, 30), s.time, s.state.step);
+    std::string text = fmt::format("TITLE     {} t= {:.5f} step= {}\n", cutText(s.title(), 30), s.time, s.state.step);
     text +=
         fmt::format("CRYST1{:9.3f}{:9.3f}{:9.3f}{:7.2f}{:7.2f}{:7.2f} P 1           1\n", a, b, c, alpha, beta, gamma);
-    for (int k = 0; k < s.size(); k++) {
-        const Atom& atom = s.atom(k);
-        const Vec3 x = kAngstroms * s.state.positions[k];
-        // A short atom name starts in its field's second column, and only a long residue name takes a fourth column.
-        const std::string& name = s.system.names[atom.name];
-        const std::string& residue = s.system.names[atom.residueName];
-        text += fmt::format("ATOM  {:5} {} {} {:4}    {:8.3f}{:8.3f}{:8.3f}  1.00  0.00\n",
-                            wrapped(s.number(k) + 1, 100000), alignedLeft(name.size() < 4 ? ' ' + name : name, 4),
-                            alignedLeft(residue.size() < 4 ? alignedRight(residue, 3) : residue, 4),
-                            wrapped(atom.residueNumber, 10000), x.x, x.y, x.z);
+    // If the input names no chains, those of several residues get letters in turn.
+    constexpr std::string_view kLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+    const bool named = std::ranges::any_of(s.system.atoms, [](const Atom& atom) { return atom.chain != ' '; });
+    const std::vector<Chain> chains = chainsOf(s.system);
+    size_t lettered = 0;
+    for (size_t n = 0; n < chains.size(); n++) {
+        const Chain& chain = chains[n];
+        const char letter =
+            named || chain.residues == 1 ? s.atom(chain.first).chain : kLetters[lettered++ % kLetters.size()];
+        if (n > 0 && !(chain.isSolvent() && chains[n - 1].isSolvent())) text += "TER\n";
+        for (int k = chain.first; k < chain.end; k++) text += pdbAtom(s, k, letter);
     }
     return text + "END\n";
 }

@@ -12,9 +12,9 @@ namespace tallymd {
 
 constexpr double kAngstroms = 10;  // in a nanometre
 
-// In the format that the name's extension stands for. The state holds the given atoms of the system, or all of them if
-// none is given. Velocities are written where the format has them and they fit their columns. Throws InputError if a
-// position does not fit.
+// In the format that the name's extension stands for. The state holds all the atoms of the system or, for a .gro
+// file, the given ones. Velocities are written where the format has them and they fit their columns. Throws InputError
+// if a position does not fit.
 std::string structureText(const std::filesystem::path& name, const System& system, const State& state, double time,
                           std::span<const int32_t> atoms = {});
 

@@ -6,8 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <fstream>
-#include <iterator>
+#include <cstdlib>
 #include <numeric>
 #include <sstream>
 
@@ -28,6 +27,17 @@ std::vector<std::string> cellsOf(const std::string& line) {
     return cells;
 }
 
+// The time that a row stands for, in half steps: from midway after the row before it to midway before the next. The
+// interval may have changed on resuming.
+std::vector<double> weightsOf(const std::vector<int64_t>& steps) {
+    if (steps.size() == 1) return {1};
+    const auto gapAfter = [&](size_t row) { return double(std::max<int64_t>(1, steps[row + 1] - steps[row])); };
+    std::vector<double> weights(steps.size());
+    for (size_t row = 0; row < steps.size(); row++)
+        weights[row] = gapAfter(std::max<size_t>(row, 1) - 1) + gapAfter(std::min(row, steps.size() - 2));
+    return weights;
+}
+
 }  // namespace
 
 std::string headerOf(const Row& example) {
@@ -36,20 +46,23 @@ std::string headerOf(const Row& example) {
     return header + '\n';
 }
 
-Table::Table(const std::filesystem::path& path, int64_t keep, const Row& example, double timestep)
-    : file_(path), timestep_(timestep) {
+Table::Table(File& file, int64_t keep, const Row& example, double timestep)
+    : file_(file), keep_(keep), header_(headerOf(example)), timestep_(timestep) {
     constexpr int64_t kMaxHeader = 1 << 16;
-    const std::string start = keep > 0 ? file_.read(0, std::min(keep, kMaxHeader)) : headerOf(example);
+    const std::string start = keep > 0 ? file_.read(0, std::min(keep, kMaxHeader)) : header_;
     names_ = cellsOf(start.substr(0, start.find('\n')));
     for (const std::string& name : names_) {
         const auto found = std::ranges::find(example.values, name, &std::pair<std::string, double>::first);
         if (found == example.values.end())
             throw InputError(fmt::format("{}:1: this run has no column '{}'; move the file away to start a new one",
-                                         path.string(), name.substr(0, 80)));
+                                         file.path().string(), name.substr(0, 80)));
         columns_.push_back(found - example.values.begin());
     }
-    file_.truncate(keep);
-    if (keep == 0) file_.append(start);
+}
+
+void Table::cutBack() {
+    file_.truncate(keep_);
+    if (keep_ == 0) file_.append(header_);
 }
 
 void Table::append(std::span<const Row> rows) {
@@ -68,32 +81,39 @@ void Table::append(std::span<const Row> rows) {
 
 std::vector<Average> Table::averages() const {
     constexpr int kBlocks = 5;
-    std::ifstream file(file_.path());
-    const int64_t rows = std::count(std::istreambuf_iterator<char>(file), {}, '\n') - 1;
-    if (rows < 1) return {};
+    std::vector<int64_t> steps;
+    file_.forEachLine([&](const std::string& line) { steps.push_back(std::strtoll(line.c_str(), nullptr, 10)); });
+    if (steps.size() < 2) return {};
+    steps.erase(steps.begin());  // the header
+    const std::vector<double> weights = weightsOf(steps);
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+
     std::vector<std::array<double, kBlocks>> sums(names_.size());
-    std::array<double, kBlocks> counts{};
-    std::string line;
-    std::getline(file.seekg(0), line);
-    for (int64_t row = 0; row < rows && std::getline(file, line); row++) {
-        const int64_t block = row * kBlocks / rows;
+    std::array<double, kBlocks> times{};
+    double elapsed = 0;
+    size_t lines = 0;
+    file_.forEachLine([&](const std::string& line) {
+        if (lines++ == 0) return;
+        const double weight = weights[lines - 2];
+        const int block = std::min(kBlocks - 1, int(kBlocks * elapsed / total));
         const std::vector<std::string> cells = cellsOf(line);
         for (size_t k = 0; k < std::min(cells.size(), sums.size()); k++) {
             double value = 0;
             std::from_chars(cells[k].data(), cells[k].data() + cells[k].size(), value);
-            sums[k][block] += value;
+            sums[k][block] += weight * value;
         }
-        counts[block]++;
-    }
+        times[block] += weight;
+        elapsed += weight;
+    });
 
     std::vector<Average> averages;
     for (size_t k = 0; k < names_.size(); k++) {
         Average& average = averages.emplace_back(
-            Average{.name = names_[k], .mean = std::accumulate(sums[k].begin(), sums[k].end(), 0.0) / double(rows)});
-        if (rows < kBlocks) continue;
+            Average{.name = names_[k], .mean = std::accumulate(sums[k].begin(), sums[k].end(), 0.0) / total});
+        if (std::ranges::count(times, 0.0) > 0) continue;
         double squares = 0;
         for (int block = 0; block < kBlocks; block++)
-            squares += std::pow(sums[k][block] / counts[block] - average.mean, 2);
+            squares += std::pow(sums[k][block] / times[block] - average.mean, 2);
         average.error = std::sqrt(squares / (kBlocks * (kBlocks - 1)));
     }
     return averages;

@@ -23,18 +23,21 @@ std::string headerOf(const Row& example);
 
 class Table {
 public:
-    // Goes on after the first `keep` bytes of the file, and with the columns that it has, which may be fewer than the
-    // example's. Throws InputError, with the file unchanged, if it has others.
-    Table(const std::filesystem::path& path, int64_t keep, const Row& example, double timestep);
+    // Will go on after the first `keep` bytes of the file, and with the columns that it has, which may be fewer than
+    // the example's. Throws InputError if it has others. The file is unchanged until `cutBack`.
+    Table(File& file, int64_t keep, const Row& example, double timestep);
 
+    // Drops the rest of the file. Call it before the first `append`.
+    void cutBack();
     // Throws Instability, and writes nothing, if a value is not finite.
     void append(std::span<const Row> rows);
-    // Over all the rows in the file. Empty if it has none.
+    // Over the time that the rows of the file cover. Empty if it has none.
     std::vector<Average> averages() const;
-    File& file() { return file_; }
 
 private:
-    File file_;
+    File& file_;
+    int64_t keep_;
+    std::string header_;
     double timestep_;
     std::vector<std::string> names_;
     std::vector<size_t> columns_;  // for each name, its index in Row::values

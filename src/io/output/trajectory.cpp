@@ -1,4 +1,5 @@
-// TRR is big-endian, in nm and ps, with velocities. DCD is CHARMM's: little-endian Fortran records, in angstroms.
+// TRR is big-endian, in nm and ps, with any of positions, velocities and forces.
+// DCD is CHARMM's: little-endian Fortran records, in angstroms.
 #include "src/io/output/trajectory.h"
 
 #include <fmt/format.h>
@@ -19,7 +20,7 @@ void requireFloats(const State& state) {
                 throw InputError(fmt::format("step {}: a coordinate is too large for the trajectory", state.step));
 }
 
-std::string trrFrame(const State& state, double time) {
+std::string trrFrame(const State& state, const std::vector<Vec3>& forces, int atoms, double time) {
     requireFloats(state);
     constexpr std::string_view kTitle = "GMX_trn_file";
     constexpr size_t kVector = 3 * sizeof(float);
@@ -28,12 +29,13 @@ std::string trrFrame(const State& state, double time) {
     out.bytes += kTitle;
     // The sizes of: input record, energies, box, virial, pressure, topology, symbols, positions, velocities, forces.
     out.put<int32_t>(0, 0, 3 * kVector, 0, 0, 0, 0, state.positions.size() * kVector, state.velocities.size() * kVector,
-                     0);
-    out.put<int32_t>(state.positions.size(), storedStep(state.step), 0);
+                     forces.size() * kVector);
+    out.put<int32_t>(atoms, storedStep(state.step), 0);
     out.put<float>(time, 0);  // the second is lambda
     out.putVectors<float>(std::array{state.box.a, state.box.b, state.box.c});
     out.putVectors<float>(state.positions);
     out.putVectors<float>(state.velocities);
+    out.putVectors<float>(forces);
     return std::move(out.bytes);
 }
 
@@ -90,19 +92,27 @@ Trajectory::Format Trajectory::formatOf(const std::filesystem::path& path) {
     throw InputError(fmt::format("{}: a trajectory's name must end in .xtc, .trr or .dcd", path.string()));
 }
 
-Trajectory::Trajectory(const std::filesystem::path& path, int64_t keep, int atoms, double timestep, int64_t interval)
-    : format_(formatOf(path)), file_(path), atoms_(atoms), timestep_(timestep), interval_(interval) {
-    const bool hasHeader = format_ == Format::kDcd && keep > 0;
-    if (hasHeader && dcdField(file_, kDcdInterval) != storedStep(interval))
+Trajectory::Trajectory(File& file, int64_t keep, int atoms, double timestep, const Settings::Output& output)
+    : format_(formatOf(file.path())),
+      file_(file),
+      keep_(keep),
+      atoms_(atoms),
+      timestep_(timestep),
+      precision_(output.xtcPrecision),
+      interval_(output.trajectoryInterval) {
+    if (format_ != Format::kDcd || keep == 0) return;
+    if (dcdField(file, kDcdInterval) != storedStep(interval_))
         throw InputError(fmt::format(
             "{}: a DCD file has one interval, here {} steps; keep output.trajectory_interval, or name a new file",
-            path.string(), dcdField(file_, kDcdInterval)));
-    file_.truncate(keep);
-    if (!hasHeader) return;
-    countDcdFrames();
+            file.path().string(), dcdField(file, kDcdInterval)));
     // Readers tell the two apart in the same way.
-    const double gamma = fetch<std::endian::little, double>(file_.read(kDcdFirstAngle, sizeof(double)).data());
+    const double gamma = fetch<std::endian::little, double>(file.read(kDcdFirstAngle, sizeof(double)).data());
     if (std::fabs(gamma) > 1) dcdAngles_ = DcdAngles::kDegrees;
+}
+
+void Trajectory::cutBack() {
+    file_.truncate(keep_);
+    if (format_ == Format::kDcd && keep_ > 0) countDcdFrames();
 }
 
 void Trajectory::countDcdFrames() {
@@ -115,11 +125,11 @@ void Trajectory::countDcdFrames() {
     }
 }
 
-void Trajectory::append(const State& state) {
+void Trajectory::append(const State& state, const std::vector<Vec3>& forces) {
     const double time = double(state.step) * timestep_;
     switch (format_) {
-        case Format::kXtc: file_.append(xtcFrame(state, time)); break;
-        case Format::kTrr: file_.append(trrFrame(state, time)); break;
+        case Format::kXtc: file_.append(xtcFrame(state, time, precision_)); break;
+        case Format::kTrr: file_.append(trrFrame(state, forces, atoms_, time)); break;
         case Format::kDcd:
             file_.append((file_.size() > 0 ? "" : dcdHeader(atoms_, state.step, interval_, timestep_)) +
                          dcdFrame(state, dcdAngles_));

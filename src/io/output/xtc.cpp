@@ -1,4 +1,4 @@
-// An XTC frame: coordinates as integers of 0.001 nm, packed in groups of one to nine consecutive atoms.
+// An XTC frame: coordinates as multiples of a precision, packed in groups of one to nine consecutive atoms.
 //
 // One atom of a group is given in full, as a mixed-radix number within the frame's bounding box. Each of the others
 // is a small offset from a neighbour, as three digits of one radix. The atom given in full is the group's second, if it
@@ -24,7 +24,6 @@ namespace {
 using Point = Vector3<int32_t>;
 __extension__ using Wide = unsigned __int128;
 
-constexpr double kPerNanometre = 1000;
 constexpr size_t kMaxUncompressed = 9, kMaxOffsets = 8;
 constexpr int kMinOffsetBits = 9, kMaxOffsetBits = 33;
 
@@ -136,10 +135,10 @@ struct Bounds {
     }
 };
 
-void compress(std::span<const Point> points, BigEndian& out) {
+void compress(std::span<const Point> points, float perNanometre, BigEndian& out) {
     const Bounds bounds(points);
     const Offsets offsets = cheapestOffsets(points, bounds.bits);
-    out.put<float>(kPerNanometre);
+    out.put<float>(perNanometre);
     out.putVectors<int32_t>(std::array{bounds.low, bounds.high});
     out.put<int32_t>(offsets.bits);
     BitStream stream(points.size() * std::max(bounds.bits + 6, offsets.bits));
@@ -154,12 +153,13 @@ void compress(std::span<const Point> points, BigEndian& out) {
 
 }  // namespace
 
-std::string xtcFrame(const State& state, double time) {
+std::string xtcFrame(const State& state, double time, double precision) {
+    const auto perNanometre = float(1 / precision);
     const auto quantise = [&](double x) {
-        constexpr double kLargest = 1e6;  // nm; the difference of two coordinates must fit 31 bits
-        if (!(std::abs(x) <= kLargest))
+        constexpr double kLargest = 1e9;  // the difference of two coordinates must fit 31 bits
+        if (!(std::abs(x) * perNanometre <= kLargest))
             throw InputError(fmt::format("step {}: the coordinate {} nm is too large for XTC; use TRR", state.step, x));
-        return int32_t(x * kPerNanometre + std::copysign(0.5, x));
+        return int32_t(x * perNanometre + std::copysign(0.5, x));
     };
     std::vector<Point> points;
     points.reserve(state.positions.size());
@@ -173,7 +173,7 @@ std::string xtcFrame(const State& state, double time) {
     if (points.size() <= kMaxUncompressed)
         out.putVectors<float>(state.positions);
     else
-        compress(points, out);
+        compress(points, perNanometre, out);
     return std::move(out.bytes);
 }
 
