@@ -1,8 +1,10 @@
 // The centres of mass of named groups of atoms, for the forces that act on them.
 //
-//   X = x(anchor) + sum over the atoms of (m / M) * minimum image of (x - x(anchor))
+//   X = x(anchor) + sum over the atoms of weight * (x - x(anchor))
 //
-// Reads:  the members, and their atoms' slots and positions.
+// Each x - x(anchor) is taken in the image that is nearest to X - x(anchor) of the step before, the group's offset.
+//
+// Reads:  the members, their atoms' slots and positions, and the groups' offsets.
 // Writes: the groups' sums and the positions of their anchors. It clears the other set of sums.
 // Lanes:  a thread a member. Groups are padded to whole warps, so each warp belongs to one group.
 // Sums:   a fixed tree sums each warp, and its first three lanes pass the result to the strategy.
@@ -19,16 +21,14 @@ void sumGroups(TALLY_ARGUMENTS(Arguments) a) {
     if (index >= groups.memberCount) return;
     const GroupMember member = load(groups.members[index]);
     const Float3 axes = load(groups.axes[member.group]).xyz;
-    const int anchorSlot = a.atoms.slot[member.anchor];
-    const int slot = a.atoms.slot[member.atom];
 
     awaitInputs(a);
-    const int set = loadFresh(groups.turn->next);
-    const Position anchor = loadFresh(a.slots.position[anchorSlot]);
-    const Position own = loadFresh(a.slots.position[slot]);
-    const Image<float> image = minimumImage(a.box(), own.xyz - anchor.xyz, axes);
+    const int set = groups.turn->next;
+    const Position anchor = a.slots.position[a.atoms.slot[member.anchor]];
+    const Position own = a.slots.position[a.atoms.slot[member.atom]];
+    const Image<float> image = nearestImage(a.box(), own.xyz - anchor.xyz, groups.offsets[member.group], axes);
     if (image.ambiguous) raise(a, Fault::kGroupTooWide, member.anchor, member.atom);
-    if (member.atom == member.anchor && member.weight > 0) groups.anchors[member.group] = anchor;
+    if (member.isAnchor()) groups.anchors[member.group] = anchor;
     if (index == 0) groups.turn->filled = set;
 
     const Float3 sum = warpSum(member.weight * image.vector);
@@ -39,23 +39,31 @@ void sumGroups(TALLY_ARGUMENTS(Arguments) a) {
     });
 }
 
-// The rest is for a kernel that comes after the pairs. One of its threads must call finishGroups.
+// The rest is for a later kernel, after its awaitInputs. Each thread that has a member must call finishGroups.
+
+// The vector from a group's anchor to its centre.
+TALLY_DEVICE Float3 offsetOf(const Arguments& a, int group) {
+    const int first = a.groups.firstCell(a.groups.turn->filled, group);
+    Float3 sum;
+    withStrategy(a.groups.sums.strategy, [&]<class S>(S) {
+        const auto* cells = static_cast<const typename S::Cell*>(a.groups.sums.cells) + first;
+        TALLY_UNROLL
+        for (int d = 0; d < 3; d++) sum[d] = S::template read<float>(cells[d]);
+    });
+    return sum;
+}
 
 // The vector from the centre of one group to that of another, in any image.
 TALLY_DEVICE Float3 separation(const Arguments& a, int from, int to) {
-    const auto offset = [&](int group) {
-        const int first = a.groups.firstCell(loadFresh(a.groups.turn->filled), group);
-        Float3 sum;
-        withStrategy(a.groups.sums.strategy, [&]<class S>(S) {
-            const auto* cells = static_cast<const typename S::Cell*>(a.groups.sums.cells) + first;
-            TALLY_UNROLL
-            for (int d = 0; d < 3; d++) sum[d] = S::template read<float>(loadFresh(cells[d]));
-        });
-        return sum;
-    };
-    return (loadFresh(a.groups.anchors[to]).xyz - loadFresh(a.groups.anchors[from]).xyz) + (offset(to) - offset(from));
+    return (a.groups.anchors[to].xyz - a.groups.anchors[from].xyz) + (offsetOf(a, to) - offsetOf(a, from));
 }
 
-TALLY_DEVICE void finishGroups(const Arguments& a) { a.groups.turn->next = 1 - loadFresh(a.groups.turn->filled); }
+// After a fault the offsets stay as they are, so that they still choose the right images for the snapshot.
+TALLY_DEVICE void finishGroups(const Arguments& a, const GroupMember& member) {
+    if (threadInGrid() == 0) a.groups.turn->next = 1 - a.groups.turn->filled;
+    if (!member.isAnchor() || a.control->fault.cause != Fault::kNone) return;
+    const Float3 offset = offsetOf(a, member.group);
+    if (norm2(offset) < kAnyTerm) a.groups.offsets[member.group] = offset;
+}
 
 }  // namespace tallymd::gpu

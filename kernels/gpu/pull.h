@@ -1,7 +1,7 @@
 // The pull forces (physics/pull.h has their equations). This runs after sumGroups.
 //
 // Reads:  the groups' sums, and the coordinates with their biases.
-// Writes: forces and samples, and on a measured step the energy and the virial.
+// Writes: forces, samples and the groups' offsets, and on a measured step the energy and the virial.
 // Lanes:  a thread a member of a group. Each works out its group's coordinates for itself, which is cheaper than a
 //         launch in between. The anchor of a coordinate's second group reports that coordinate.
 // Sums:   a thread adds its group's coordinates in order, and passes its atom's share to the strategy.
@@ -15,6 +15,7 @@ TALLY_DEVICE void reportPull(const Arguments& a, int number, const PullCoordinat
                              const PullResult& result) {
     if (result.ambiguous)
         raise(a, Fault::kPullTooFar, a.groups.axes[coordinate.groups[0]].w, a.groups.axes[coordinate.groups[1]].w);
+    if (result.negativeReference) raise(a, Fault::kPullNegative);
     if (Schedule::due(a.pull.interval, result.sample.step))
         a.pull.samples[a.pull.firstSample(result.sample.step) + number] = result.sample;
     if (!a.measuresPotential) return;
@@ -35,18 +36,19 @@ TALLY_DEVICE void pullMember(const Arguments& a, const GroupMember member) {
         const Float3 apart = separation(a, coordinate.groups[0], coordinate.groups[1]);
         const PullResult result = evaluatePull(coordinate, a.pull.biases[k], apart, a.box(), a.step(), a.pull.timestep);
         force += (second ? member.weight : -member.weight) * result.force;
-        if (second && member.atom == member.anchor) reportPull(a, k, coordinate, result);
+        if (second && member.isAnchor()) reportPull(a, k, coordinate, result);
     }
     withAdder(a, kBondedKernel, [&](auto& adder) { adder.force(slot, force); });
 }
 
-// Like the bonded kernel, it runs beside those just ahead of it, and one block waits for them at the end.
 TALLY_KERNEL(kAtomThreads, 1)
 void pullForces(TALLY_ARGUMENTS(Arguments) a) {
-    startNextKernels();
-    if (threadInGrid() == 0) finishGroups(a);
-    if (threadInGrid() < a.groups.memberCount) pullMember(a, load(a.groups.members[threadInGrid()]));
-    if (blockIdx.x == 0) awaitEarlierKernels();
+    if (threadInGrid() >= a.groups.memberCount) return;
+    const GroupMember member = load(a.groups.members[threadInGrid()]);
+
+    awaitInputs(a);
+    pullMember(a, member);
+    finishGroups(a, member);
 }
 
 }  // namespace tallymd::gpu

@@ -3,10 +3,12 @@
 //   distance:   r = |d|                          direction:       r = d . u, for a unit vector u
 //   umbrella:   V = k (r - r0)^2 / 2             constant force:  V = k r
 //
-// The reference is r0 = start + rate t. An atom of mass m in a group of mass M takes the share m / M of the group's
-// force, so the virial is that of two particles at the centres.
+// The reference is r0 = start + rate t. Along a periodic direction, d is instead the image that is nearest to r0 u.
+// An atom takes the share of its group's force that it has in the centre, so the virial is that of two particles at the
+// centres. A periodic direction adds no virial, as in GROMACS.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "kernels/physics/vector.h"
@@ -25,6 +27,8 @@ struct PullCoordinate {
     PullGeometry geometry;
     Vec3 axes;       // 1 on the axes that count, and 0 on the others
     Vec3 direction;  // u
+    bool periodic = false;
+    double leastReference = -HUGE_VAL;  // the run stops if r0 falls below it
 };
 
 // The part of a coordinate that may change during a run.
@@ -47,29 +51,45 @@ struct Image {
     bool ambiguous;  // another image that differs on the chosen axes is nearly as short
 };
 
-// The shortest image of d, however long it is. In a triclinic box Lattice::nearest finds it only up to half the least
-// width, and a protein may well reach further than that.
+// The image of d that is nearest to `target`, however far that is. In a triclinic box Lattice::nearest finds it only up
+// to half the least width, and a protein may well reach further than that. The target only chooses the image, and does
+// not enter the rounding of the result.
 template <class T>
-TALLY_INLINE Image<T> minimumImage(const Lattice<T>& box, Vector3<T> d, Vector3<T> axes) {
+TALLY_INLINE Image<T> nearestImage(const Lattice<T>& box, Vector3<T> d, Vector3<T> target, Vector3<T> axes) {
     constexpr int kShifts = 13, kMaxPasses = 4;  // one of each pair of opposite neighbours
-    Image<T> image{.vector = box.nearest(d), .ambiguous = false};
+    Vector3<T> rest = box.nearest(d - target);
     const T safe = T(kImageLimit) * std::fmin(box.a.x, std::fmin(box.b.y, box.c.z));
-    bool settled = norm2(image.vector) < safe * safe;
+    bool settled = norm2(rest) < safe * safe;
+    bool ambiguous = false;
     for (int pass = 0; pass < kMaxPasses && !settled; pass++) {
         settled = true;
-        image.ambiguous = false;
+        ambiguous = false;
         for (int s = 0; s < kShifts; s++) {
             const Vector3<int> cells{s / 9 - 1, s / 3 % 3 - 1, s % 3 - 1};
             const Vector3<T> shift = box.cartesian(cells.as<T>());
-            const T share = dot(image.vector, shift) / norm2(shift);
+            const T share = dot(rest, shift) / norm2(shift);
             if (std::fabs(share) > T(0.5)) {
-                image.vector -= std::rint(share) * shift;
+                rest -= std::rint(share) * shift;
                 settled = false;
             }
-            if (std::fabs(share) > T(kImageLimit) && norm2(times(axes, shift)) > 0) image.ambiguous = true;
+            // The margin is measured on the chosen axes alone, so the box's width on the others does not matter.
+            const T margin = T(0.5f - kImageLimit) * norm2(times(axes, shift)) / norm2(shift);
+            if (margin > 0 && std::fabs(share) > T(0.5) - margin) ambiguous = true;
         }
     }
-    return image;
+    const Vector3<T> cells = box.fractional(d - target - rest);
+    return {.vector = d - box.cartesian({std::rint(cells.x), std::rint(cells.y), std::rint(cells.z)}),
+            .ambiguous = ambiguous};
+}
+
+// The vector d of a coordinate, from X2 - X1 in any image.
+template <class T>
+TALLY_INLINE Image<T> pullVector(const PullCoordinate& coordinate, double reference, Vector3<T> separation,
+                                 const Lattice<T>& box) {
+    const Vector3<T> axes = coordinate.axes.as<T>();
+    const Vec3 target = coordinate.periodic ? reference * coordinate.direction : Vec3{};
+    const Image<T> image = nearestImage(box, separation, target.as<T>(), axes);
+    return {.vector = times(axes, image.vector), .ambiguous = image.ambiguous && !coordinate.periodic};
 }
 
 template <class T>
@@ -82,29 +102,29 @@ struct PullResult {
     Float3 force;  // on the second group; the first gets the opposite
     Float3 virial;
     float energy;
-    bool ambiguous;
+    bool ambiguous, negativeReference;
 };
 
 // `separation` is X2 - X1, in any image.
 TALLY_INLINE PullResult evaluatePull(const PullCoordinate& coordinate, const PullBias& bias, Float3 separation,
                                      const Lattice<float>& box, int64_t step, double timestep) {
-    const Float3 axes = coordinate.axes.as<float>();
-    const Image<float> image = minimumImage(box, separation, axes);
-    const Float3 d = times(axes, image.vector);
+    const double reference = bias.reference(double(step) * timestep);
+    const Image<float> image = pullVector(coordinate, reference, separation, box);
+    const Float3 d = image.vector;
     Float3 unit = coordinate.direction.as<float>();
     float r = dot(d, unit);
     if (coordinate.geometry == PullGeometry::kDistance) {
         r = norm(d);
         unit = r > 0 ? (1 / r) * d : Float3{};
     }
-    const double reference = bias.reference(double(step) * timestep);
     const float k = float(bias.forceConstant);
     const float force = coordinate.type == PullType::kUmbrella ? -k * (r - float(reference)) : -k;
     return {.sample = {.step = step, .coordinate = r, .reference = reference, .force = force},
             .force = force * unit,
-            .virial = times(d, force * unit),
+            .virial = coordinate.periodic ? Float3{} : times(d, force * unit),
             .energy = pullEnergy(coordinate.type, k, r, float(reference)),
-            .ambiguous = image.ambiguous};
+            .ambiguous = image.ambiguous,
+            .negativeReference = reference < coordinate.leastReference};
 }
 
 }  // namespace tallymd

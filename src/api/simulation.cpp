@@ -268,6 +268,7 @@ void Simulation::setPositions(const std::vector<Vector>& positions) {
         State state = parts_->state();
         state.positions = accepted(positions, atoms(), "positions");
         state.lastSearch = {};
+        state.groupOffsets.clear();
         parts_->set(state);
         parts_->givenPositions = std::move(state.positions);
     });

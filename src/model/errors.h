@@ -31,8 +31,9 @@ struct Instability : std::runtime_error {
         kBoxTooSmall,    // a width fell below twice the cut-off
         kLongExclusion,  // two excluded atoms are further apart than the real-space sum reaches
         kTotalOverflow,  // every force fits, but an energy, the virial or the momentum is too large for its sum
-        kGroupTooWide,   // the second atom is half a box from the first, which is the anchor of its pull group
+        kGroupTooWide,   // the second atom is half a box from the centre of the pull group whose anchor is the first
         kPullTooFar,     // the two pull groups with these anchors are half a box apart
+        kPullNegative,   // the reference of a distance has moved below 0
     };
 
     Instability(Cause cause, int64_t step, std::vector<int> atoms, std::shared_ptr<const State> lastGood = {})

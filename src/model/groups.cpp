@@ -8,57 +8,128 @@
 namespace tallymd {
 namespace {
 
-// Along each box vector the atoms lie on a circle. Their mean direction on it does not depend on how they are wrapped.
-Vec3 circularMean(const std::vector<int32_t>& atoms, const std::vector<Vec3>& positions, const Lattice<double>& box) {
-    Vec3 mean;
+// These atoms with the rest of their molecules. A molecule is held together by exclusions, and by being one residue.
+std::vector<int32_t> wholeMoleculesOf(const System& system, const std::vector<int32_t>& atoms) {
+    std::vector<int32_t> all;
+    std::vector<bool> seen(system.size());
+    const auto add = [&](int32_t atom) {
+        if (!seen[atom]) all.push_back(atom);
+        seen[atom] = true;
+    };
+    for (const int32_t atom : atoms) add(atom);
+    for (size_t next = 0; next < all.size();) {
+        const int32_t atom = all[next++];
+        for (const int32_t other : system.exclusions.of(atom)) add(other);
+        for (const int32_t other : {std::max(atom - 1, 0), std::min(atom + 1, system.size() - 1)})
+            if (system.atoms[other].residueNumber == system.atoms[atom].residueNumber &&
+                system.atoms[other].residueName == system.atoms[atom].residueName)
+                add(other);
+    }
+    return all;
+}
+
+// Along box vector d the atoms lie on a circle. Their mean on it does not depend on how they are wrapped. Its argument
+// says where they are, and its modulus, from 0 to 1, how close together.
+std::complex<double> circularMean(const std::vector<int32_t>& atoms, const State& state, int d) {
+    const Vec3 reciprocal = state.box.reciprocal(d);
+    std::complex<double> sum;
+    for (const int atom : atoms) sum += std::polar(1.0, 2 * kPi * dot(reciprocal, state.positions[atom]));
+    return sum / double(atoms.size());
+}
+
+// The head groups of a bilayer have two centres, one in the lipids and one in the water. The whole molecules tell them
+// apart. They are not asked if the group is compact, or if they fill the box themselves.
+Vec3 roughCentre(const AtomGroup& group, const State& state) {
+    constexpr double kCompact = 0.9, kUniform = 0.1;  // moduli of a circular mean
+    if (group.referenceAtom) return state.positions[*group.referenceAtom];
+    Vec3 fractional;
     for (int d = 0; d < 3; d++) {
-        std::complex<double> sum;
-        for (const int atom : atoms) sum += std::polar(1.0, 2 * kPi * box.fractional(positions[atom])[d]);
-        mean[d] = std::arg(sum) / (2 * kPi);
+        std::complex<double> mean = circularMean(group.atoms, state, d);
+        if (std::abs(mean) < kCompact) {
+            const std::complex<double> ofMolecules = circularMean(group.moleculeAtoms, state, d);
+            if (std::abs(ofMolecules) > kUniform) mean = ofMolecules;
+        }
+        fractional[d] = std::arg(mean) / (2 * kPi);
     }
-    return box.cartesian(mean);
+    return state.box.cartesian(fractional);
 }
 
-}  // namespace
-
-AtomGroup makeGroup(const System& system, const State& state, std::string name, const std::vector<int32_t>& atoms,
-                    Vec3 axes) {
-    AtomGroup group{.name = std::move(name), .axes = axes};
-    double mass = 0;
-    for (const int atom : atoms) {
-        if (system.atoms[atom].mass > 0) group.atoms.push_back(atom);
-        mass += system.atoms[atom].mass;
-    }
-    if (group.atoms.empty()) return group;
-    for (const int atom : group.atoms) group.weights.push_back(system.atoms[atom].mass / mass);
-
+// The centre, with each atom in the image that is nearest to `target`.
+Image<double> centreNear(Vec3 target, const AtomGroup& group, const State& state) {
     const Lattice<double> box(state.box);
-    const Vec3 middle = circularMean(group.atoms, state.positions, box);
-    group.anchor = std::ranges::min(group.atoms, {}, [&](int atom) {
-        return norm2(times(axes, minimumImage(box, state.positions[atom] - middle, axes).vector));
-    });
-    return group;
-}
-
-std::optional<Vec3> centreOf(const AtomGroup& group, const State& state) {
-    const Lattice<double> box(state.box);
-    const Vec3 anchor = state.positions[group.anchor];
-    Vec3 centre = anchor;
+    Image<double> centre{};
     for (size_t k = 0; k < group.atoms.size(); k++) {
-        const Image<double> image = minimumImage(box, state.positions[group.atoms[k]] - anchor, group.axes);
-        if (image.ambiguous) return std::nullopt;
-        centre += group.weights[k] * image.vector;
+        const Image<double> image = nearestImage(box, state.positions[group.atoms[k]], target, group.axes);
+        centre.vector += group.weights[k] * image.vector;
+        centre.ambiguous |= image.ambiguous;
     }
     return centre;
 }
 
-std::optional<double> valueOf(const PullCoordinate& coordinate, const Pull& pull, const State& state) {
-    const std::optional<Vec3> first = centreOf(pull.groups[coordinate.groups[0]], state);
-    const std::optional<Vec3> second = centreOf(pull.groups[coordinate.groups[1]], state);
+// A fresh centre is refined as the steps of a run would refine it, until no atom changes its image.
+Vec3 groupOffset(const Pull& pull, int number, const State& state) {
+    constexpr int kMaxPasses = 10;
+    if (state.groupOffsets.size() == pull.groups.size()) return state.groupOffsets[number];
+    const AtomGroup& group = pull.groups[number];
+    Vec3 centre = roughCentre(group, state);
+    for (int pass = 0; pass < kMaxPasses; pass++) {
+        const Vec3 before = std::exchange(centre, centreNear(centre, group, state).vector);
+        if (times(group.axes, centre - before) == Vec3{}) break;
+    }
+    return nearestImage(Lattice<double>(state.box), centre - state.positions[group.anchor()], {}, group.axes).vector;
+}
+
+}  // namespace
+
+AtomGroup makeGroup(const System& system, std::string name, const std::vector<int32_t>& atoms, Vec3 axes,
+                    const std::vector<double>& factors) {
+    std::vector<std::pair<int32_t, double>> members;
+    for (size_t k = 0; k < atoms.size(); k++)
+        members.emplace_back(atoms[k], system.atoms[atoms[k]].mass * (factors.empty() ? 1 : factors[k]));
+    if (members.size() == 1) members[0].second = 1;
+    std::ranges::sort(members);
+    double total = 0;
+    for (const auto& [atom, weight] : members) total += weight;
+
+    AtomGroup group{.name = std::move(name), .axes = axes};
+    for (const auto& [atom, weight] : members) {
+        if (weight == 0 || total == 0) continue;
+        group.atoms.push_back(atom);
+        group.weights.push_back(weight / total);
+    }
+    group.moleculeAtoms = wholeMoleculesOf(system, group.atoms);
+    return group;
+}
+
+int32_t middleAtom(const AtomGroup& group, const State& state) {
+    const Lattice<double> box(state.box);
+    Vec3 fractional;
+    for (int d = 0; d < 3; d++) fractional[d] = std::arg(circularMean(group.atoms, state, d)) / (2 * kPi);
+    const Vec3 middle = box.cartesian(fractional);
+    return std::ranges::min(group.atoms, {}, [&](int atom) {
+        return norm2(times(group.axes, nearestImage(box, state.positions[atom] - middle, {}, group.axes).vector));
+    });
+}
+
+std::vector<Vec3> groupOffsetsOf(const Pull& pull, const State& state) {
+    std::vector<Vec3> offsets(pull.groups.size());
+    for (int group = 0; group < std::ssize(offsets); group++) offsets[group] = groupOffset(pull, group, state);
+    return offsets;
+}
+
+std::optional<Vec3> centreOf(const Pull& pull, int group, const State& state) {
+    const Vec3 before = state.positions[pull.groups[group].anchor()] + groupOffset(pull, group, state);
+    const Image<double> centre = centreNear(before, pull.groups[group], state);
+    return centre.ambiguous ? std::nullopt : std::optional(centre.vector);
+}
+
+std::optional<double> valueOf(const PullCoordinate& coordinate, const Pull& pull, const State& state,
+                              double reference) {
+    const std::optional<Vec3> first = centreOf(pull, coordinate.groups[0], state);
+    const std::optional<Vec3> second = centreOf(pull, coordinate.groups[1], state);
     if (!first || !second) return std::nullopt;
-    const Image<double> image = minimumImage(Lattice<double>(state.box), *second - *first, coordinate.axes);
-    if (image.ambiguous) return std::nullopt;
-    const Vec3 d = times(coordinate.axes, image.vector);
+    const auto [d, ambiguous] = pullVector(coordinate, reference, *second - *first, Lattice<double>(state.box));
+    if (ambiguous) return std::nullopt;
     return coordinate.geometry == PullGeometry::kDistance ? norm(d) : dot(d, coordinate.direction);
 }
 

@@ -137,6 +137,10 @@ struct Settings {
         double forceConstant = 0;
         std::optional<double> start;  // unset: the coordinate's value in the input
         double offset = 0, rate = 0;
+        bool periodic = false;
+        std::array<std::optional<int64_t>, 2> pbcAtoms;  // of each group, from 1
+        std::array<std::vector<double>, 2> weights;      // likewise; empty means all 1
+        std::optional<double> defaultStart;              // no key: the coordinate's value at a replica's own start
     };
     std::vector<PullSettings> pull;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <tuple>
@@ -61,14 +62,19 @@ struct TermLists<TypeList<Kinds...>> {
     std::tuple<std::vector<Kinds>...> lists;
 };
 
-// A named group of atoms whose centre of mass is wanted. The centre is the anchor's position plus the weighted sum of
-// the minimum images from the anchor to the atoms, so the group may be split over the boundary.
+// A named group of atoms whose centre of mass is wanted. Each atom counts in the image that is nearest to the centre at
+// the step before, so the group may be split over the boundary.
 struct AtomGroup {
     std::string name;
-    std::vector<int32_t> atoms;   // ascending, and without virtual sites
-    std::vector<double> weights;  // each atom's share of the mass
-    int32_t anchor = 0;           // an atom near the middle
+    std::vector<int32_t> atoms;   // ascending; an atom may be repeated, and none has the weight 0
+    std::vector<double> weights;  // each atom's share in the centre
     Vec3 axes;                    // 1 on the axes on which the centre matters
+    // At the start, the centre is sought near the reference atom, or else near the middle of the group's molecules.
+    std::optional<int32_t> referenceAtom;
+    std::vector<int32_t> moleculeAtoms;
+
+    // The sums are relative to this atom's position, which keeps their terms small.
+    int32_t anchor() const { return atoms.front(); }
 };
 
 struct Pull {

@@ -10,6 +10,7 @@
 #include "kernels/reduce/names.h"
 #include "src/backend/tuner.h"
 #include "src/run/build.h"
+#include "src/run/pull_references.h"
 #include "src/run/rate.h"
 #include "src/run/schedule.h"
 
@@ -68,10 +69,11 @@ void Engine::applyParameters() {
 
 void Engine::set(const std::string& key, double value) {
     Settings settings = settings_;
-    setParameter(settings, key, value);
+    const auto changes = changesFor(key, value, parameters(), settings_, double(step_) * settings_.dynamics.timestep);
+    for (const auto& [name, number] : changes) setParameter(settings, name, number);
     const bool newTemperature = settings.thermostat.temperature != settings_.thermostat.temperature;
     settings_ = settings;
-    changes_[key] = value;
+    for (const auto& [name, number] : changes) changes_[name] = number;
     applyParameters();
     if (!newTemperature) return;
     temperatureWatch_ = TemperatureWatch(settings_, plan_);
@@ -249,12 +251,14 @@ void Engine::resume(const Checkpoint& checkpoint) {
     if (job_.changesSince(checkpoint, replica_).empty()) {
         origin = savedOrigin(checkpoint);
         changes = savedParameters(checkpoint);
-        for (const auto& [key, value] : changes) setParameter(settings, key, value);
         auto& thermostat = settings.thermostat.interval;
         auto& barostat = settings.barostat.interval;
         if (!thermostat) thermostat = savedInteger(checkpoint, "identity.thermostat.interval", 1);
         if (!barostat) barostat = savedInteger(checkpoint, "identity.barostat.interval", 1);
+    } else {
+        changes = keptPullStarts(checkpoint, settings);
     }
+    for (const auto& [key, value] : changes) setParameter(settings, key, value);
     if (!origin)
         origin = Origin{.start = savedStart(checkpoint),
                         .conditions = measure(job_.system(), state, settings),
@@ -379,6 +383,7 @@ Notes Engine::notes() const {
     notes["identity.barostat.interval"] = std::to_string(barostatInterval(settings_));
     origin_.addTo(notes);
     addParameters(changes_, notes);
+    addPullReferences(parameters(), settings_, double(step_) * settings_.dynamics.timestep, notes);
     // What is not tuned yet stays open for the run that resumes.
     for (const auto& [key, value] : choices())
         if (!options_.tuner || key == "backend" || key == "accumulation") notes["choice." + key] = value;

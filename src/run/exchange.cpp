@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "src/io/output/bytes.h"
-#include "src/model/groups.h"
 #include "src/run/rate.h"
 
 namespace tallymd {
@@ -30,11 +29,6 @@ Configuration configurationOf(Engine& engine, const State& state) {
     Configuration configuration{.potential = energy.potential() - energy.term[kPull], .volume = state.box.volume()};
     for (int i = 0; i < system.size(); i++)
         configuration.kinetic += system.atoms[i].mass * norm2(state.velocities[i]) / 2;
-    for (const PullCoordinate& coordinate : system.pull.coordinates) {
-        const std::optional<double> value = valueOf(coordinate, system.pull, state);
-        if (!value) throw Instability(Instability::Cause::kPullTooFar, state.step, {});
-        configuration.coordinates.push_back(*value);
-    }
     return configuration;
 }
 
@@ -145,6 +139,7 @@ Exchange::Answer Exchange::attempt(int replica, Engine& engine, const State& sta
             .configuration = configurationOf(engine, state),
             .state = &state,
             .seed = engine.plan().coupling.key.seed};
+    seat.configuration.biases = metropolis_.biasesOf(state, replica);
     barrier_.arrive_and_wait();
     return {.goOn = verdict_ < Wish::kStop,
             .checkpoint = verdict_ == Wish::kCheckpoint,
@@ -194,10 +189,10 @@ void Exchange::shareSeats() {
     LittleEndian out;
     for (const int replica : replicas_) {
         const Configuration& c = seats_[replica].configuration;
-        out.put<int32_t>(replica, int(seats_[replica].wish), c.coordinates.size());
+        out.put<int32_t>(replica, int(seats_[replica].wish));
         out.put<uint64_t>(seats_[replica].seed);
         out.put<double>(c.potential, c.kinetic, c.volume);
-        for (const double value : c.coordinates) out.put<double>(value);
+        for (const double value : c.biases) out.put<double>(value);
     }
     const auto texts = sendToAll(out.bytes);
     verdict_ = texts ? Wish::kGoOn : Wish::kFail;
@@ -207,10 +202,9 @@ void Exchange::shareSeats() {
             Seat& seat = seats_[take<int32_t>(in)];
             Configuration& c = seat.configuration;
             verdict_ = std::max(verdict_, Wish(take<int32_t>(in)));
-            c.coordinates.resize(take<int32_t>(in));
             seat.seed = take<uint64_t>(in);
             for (double* value : {&c.potential, &c.kinetic, &c.volume}) *value = take<double>(in);
-            for (double& value : c.coordinates) value = take<double>(in);
+            for (double& value : c.biases) value = take<double>(in);
         }
 }
 
@@ -254,8 +248,8 @@ void Exchange::moveStates(std::span<const Swap> swaps) {
         for (Vec3& v : state.velocities) v = factor * v;
         // A swap counts as work done on the replica, so that its conserved energy has no jump.
         state.couplingWork = seat.state->couplingWork +
-                             metropolis_.energyAfterMove(seats_[from].configuration, from, to, state.step) -
-                             metropolis_.energyAfterMove(seat.configuration, to, to, state.step);
+                             metropolis_.energyAfterMove(seats_[from].configuration, from, to) -
+                             metropolis_.energyAfterMove(seat.configuration, to, to);
     }
 }
 

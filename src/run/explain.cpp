@@ -27,6 +27,7 @@ std::string symptom(const Instability& instability) {
             case Cause::kLongExclusion: return "two excluded atoms are further apart than the cut-off";
             case Cause::kGroupTooWide: return "a pull group reaches half way across the box";
             case Cause::kPullTooFar: return "two pull groups are nearly half a box apart";
+            case Cause::kPullNegative: return "the reference of a pulled distance has become negative";
         }
         return {};
     };
@@ -83,8 +84,10 @@ std::string likelyCause(const Instability& instability, const System& system, co
         return fmt::format(
             "beyond {} of a box vector the groups come closer to each other's periodic images, and the "
             "coordinate loses its meaning. Use a box that is longer along the pull, or keep the reference shorter "
-            "(pull.N.start and pull.N.rate).",
+            "(pull.N.start and pull.N.rate). Along a direction, pull.N.periodic lifts the limit.",
             kImageLimit);
+    if (instability.cause == Cause::kPullNegative)
+        return "a distance cannot follow it there. End the run sooner, or use `geometry: direction`, which has a sign.";
     if (instability.cause == Cause::kTotalOverflow)
         return "the total is beyond the range of the strategy, though every force is within it. Run with "
                "`--accumulation native`, or on the CPU back end, which sums energies in double precision.";

@@ -6,6 +6,7 @@
 
 #include "built.h"
 #include "src/io/input/gromacs/tpr.h"
+#include "src/io/input/pull.h"
 #include "src/io/output/fingerprint.h"
 #include "src/io/output/stored_run.h"
 #include "src/run/origin.h"
@@ -72,6 +73,7 @@ Job::Job(Settings read, const Options& options)
 Settings Job::settingsOf(int replica) const {
     Settings own = settings;
     for (const auto& [key, values] : settings.vary) setParameter(own, key, values[replica]);
+    if (system().pull.used()) input::resolvePullStarts(own, system().pull, startOf(replica));
     // The plan allows for this temperature, and the run follows the schedule.
     if (const auto& schedule = own.thermostat.schedule; !schedule.empty())
         own.thermostat.temperature = std::ranges::max(schedule, {}, [](const auto& point) { return point[1]; })[1];
@@ -95,6 +97,8 @@ const State& Job::startOf(int replica) const {
     Input read = readInput(own);
     for (const std::string& warning : read.warnings)
         if (std::ranges::count(input.warnings, warning) == 0) say("warning: " + warning);
+    for (const std::string& note : read.notes)
+        if (std::ranges::count(input.notes, note) == 0) say(fmt::format("note: replica {}: {}", replica, note));
     return starts_[replica] = std::move(read.state);
 }
 

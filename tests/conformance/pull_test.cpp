@@ -16,7 +16,7 @@ using enum Molecule;
 void addGroup(Sample& sample, int first, int count, Vec3 axes = {1, 1, 1}) {
     std::vector<int32_t> atoms(count);
     std::iota(atoms.begin(), atoms.end(), first);
-    sample.system.pull.groups.push_back(makeGroup(sample.system, sample.state, "", atoms, axes));
+    sample.system.pull.groups.push_back(makeGroup(sample.system, "", atoms, axes));
 }
 
 void addCoordinate(Sample& sample, const PullCoordinate& coordinate, const PullBias& bias) {
@@ -148,7 +148,7 @@ TEST_P(Pulling, StopsNearHalfTheBoxOnlyOnTheAxesThatCount) {
 
     Sample wide = pair(box, {0, 0, 1});
     wide.add(kArgon, {0.995, 0, 1});
-    wide.system.pull.groups[1] = makeGroup(wide.system, wide.state, "", {1, 2}, {1, 1, 1});
+    wide.system.pull.groups[1] = makeGroup(wide.system, "", {1, 2}, {1, 1, 1}, {1000, 1});
     EXPECT_EQ(causeOfFailure(wide), Instability::Cause::kGroupTooWide);
 }
 

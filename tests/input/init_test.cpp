@@ -171,7 +171,8 @@ void expectSamplePull(const Settings& s, const Input& input, double time) {
     EXPECT_TRUE(force.forceConstant == -50 && force.direction == (std::array{0.0, 0.0, 1.0}));
     EXPECT_EQ(input.groups.atoms(umbrella.groups.at(0), ""), (std::vector{0, 1, 2, 3}));
     EXPECT_EQ(force.groups, (Strings{umbrella.groups.at(1), umbrella.groups.at(0)}));
-    EXPECT_EQ(s.output.pullInterval, 20);
+    EXPECT_EQ(s.output.pullInterval, 10);  // the positions are wanted every 20 steps, and the forces every 50
+    EXPECT_TRUE(umbrella.pbcAtoms[0] == 2 && umbrella.pbcAtoms[1] == 7 && force.pbcAtoms[0] == 7);
 }
 
 TEST_F(Init, TranslatesPulling) {
@@ -200,7 +201,7 @@ TEST_F(Init, TranslatesPulling) {
         {"groups=1 2", "groups=1 3", "there is no pull-group3-name"},
         {"groups=1 2", "groups=1", "needs two groups"},
         {"name=CHN", "name=ligand", "no group named 'ligand'"},
-        {"pbcatom=2", "weights=1 2 1 1", "by their masses"},
+        {"pbcatom=2", "pbcatom=2.5", "not a whole number"},
         {"=direction", "=cylinder", "pull.mdp:16: pull-coord2-geometry = cylinder"},
         {"=constant-force", "=constraint", "use one of these: umbrella, constant-force"},
         {"Y N Y", "Y N", "three of Y and N"},

@@ -43,6 +43,7 @@ struct Fault {
         kLongExclusion,
         kGroupTooWide,
         kPullTooFar,
+        kPullNegative,
     };
     uint32_t cause;
     int32_t atoms[2];  // -1 where unknown

@@ -9,7 +9,9 @@ namespace tallymd::gpu {
 
 struct alignas(16) GroupMember {
     int32_t atom, group, anchor;
-    float weight;  // its share of the group's mass; 0 in the members that pad a group to whole warps
+    float weight;  // its share in the group's centre; 0 in the members that pad a group to whole warps
+
+    TALLY_INLINE bool isAnchor() const { return atom == anchor && weight != 0; }
 };
 
 // No kernel could clear the sums while others still read them, so there are two sets of cells, which take turns.
@@ -23,6 +25,7 @@ struct Groups {
     const GroupMember* members;
     const VectorAnd<int32_t>* axes;  // by group: AtomGroup::axes, and in w its anchor
     Position* anchors;               // by group: where its anchor is at this step
+    Float3* offsets;                 // by group: State::groupOffsets
     GroupTurn* turn;
     Accumulator sums;  // under the wide form of the bonded kernel's strategy
 

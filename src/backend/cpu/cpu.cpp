@@ -10,6 +10,7 @@
 #include "src/backend/cpu/forces.h"
 #include "src/backend/cpu/motion.h"
 #include "src/backend/minimiser_vectors.h"
+#include "src/model/groups.h"
 
 namespace tallymd {
 namespace cpu {
@@ -44,7 +45,7 @@ std::vector<Vector3<To>> converted(const std::vector<Vector3<From>>& from) {
 struct Snapshot {
     int64_t step = 0;
     Box box;
-    std::vector<Float3> positions, velocities;
+    std::vector<Float3> positions, velocities, groupOffsets;
     double couplingWork = 0;
 };
 
@@ -64,6 +65,7 @@ public:
         faults_.clear();
         step_ = state.step;
         couplingWork_ = state.couplingWork;
+        if (forces_.pull()) forces_.pull()->offsets = converted<float>(groupOffsetsOf(atoms_.system.pull, state));
         const bool resumes = canResume(state);
         searched_.velocities = converted<float>(state.velocities);
         searched_.velocities.resize(atoms_.size);
@@ -228,6 +230,7 @@ private:
         into.step = step_;
         into.box = atoms_.box;
         into.couplingWork = couplingWork_;
+        if (forces_.pull()) into.groupOffsets = forces_.pull()->offsets;
         atoms_.copyOut(pool_, into.positions, into.velocities);
     }
 
@@ -237,6 +240,7 @@ private:
                 .positions = converted<double>(snapshot.positions),
                 .velocities = converted<double>(snapshot.velocities),
                 .couplingWork = snapshot.couplingWork,
+                .groupOffsets = converted<double>(snapshot.groupOffsets),
                 .lastSearch = {.step = periodStart(snapshot.step),
                                .box = searched_.box,
                                .positions = converted<double>(searched_.positions)}};

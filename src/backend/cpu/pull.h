@@ -25,6 +25,7 @@ public:
     void compute(int64_t step, const AddForces& add, StepSums* sums);
 
     std::vector<PullBias> biases;
+    std::vector<Float3> offsets;      // State::groupOffsets
     std::vector<PullSample> samples;  // of the last call of `compute`
 
 private:
@@ -33,8 +34,8 @@ private:
         int32_t group, begin, end;
     };
     static constexpr int kTaskSize = 256;
-    // For each group, the vector from its anchor to its centre.
-    std::vector<Quad> sumGroups();
+    // Brings `offsets` to the current positions.
+    void sumGroups();
 
     const Plan& plan_;
     const Pull& pull_;

@@ -13,6 +13,7 @@ Instability::Cause causeOf(uint32_t cause) {
         case Fault::kLongExclusion: return Instability::Cause::kLongExclusion;
         case Fault::kGroupTooWide: return Instability::Cause::kGroupTooWide;
         case Fault::kPullTooFar: return Instability::Cause::kPullTooFar;
+        case Fault::kPullNegative: return Instability::Cause::kPullNegative;
         default: return Instability::Cause::kNotFinite;
     }
 }
@@ -26,6 +27,7 @@ void ResidentState::load(const State& state) {
     loaded_ = resumes ? std::make_shared<const State>(state) : nullptr;
     step = state.step;
     uploadSnapshot(resumes ? last.positions : state.positions, state.velocities);
+    layout_.uploadGroupOffsets(device_, system_.pull, state);
     control.searchStep = resumes ? last.step : state.step;
     control.searchBox = resumes ? last.box : state.box;
     control.searchWork = state.couplingWork;
@@ -55,7 +57,8 @@ State ResidentState::save() {
                 .box = control.geometry.box,
                 .positions = transferred(0),
                 .velocities = transferred(atoms().count),
-                .couplingWork = control.couplingWork};
+                .couplingWork = control.couplingWork,
+                .groupOffsets = layout_.downloadGroupOffsets(device_)};
     if (step % searchPeriod_ != 0)
         state.lastSearch = {
             .step = control.searchStep, .box = control.searchBox, .positions = vectorsAt(atoms().position)};
@@ -136,7 +139,8 @@ State ResidentState::snapshot() {
             .box = control.searchBox,
             .positions = vectorsAt(atoms().position),
             .velocities = vectorsAt(atoms().velocity),
-            .couplingWork = control.searchWork};
+            .couplingWork = control.searchWork,
+            .groupOffsets = layout_.downloadGroupOffsets(device_)};
 }
 
 void ResidentState::uploadSnapshot(const std::vector<Vec3>& positions, const std::vector<Vec3>& velocities) {

@@ -1,6 +1,5 @@
 // Pulling, as kernels/physics/pull.h defines it. Minimum images are found by trying every nearby one.
 #include <cmath>
-#include <optional>
 #include <vector>
 
 #include "src/backend/reference/forces.h"
@@ -18,52 +17,62 @@ std::vector<Vec3> shiftsOf(const Box& box) {
     return shifts;
 }
 
-// Nothing if the vector reaches nearly half way along a box vector that has a part on these axes.
-std::optional<Vec3> shortestImage(const Lattice<double>& box, const std::vector<Vec3>& shifts, Vec3 d, Vec3 axes) {
-    const Vec3 near = box.nearest(d);
-    Vec3 shortest = near;
-    for (const Vec3& shift : shifts)
-        if (norm2(near + shift) < norm2(shortest)) shortest = near + shift;
-    for (const Vec3& shift : shifts)
-        if (times(axes, shift) != Vec3{} && dot(shortest, shift) > kImageLimit * norm2(shift)) return std::nullopt;
-    return shortest;
+// The image of d that is nearest to `target`. It is ambiguous if it is within a margin of the plane half way to another
+// image. The margin counts only the part of the shift between them that lies on these axes.
+Image<double> searchImages(const Lattice<double>& box, const std::vector<Vec3>& shifts, Vec3 d, Vec3 target,
+                           Vec3 axes) {
+    Vec3 shortest = box.nearest(d - target);
+    for (Vec3 near; near != shortest && std::isfinite(norm2(shortest));) {
+        near = shortest;
+        for (const Vec3& shift : shifts)
+            if (norm2(near + shift) < norm2(shortest)) shortest = near + shift;
+    }
+    Image<double> image{.vector = target + shortest, .ambiguous = false};
+    for (const Vec3& shift : shifts) {
+        const double margin = (0.5 - kImageLimit) * norm2(times(axes, shift));
+        if (margin > 0 && dot(shortest, shift) > norm2(shift) / 2 - margin) image.ambiguous = true;
+    }
+    return image;
 }
 
 }  // namespace
 
 std::vector<PullSample> addPull(const System& system, const std::vector<PullBias>& biases, double timestep,
-                                const State& state, Evaluation& sum) {
+                                State& state, Evaluation& sum) {
     const Pull& pull = system.pull;
     const Lattice<double> box(state.box);
     const std::vector<Vec3> shifts = shiftsOf(state.box);
     std::vector<Vec3> centres;
-    std::vector<double> masses;
     for (const AtomGroup& group : pull.groups) {
-        const Vec3 anchor = state.positions[group.anchor];
-        Vec3 moment;
-        double mass = 0;
-        for (const int atom : group.atoms) {
-            const auto arm = shortestImage(box, shifts, state.positions[atom] - anchor, group.axes);
-            if (!arm) throw Instability(Cause::kGroupTooWide, state.step, {group.anchor, atom});
-            moment += system.atoms[atom].mass * *arm;
-            mass += system.atoms[atom].mass;
+        const Vec3 anchor = state.positions[group.anchor()];
+        Vec3& offset = state.groupOffsets[centres.size()];
+        const Vec3 before = anchor + offset;
+        Vec3 centre;
+        for (size_t k = 0; k < group.atoms.size(); k++) {
+            const Image<double> image = searchImages(box, shifts, state.positions[group.atoms[k]], before, group.axes);
+            if (image.ambiguous) throw Instability(Cause::kGroupTooWide, state.step, {group.anchor(), group.atoms[k]});
+            centre += group.weights[k] * image.vector;
         }
-        centres.push_back(anchor + 1 / mass * moment);
-        masses.push_back(mass);
+        offset = centre - anchor;
+        centres.push_back(centre);
     }
 
     std::vector<PullSample> samples;
     for (size_t k = 0; k < pull.coordinates.size(); k++) {
         const PullCoordinate& coordinate = pull.coordinates[k];
         const auto [first, second] = coordinate.groups;
-        const auto image = shortestImage(box, shifts, centres[second] - centres[first], coordinate.axes);
-        if (!image)
-            throw Instability(Cause::kPullTooFar, state.step, {pull.groups[first].anchor, pull.groups[second].anchor});
-        const Vec3 d = times(coordinate.axes, *image);
+        const double reference = biases[k].start + biases[k].rate * timestep * double(state.step);
+        if (reference < coordinate.leastReference) throw Instability(Cause::kPullNegative, state.step, {});
+        const Vec3 target = coordinate.periodic ? reference * coordinate.direction : Vec3{};
+        const Image<double> image =
+            searchImages(box, shifts, centres[second] - centres[first], target, coordinate.axes);
+        if (image.ambiguous && !coordinate.periodic)
+            throw Instability(Cause::kPullTooFar, state.step,
+                              {pull.groups[first].anchor(), pull.groups[second].anchor()});
+        const Vec3 d = times(coordinate.axes, image.vector);
         Vec3 gradient = coordinate.direction;
         if (coordinate.geometry == PullGeometry::kDistance) gradient = d == Vec3{} ? d : 1 / norm(d) * d;
         const double r = dot(gradient, d);
-        const double reference = biases[k].start + biases[k].rate * timestep * double(state.step);
 
         double slope = biases[k].forceConstant;
         if (coordinate.type == PullType::kUmbrella) {
@@ -72,11 +81,12 @@ std::vector<PullSample> addPull(const System& system, const std::vector<PullBias
         } else {
             sum.energy.term[kPull] += slope * r;
         }
-        for (const int atom : pull.groups[first].atoms)
-            sum.forces[atom] += slope * system.atoms[atom].mass / masses[first] * gradient;
-        for (const int atom : pull.groups[second].atoms)
-            sum.forces[atom] -= slope * system.atoms[atom].mass / masses[second] * gradient;
-        sum.virial -= slope * times(d, gradient);
+        const auto spread = [&](const AtomGroup& group, Vec3 force) {
+            for (size_t n = 0; n < group.atoms.size(); n++) sum.forces[group.atoms[n]] += group.weights[n] * force;
+        };
+        spread(pull.groups[first], slope * gradient);
+        spread(pull.groups[second], -slope * gradient);
+        if (!coordinate.periodic) sum.virial -= slope * times(d, gradient);
         samples.push_back({.step = state.step, .coordinate = r, .reference = reference, .force = -slope});
     }
     return samples;

@@ -7,6 +7,7 @@
 #include "src/backend/minimiser_vectors.h"
 #include "src/backend/reference/forces.h"
 #include "src/backend/reference/shake.h"
+#include "src/model/groups.h"
 
 namespace tallymd {
 namespace {
@@ -26,6 +27,7 @@ public:
     void load(const State& state) override {
         state_ = state;
         state_.lastSearch = {};
+        state_.groupOffsets = groupOffsetsOf(system_.pull, state);
         state_.velocities.resize(state_.positions.size());
         constructSites(system_, state_);
         lastGood_ = std::make_shared<State>(state_);

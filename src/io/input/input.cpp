@@ -185,7 +185,7 @@ Input readInput(const Settings& settings) {
     restrain(input, settings, restraints);
     if (given == atoms) replicate(input.system, input.state, files.replicate, Location{settings.file.native()});
     input.groups.copies = int32_t(copies);
-    input.system.pull = pullOf(input, settings);
+    addPulling(input, settings);
     input.trajectoryAtoms = trajectoryAtomsOf(input, settings);
     noteGroups(input, settings);
     return input;

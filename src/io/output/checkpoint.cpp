@@ -4,6 +4,8 @@
 #include <zlib.h>
 
 #include <fstream>
+#include <locale>
+#include <sstream>
 
 #include "src/io/output/bytes.h"
 #include "src/model/errors.h"
@@ -14,7 +16,8 @@ namespace {
 
 constexpr std::string_view kMagic = "TALLYMD\n";
 constexpr uint32_t kVersion = 1;
-constexpr int64_t kLargestStep = int64_t(1) << 62;  // leaves room to count on
+constexpr const char* kGroupOffsets = "state.group_offsets";  // a note, since most states have none
+constexpr int64_t kLargestStep = int64_t(1) << 62;            // leaves room to count on
 
 void putText(LittleEndian& out, const std::string& text) {
     out.put<uint32_t>(text.size());
@@ -84,7 +87,7 @@ bool isSound(const Box& box) {
 bool isSound(const State& state) {
     const State::LastSearch& search = state.lastSearch;
     return isSound(state.box) && isFinite(state.positions) && isFinite(state.velocities) &&
-           std::isfinite(state.couplingWork) &&
+           isFinite(state.groupOffsets) && std::isfinite(state.couplingWork) &&
            (search.positions.empty() || (isSound(search.box) && isFinite(search.positions)));
 }
 
@@ -118,8 +121,10 @@ std::string encodeCheckpoint(const State& state, const Notes& notes) {
     out.put<double>(state.couplingWork);
     putBox(out, state.box);
     putBox(out, state.lastSearch.box);
-    out.put<uint32_t>(notes.size());
-    for (const auto& [key, value] : notes) {
+    Notes all = notes;
+    for (const Vec3& v : state.groupOffsets) all[kGroupOffsets] += fmt::format("{} {} {} ", v.x, v.y, v.z);
+    out.put<uint32_t>(all.size());
+    for (const auto& [key, value] : all) {
         putText(out, key);
         putText(out, value);
     }
@@ -151,6 +156,10 @@ Checkpoint decodeCheckpoint(std::string_view bytes, const std::string& name) {
         const std::string key = in.text();
         checkpoint.notes[key] = in.text();
     }
+    std::istringstream offsets(checkpoint.note(kGroupOffsets));
+    offsets.imbue(std::locale::classic());
+    for (Vec3 v; offsets >> v.x >> v.y >> v.z;) state.groupOffsets.push_back(v);
+    checkpoint.notes.erase(kGroupOffsets);
     for (auto* array : {&state.positions, &state.velocities, &search.positions}) *array = in.array();
     in.get<uint32_t>();
     in.require(in.atEnd(), "it goes on past its end");

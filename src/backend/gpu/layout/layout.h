@@ -31,6 +31,8 @@ struct Layout {
     void makeRoom(Device& device, Fault::Cause cause);
     // Writes them where the kernels read them. The arguments, and so the graphs, stay as they are.
     void setParameters(Device& device, const Parameters& parameters);
+    void uploadGroupOffsets(Device& device, const Pull& pull, const State& state) const;
+    std::vector<Vec3> downloadGroupOffsets(Device& device) const;
     // Appends the samples of the steps from `begin` up to `end`, which have just been taken.
     void downloadPullSamples(Device& device, int64_t begin, int64_t end, std::vector<PullSample>& samples) const;
 

@@ -39,6 +39,7 @@ Json jsonOf(const Key& key) {
         case Type::kInteger: return std::get<int64_t>(value);
         case Type::kTriple: return std::get<Triple>(value);
         case Type::kVector: return std::get<Vector>(value);
+        case Type::kReals: return std::get<Reals>(value);
         case Type::kPoints: return std::get<Points>(value);
         case Type::kSeries: return std::get<Series>(value);
         case Type::kFlag: return std::get<int64_t>(value) != 0;
@@ -73,6 +74,7 @@ Json schemaOf(const Type& type) {
         case Type::kInteger: forms.push_back(bounded("integer")); break;
         case Type::kTriple: forms.push_back(array(bounded("integer"), 3)); break;
         case Type::kVector: forms.push_back(array(bounded("number"), 3)); break;
+        case Type::kReals: forms.push_back(array(bounded("number"), 0)); break;
         case Type::kPoints: forms.push_back(array(array({{"type", "number"}}, 2), 0)); break;
         case Type::kSeries:
             forms.push_back({{"type", "object"}, {"additionalProperties", array({{"type", "number"}}, 0)}});

@@ -42,6 +42,7 @@ struct Parser {
             case Type::kInteger: return integer(scalar());
             case Type::kTriple: return triple();
             case Type::kVector: return vector();
+            case Type::kReals: return reals();
             case Type::kPoints: return points();
             case Type::kSeries: return series();
             case Type::kFlag: return int64_t(choose({"true", "false", "yes", "no", "on", "off"}) % 2 == 0);
@@ -83,6 +84,12 @@ struct Parser {
     Vector vector() const {
         if (entry.items.size() != 3) entry.location.fail("{} must be a list of three numbers", key.name);
         return {real(entry.items[0]), real(entry.items[1]), real(entry.items[2])};
+    }
+
+    Reals reals() const {
+        Reals values;
+        for (const std::string& item : list()) values.push_back(real(item));
+        return values;
     }
 
     Points points() const {

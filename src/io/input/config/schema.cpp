@@ -30,7 +30,7 @@ Keys systemKeys(Settings::SystemFiles& system) {
          .member = member(system.replicaCoordinates),
          .affects = kSystem,
          .help = "A start for each replica, or the output folder of an earlier stage's replicas. `coordinates` still "
-                 "gives the restraints' positions and a pull's default `start`.",
+                 "gives the restraints' positions.",
          .absent = "all start from `coordinates`",
          .example = "[near.gro, far.gro]"},
         {.name = "system.box",

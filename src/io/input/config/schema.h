@@ -15,10 +15,11 @@ namespace tallymd::input {
 using Words = std::vector<std::string>;
 using Triple = std::array<int, 3>;
 using Vector = std::array<double, 3>;
+using Reals = std::vector<double>;
 using Points = std::vector<std::array<double, 2>>;
 using Series = std::map<std::string, std::vector<double>>;
 // monostate means that the key is not set.
-using Value = std::variant<std::monostate, int64_t, double, std::string, Words, Triple, Vector, Points, Series>;
+using Value = std::variant<std::monostate, int64_t, double, std::string, Words, Triple, Vector, Reals, Points, Series>;
 
 struct Type {
     // With the alternative of Value that each one uses.
@@ -27,6 +28,7 @@ struct Type {
         kInteger,  // int64_t
         kTriple,   // Triple
         kVector,   // Vector
+        kReals,    // Reals, a list of any length
         kPoints,   // Points: [x, y] with x ascending and y in the range
         kSeries,   // Series: lists of numbers under the names of other keys
         kFlag,     // int64_t, 0 or 1

@@ -207,24 +207,35 @@ private:
         const int32_t groups = file_.count(12, "the number of pull groups");
         const int32_t coordinates = file_.count(32, "the number of pull coordinates");
         set("pull-ncoords", std::to_string(coordinates));
-        file_.skip("rrbbb");
+        file_.skip("rr");  // pull-cylinder-r and pull-constr-tol, whose kinds of pulling are refused
+        pullOutput("pull-print-com");
+        file_.skip("b");  // pull-print-ref-value, which pull.csv always has
+        pullOutput("pull-print-components");
         integer("pull-nstxout");
-        file_.skip(file_.since(kTprPullReference) ? "ib" : "i");
+        integer("pull-nstfout");
+        if (file_.since(kTprPullReference))
+            file_.skip("b");  // pull-pbc-ref-prev-step-com, which the engine always does
         for (int32_t group = 0; group < groups; group++) {
             std::vector<int32_t> atoms(file_.count(4, "the size of a pull group"));
             for (int32_t& atom : atoms) atom = file_.index(run_.coordinates.positions.size(), "a pulled atom");
-            std::ranges::sort(atoms);
             const std::string weights = reals(file_.count(4, "the number of weights"));
-            file_.skip("i");
-            if (group == 0) continue;  // the origin
+            const int64_t pbcAtom = file_.integer();  // from 0; -1 for a single atom, and for cosine weighting
+            if (group == 0) continue;                 // the origin
             const std::string name = fmt::format("pull-group{}", group);
+            if (atoms.size() > 1) set(name + "-pbcatom", std::to_string(pbcAtom < 0 ? -1 : pbcAtom + 1));
             run_.topology.groups[name] = std::move(atoms);
             set(name + "-name", name);
             if (!weights.empty()) set(name + "-weights", weights);
         }
         for (int32_t coordinate = 1; coordinate <= coordinates; coordinate++)
             pullCoordinate(fmt::format("pull-coord{}-", coordinate));
-        if (file_.since(kTprPullAverage)) file_.skip("bb");
+        if (!file_.since(kTprPullAverage)) return;
+        pullOutput("pull-xout-average");
+        pullOutput("pull-fout-average");
+    }
+
+    void pullOutput(const std::string& name) {
+        if (file_.flag()) set(name, "yes");
     }
 
     void pullCoordinate(const std::string& prefix) {
@@ -241,12 +252,12 @@ private:
         set(prefix + "groups", groups);
         set(prefix + "dim", axes);
         if (file_.since(kTprPullExpression)) file_.string();
-        file_.skip("v");
+        file_.skip("v");  // origin, which only a refused pull from a fixed point has
         set(prefix + "vec", reals(3));
         if (geometry == "distance") forget(prefix + "vec");
         file_.skip("b");  // grompp has already added the starting value to init
         for (const char* name : {"init", "rate", "k"}) real(prefix + name);
-        file_.skip("r");
+        file_.skip("r");  // kB, of the B state
     }
 
     bool anyIntegers(int64_t count) {
