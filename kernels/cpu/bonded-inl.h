@@ -63,7 +63,7 @@ HWY_NOINLINE HWY_FLATTEN void runBatch(const BondedArguments& arguments, const B
 
 inline void bondedForces(const BondedArguments& arguments, const BondedBatch& batch, Terms& forces, StepSums* sums) {
     forces.makeRoom(batch.atoms.size());
-    withType(BondedKinds{}, batch.kind, [&]<class Kind>(Kind) {
+    withType(ComputedKinds{}, batch.kind, [&]<class Kind>(Kind) {
         if constexpr (!kIsCmap<Kind>) runBatch<WithReal<Kind, Pack>>(arguments, batch, forces, sums);
     });
 }

@@ -84,6 +84,7 @@ struct SearchArguments {
     int types;  // the last one has no Lennard-Jones, and no other is like it
     const int32_t *atomOf, *slotOf;
     const int32_t *exclusionStart, *exclusions;  // by atom
+    bool skipsExcluded;                          // see Plan::listsExclusions
     const Bounds *clusterBounds, *blockBounds;
     Box box;
     float coulombRadius, ljRadius;
@@ -139,7 +140,7 @@ struct Terms {
 // its second, and so on. Beyond `count` they repeat the last term.
 struct BondedBatch {
     static constexpr int kSize = 256;
-    int kind;  // an index in BondedKinds
+    int kind;  // an index in ComputedKinds
     int32_t form;
     int count;
     std::vector<int32_t> atoms;

@@ -158,7 +158,7 @@ private:
             for (int e = a_.exclusionStart[atom]; e < a_.exclusionStart[atom + 1]; e++) {
                 const int slot = a_.slotOf[a_.exclusions[e]];
                 for (int c = s_.latestImage[slot / kClusterSize]; c >= 0; c = s_.candidates[c].earlierImage) {
-                    mark(c, slot % kClusterSize, 1 << i);
+                    mark(c, slot % kClusterSize, (1 | int(a_.skipsExcluded) << kClusterSize) << i);
                 }
             }
         }

@@ -72,7 +72,7 @@ void bondedForces(TALLY_ARGUMENTS(Arguments) a) {
         const BondedBatch::Term term = next;
         next = n < termCount ? load(terms[n]) : BondedBatch::Term{.kind = -1};
         const void* const parameters = a.listed.parameters[term.kind];
-        withType(BondedKinds{}, term.kind, [&]<class Kind>(const Kind&) {
+        withType(ComputedKinds{}, term.kind, [&]<class Kind>(const Kind&) {
             virial += computeTerm<WithReal<Kind, float>>(a, term, parameters, scratch, adder);
         });
     }

@@ -235,7 +235,7 @@ private:
         uint32_t bits = -bitOf(atom) & ((1u << Size) - 1);  // one of the cluster's own atoms meets only those before it
         const int end = a_.atoms.exclusionStart[atom + 1];
         for (int k = a_.atoms.exclusionStart[atom]; k < end; k++) bits |= bitOf(a_.atoms.exclusions[k]) << Size;
-        return bits;
+        return a_.list.skipsExcluded ? bits | bits >> Size : bits;
     }
 
     const Arguments& a_;

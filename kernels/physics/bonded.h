@@ -22,6 +22,7 @@
 #include "kernels/physics/bonded/bond.h"
 #include "kernels/physics/bonded/cmap.h"
 #include "kernels/physics/bonded/dihedral.h"
+#include "kernels/physics/bonded/excluded_pair.h"
 #include "kernels/physics/bonded/flat_bottomed.h"
 #include "kernels/physics/bonded/morse.h"
 #include "kernels/physics/bonded/one_four.h"
@@ -31,6 +32,11 @@ namespace tallymd {
 
 // A new kind goes at the end, because the fingerprints in checkpoints depend on this order.
 using BondedKinds = TypeList<Bond, Angle, Dihedral, OneFour, Cmap, PositionRestraint, MorseBond, FlatBottomedRestraint>;
+
+// The kinds that the kernels compute: those of a System, and last the one that a plan may add.
+template <class... Kinds>
+TypeList<Kinds..., ExcludedPair> withExcludedPair(TypeList<Kinds...>);
+using ComputedKinds = decltype(withExcludedPair(BondedKinds{}));
 
 template <class Kind>
 constexpr int kAtomsOf = std::extent_v<decltype(Kind::atoms)>;

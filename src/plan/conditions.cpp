@@ -209,7 +209,7 @@ std::optional<std::string> whyOutgrown(const Plan& plan, const Conditions& now) 
         return fmt::format("the local density has fallen from {:.3g} to {:.3g} atoms/nm^3", then.density, now.density);
     if (plan.splitting.kind == Splitting::Kind::kPolynomial && now.crystalline())
         return "the charges are ordered as in a crystal";
-    if (now.exclusionReach > plan.longestExclusion)
+    if (now.exclusionReach >= plan.longestExclusion)
         return fmt::format("excluded charges may now be {:.3f} nm apart", now.exclusionReach);
     return std::nullopt;
 }

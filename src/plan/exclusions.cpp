@@ -1,14 +1,15 @@
-// How far apart two excluded charges can get. The mesh sums every pair, and only the real-space sum takes an excluded
-// pair's share back, so its radius must reach that far.
+// How far apart two excluded charges can get. The mesh sums every pair, and an excluded pair's share must be taken
+// back. The real-space sum does that if its radius can reach so far, and otherwise a list of the pairs does.
 //
 // A pair is never further apart than the bonds that join it are long, laid end to end and stretched. A pair that no
-// bonds join may be anywhere inside the cut-off.
+// bonds join may be anywhere.
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
 #include "kernels/physics/vector.h"
 #include "src/plan/conditions.h"
+#include "src/plan/tables.h"
 
 namespace tallymd {
 namespace {
@@ -110,6 +111,21 @@ double exclusionReach(const System& system, const State& state, double temperatu
             if (system.atoms[j].charge != 0) longest = std::max(longest, paths[j].reach());
     }
     return std::min(longest, cutoff);
+}
+
+std::vector<ExcludedPair> listedExclusions(const System& system, const Plan& plan) {
+    if (!plan.listsExclusions) return {};
+    ExcludedPair pair{.radius2 = plan.pair.coulombRadius2, .centre = plan.pair.centre};
+    std::ranges::copy(plan.pair.smoothEnergy, pair.smooth);
+    std::vector<ExcludedPair> pairs;
+    for (int32_t i = 0; i < system.size(); i++)
+        for (const int32_t j : system.exclusions.of(i)) {
+            pair.atoms[0] = i;
+            pair.atoms[1] = j;
+            pair.qq = kCoulomb * system.atoms[i].charge * system.atoms[j].charge;
+            if (i < j && pair.qq != 0) pairs.push_back(pair);
+        }
+    return pairs;
 }
 
 }  // namespace tallymd

@@ -56,7 +56,8 @@ Plan makePlan(const System& system, const Conditions& conditions, const Settings
     const double radius = plan.splitting.radius;
     plan.longestExclusion =
         conditions.exclusionReach < radius - kExclusionStretch ? radius - kExclusionStretch : radius;
-    if (!plan.mesh.used()) plan.longestExclusion = INFINITY;
+    plan.listsExclusions = plan.mesh.used() && conditions.exclusionReach >= settings.nonbonded.cutoff;
+    if (!plan.mesh.used() || plan.listsExclusions) plan.longestExclusion = INFINITY;
     planPotentials(system, settings, plan);
     for (const CorrectionMap& map : system.maps) plan.cmapCoefficients.push_back(cmapCoefficients(map));
     planConstraints(system, plan);

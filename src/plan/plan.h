@@ -71,6 +71,9 @@ struct Plan {
     // when it searches uses this limit, which leaves them room to stretch in between where the radius allows it.
     // Without a mesh it is infinite, as a reaction field simply ends at the cut-off for every pair.
     double longestExclusion = 0;
+    // Excluded charges may lie beyond the cut-off. The pair kernels then skip every excluded pair, each is computed as
+    // an ExcludedPair instead, and longestExclusion is infinite.
+    bool listsExclusions = false;
     Mesh mesh;
     VolumeTerms volumeTerms;
     ListRadii list;

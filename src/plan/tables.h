@@ -18,6 +18,9 @@ struct CmapArrays {
     std::vector<int32_t> start, size;
 };
 
+// A term for each excluded pair of charges if the plan lists them, and else none.
+std::vector<ExcludedPair> listedExclusions(const System& system, const Plan& plan);
+
 // The constraint groups that one thread moves: lone atoms, rigid waters and stars.
 struct ConstraintGroups {
     struct Members {

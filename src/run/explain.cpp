@@ -98,8 +98,7 @@ std::string likelyCause(const Instability& instability, const System& system, co
             "see constraints.bonds and system.hydrogen_mass.",
             timestep, usual);
     if (instability.cause == Cause::kLongExclusion)
-        return "a molecule has come apart, or the topology excludes distant atoms. Check the topology, or raise "
-               "nonbonded.cutoff.";
+        return "a molecule has come apart. Check its topology, and any restraint or pull that acts on it.";
     if (inStructure)
         return "these atoms overlap or are misplaced in the structure as it was given. Check their coordinates and the "
                "box; minimising (`minimize: {}`) separates atoms that are only too close.";

@@ -166,6 +166,22 @@ TEST_P(Agreement, CollinearAtomsAndExcludedChargesAtOnePoint) {
     EXPECT_NEAR(tested.energy.term[kCoulombTerm], reference.energy.term[kCoulombTerm], 0.01);
 }
 
+TEST_P(Agreement, ExcludedChargesOnEitherSideOfTheCutoff) {
+    Sample sample = mixture(randomBox(2.4, 5), {{kCation, 10}, {kAnion, 10}, {kWater, 10}});
+    // The ions all exclude each other, at whatever distance they lie.
+    const auto isIon = [&](int atom) { return std::abs(sample.system.atoms[atom].charge) == 1; };
+    Exclusions all;
+    for (int i = 0; i < sample.system.size(); i++) {
+        for (const int j : sample.system.exclusions.of(i)) all.partners.push_back(j);
+        for (int j = 0; j < sample.system.size(); j++)
+            if (j != i && isIon(i) && isIon(j)) all.partners.push_back(j);
+        all.start.push_back(int32_t(all.partners.size()));
+    }
+    sample.system.exclusions = all;
+    ASSERT_TRUE(sample.plan().listsExclusions);
+    expectSameForces(sample);
+}
+
 TEST_P(Agreement, AfterLoadingAnotherStateInAnotherBox) {
     Sample sample = mixture(randomBox(1.8, 5), {{kWater, 40}, {kCation, 1}});
     const auto tested = start(sample), reference = startReference(sample);

@@ -102,9 +102,9 @@ TEST_P(Behaviour, EachCauseOfFailureIsToldApart) {
     EXPECT_TRUE(names(undefined, {0}));
 }
 
-TEST_P(Behaviour, AnExcludedPairBeyondTheRealSpaceSumIsRefused) {
+TEST_P(Behaviour, AMoleculeThatComesApartBeyondTheRealSpaceSumIsRefused) {
     Sample sample = emptySample(cube(3));
-    sample.add(kSiteCarrier, {1, 1, 1});
+    sample.add(kWater, {1, 1, 1});
     const auto backend = start(sample);
     sample.state.positions[1].x += 1;
     EXPECT_EQ(failureOf([&] {

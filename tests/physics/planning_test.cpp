@@ -78,9 +78,10 @@ TEST(Plan, TheRadiusStaysBeyondTheLongestExcludedPair) {
     EXPECT_LT(plan.longestExclusion, plan.splitting.radius);
     EXPECT_LT(plan.splitting.radius, 0.9);  // it need not be the cut-off
 
-    // With nothing to hold them, excluded charges may be anywhere inside the cut-off.
+    // With nothing to hold them, excluded charges may be anywhere.
     sample.system.constraints.clear();
-    EXPECT_EQ(sample.plan({.coulombRadius = 0.6}).longestExclusion, 1);
+    EXPECT_FALSE(plan.listsExclusions);
+    EXPECT_TRUE(sample.plan({.coulombRadius = 0.6}).listsExclusions);
 }
 
 TEST(Plan, WithoutChargesThereIsNoMesh) { EXPECT_FALSE(mixture(cube(2), {{kArgon, 5}}).plan().mesh.used()); }

@@ -18,7 +18,7 @@ struct BondedBatch {
     };
     struct alignas(16) Term {
         uint16_t atoms[5];   // the index of its partial force << kAtomBits | the index of the atom in the batch
-        int16_t kind;        // an index in BondedKinds; -1 after a batch's last term
+        int16_t kind;        // an index in ComputedKinds; -1 after a batch's last term
         int32_t parameters;  // an index in that kind's parameters
     };
 };
@@ -28,7 +28,7 @@ struct Listed {
     const BondedBatch::Term* terms;  // termsPerBatch for each, sorted by kind
     int termsPerBatch;               // a multiple of kThreads
     // By kind: each distinct set of parameters once, as a term in single precision whose `atoms` mean nothing.
-    const void* parameters[BondedKinds::kSize];
+    const void* parameters[ComputedKinds::kSize];
     CmapTables cmapTables;
 };
 

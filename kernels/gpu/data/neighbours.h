@@ -92,6 +92,7 @@ struct NeighbourList {
     int commonTypes;  // how many a warp's table holds
     const LjCoefficients* lennardJones;
     float coulombRadius, ljRadius, longestExclusion;
+    bool skipsExcluded;  // see Plan::listsExclusions
 
     // Neither array has more than 2^32 elements.
     TALLY_INLINE uint32_t& entry(uint32_t cluster, uint32_t index) const {

@@ -49,6 +49,7 @@ void Forces::search() {
                                     .slotOf = atoms_.slotOf.data(),
                                     .exclusionStart = exclusions.start.data(),
                                     .exclusions = exclusions.partners.data(),
+                                    .skipsExcluded = plan_.listsExclusions,
                                     .clusterBounds = atoms_.clusterBounds.data(),
                                     .blockBounds = atoms_.blockBounds.data(),
                                     .box = atoms_.box,
@@ -60,7 +61,7 @@ void Forces::search() {
 }
 
 void Forces::checkExclusions() const {
-    if (!plan_.mesh.used()) return;
+    if (!plan_.mesh.used() || plan_.listsExclusions) return;
     const System& system = atoms_.system;
     const float radius2 = plan_.pair.coulombRadius2;
     pool_.forEach(atoms_.blocks, [&](int block, int) {

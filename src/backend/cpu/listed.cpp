@@ -70,6 +70,7 @@ BondedTerms::BondedTerms(const System& system, const Plan& plan, const Kernels& 
     forEachType(BondedKinds{}, [&]<class Kind>(int kind, Kind) {
         if constexpr (!kIsCmap<Kind>) addBatches(batches_, kind, system.terms<Kind>());
     });
+    addBatches(batches_, indexOfType<ExcludedPair>(ComputedKinds{}), listedExclusions(system, plan));
     // The longest tasks come first, and they are those whose terms have the most atoms.
     std::ranges::stable_sort(batches_, std::greater(),
                              [](const BondedBatch& batch) { return std::pair(batch.atoms.size(), batch.kind); });

@@ -78,7 +78,8 @@ void addPairs(const System& system, const Plan& plan, const State& state, Evalua
             const Vec3 d = box.nearest(state.positions[i] - state.positions[j]);
             const double r = norm(d);
             if (r >= splitting.radius && !plan.mesh.used()) continue;
-            if (r >= splitting.radius) throw Instability(Instability::Cause::kLongExclusion, state.step, {i, j});
+            if (r >= splitting.radius && !plan.listsExclusions)
+                throw Instability(Instability::Cause::kLongExclusion, state.step, {i, j});
             add(kCoulombTerm, -qq * splitting.smooth(r), i, j, d, -qq * splitting.smoothForce(r));
         }
 }

@@ -122,6 +122,9 @@ void Layout::allocateListed(Device& device, const System& system, const Plan& pl
     forEachType(BondedKinds{}, [&]<class Kind>(int kind, Kind) {
         listed.parameters[kind] = device.upload(collect(system.terms<Kind>(), kind, terms));
     });
+    constexpr int kExcluded = indexOfType<ExcludedPair>(ComputedKinds{});
+    const std::vector<ExcludedPair> excluded = listedExclusions(system, plan);
+    listed.parameters[kExcluded] = device.upload(collect(excluded, kExcluded, terms));
     listed.termsPerBatch = termsPerBatch(terms.size(), device.capacity().multiprocessors);
     const Batches batches(std::move(terms), system.size(), listed.termsPerBatch);
     listed.atoms = device.upload(batches.atoms);

@@ -112,6 +112,7 @@ void Layout::allocateSearch(Device& device, const Plan& plan) {
     list.coulombRadius = float(plan.list.coulomb);
     list.ljRadius = float(plan.list.lennardJones);
     list.longestExclusion = float(plan.longestExclusion);
+    list.skipsExcluded = plan.listsExclusions;
     const double reach = std::max(plan.list.coulomb, plan.list.lennardJones) + std::min(1.5, cube) * clusterSize / 32;
     // A list that overflows is doubled, but that costs some hundred steps.
     const double withinReach = 4 * kPi / 3 * reach * reach * reach * atoms / box.volume();
