@@ -1,5 +1,6 @@
 """An OpenMM System and its coordinates, as the files that the engine reads."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,14 +8,23 @@ from ._config import Floats, as_vectors
 from ._errors import InputError
 
 
+def _residue_labels(topology: Any) -> dict[int, str]:
+    """By index. Two neighbours of one number and name, as 52 and 52A may be, align the number differently."""
+    labels: dict[int, str] = {}
+    for residue in topology.residues():
+        given = str(residue.id).strip()
+        number = given if re.fullmatch(r"[0-9]{1,5}|-[0-9]{1,4}", given) else str((residue.index + 1) % 100_000)
+        label = f"{number:>5}{residue.name:<5.5}"
+        labels[residue.index] = f"{number:<5}{label[5:]}" if label == labels.get(residue.index - 1) else label
+    return labels
+
+
 def _write_gro(path: Path, topology: Any, positions: Floats, velocities: Floats | None, box: Floats) -> None:
     """With more digits than usual. Blank names leave the engine to name the atoms by their masses."""
     labels = [" " * 15] * len(positions)
     if topology is not None:
-        labels = [
-            f"{(atom.residue.index + 1) % 100_000:5}{atom.residue.name:<5.5}{atom.name or 'X':>5.5}"
-            for atom in topology.atoms()
-        ]
+        residues = _residue_labels(topology)
+        labels = [f"{residues[atom.residue.index]}{atom.name or 'X':>5.5}" for atom in topology.atoms()]
         if len(labels) != len(positions):
             raise InputError(f"the topology has {len(labels)} atoms, and the System {len(positions)} particles")
     if box[0, 1] or box[0, 2] or box[1, 2]:

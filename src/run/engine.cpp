@@ -382,6 +382,7 @@ Notes Engine::notes() const {
     notes["identity.thermostat.interval"] = std::to_string(thermostatInterval(settings_));
     notes["identity.barostat.interval"] = std::to_string(barostatInterval(settings_));
     origin_.addTo(notes);
+    if (job_.input.names) notes[kNamesNote] = *job_.input.names;
     addParameters(changes_, notes);
     addPullReferences(parameters(), settings_, double(step_) * settings_.dynamics.timestep, notes);
     // What is not tuned yet stays open for the run that resumes.

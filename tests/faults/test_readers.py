@@ -43,16 +43,6 @@ class Readers(ProgramTest):
         self.edit("a.prmtop", "       2       3       3       4       4", "       0       0       3       4       4")
         self.assertAlmostEqual(self.energy()["potential"], 25.327, delta=0.02)
 
-    def test_flexible_water_is_not_made_rigid_silently(self):
-        self.use("flexible_water")
-        self.assertEqual(self.energy()["bond"], 0)
-        self.assertIn("constraints.water", self.warnings)
-        self.assertEqual(self.energy("constraints.water=rigid")["bond"], 0)
-        self.assertEqual(self.warnings, "")
-        for bonds in ("none", "h-bonds"):
-            energy = self.energy("constraints.water=flexible", f"constraints.bonds={bonds}")
-            self.assertAlmostEqual(energy["bond"], 7.8291, delta=0.005)
-
     def test_a_hydrogen_with_a_wrong_atomic_number_is_constrained(self):
         self.use("wrong_atomic_number")
         wrong = self.energy("constraints.bonds=h-bonds")

@@ -35,12 +35,12 @@ TEST_F(Coordinates, GroColumnsMayTouchAndNumbersMayWrap) {
 
 TEST_F(Coordinates, GroPrecisionFollowsTheDecimalPoints) {
     std::string gro = "\n10\n";
-    for (int atom = 0; atom < 10; atom++) gro += "    1CHN     C1    1  0.1234567-10.1234567  1.0000001\n";
+    for (int atom = 0; atom < 10; atom++) gro += "    1CHN     X1    1  0.1234567-10.1234567  1.0000001\n";
     write("mixture.gro", gro + "3 3 3\n");
     const Input input = read();
     EXPECT_EQ(input.state.positions[9], (Vec3{0.1234567, -10.1234567, 1.0000001}));
     EXPECT_TRUE(input.state.velocities.empty());
-    EXPECT_TRUE(mentions(input.warnings.at(0), {"9 atom names differ", "mixture.gro", "mixture.top", "atom 1 (H1"}));
+    EXPECT_TRUE(mentions(input.warnings.at(0), {"10 atom names differ", "mixture.gro", "mixture.top", "atom 1 (H1"}));
 }
 
 TEST_F(Coordinates, SlippedGroColumnsAreNotMisread) {
@@ -111,6 +111,14 @@ TEST_F(Coordinates, AFileNamedRst7MayBeNetcdf) {
     EXPECT_DOUBLE_EQ(state.positions[8].z, 0.5);
     EXPECT_DOUBLE_EQ(state.velocities[8].z, 2 * 2.0455);
     EXPECT_DOUBLE_EQ(state.box.volume(), 27);
+    for (const std::string unit : {"nanometer", "Angstroms"}) {
+        ASSERT_EQ(nc_open((folder / "chain.rst7").c_str(), NC_WRITE, &file), NC_NOERR);
+        nc_redef(file);
+        nc_put_att_text(file, variables[0], "units", unit.size(), unit.data());
+        ASSERT_EQ(nc_close(file), NC_NOERR);
+        if (unit == "nanometer") EXPECT_TRUE(refused({"'coordinates' is in nanometer"}, kAmber));
+    }
+    EXPECT_EQ(read(kAmber).state.positions, state.positions);
     fs::resize_file(folder / "chain.rst7", fs::file_size(folder / "chain.rst7") - 30);
     EXPECT_TRUE(refused({"chain.rst7"}, kAmber));
 #else

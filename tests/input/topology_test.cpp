@@ -531,8 +531,10 @@ TEST_F(Amber, FiveSiteWaterHasTetrahedralLonePairs) {
                              "DIHEDRAL_PERIODICITY", "DIHEDRALS_INC_HYDROGEN", "DIHEDRALS_WITHOUT_HYDROGEN"})
         add(flag, "1I1", "");
     write("chain.rst7", "\n5\n0 0 0 0 0 0\n0 0 0 0 0 0\n0 0 0\n30 30 30 90 90 90\n");
-    const System s = read().system;
+    EXPECT_TRUE(refused({"extra points outside rigid water", "constraints.water"}));
+    const System s = read({"constraints.water=rigid"}).system;
     EXPECT_TRUE(s.terms<Bond>().empty() && s.terms<Angle>().empty());
+    EXPECT_EQ(s.exclusions.of(3).size(), 4);  // though the file lists none
     EXPECT_NEAR(s.waters.at(0).hh, 0.15139, 1e-5);
     EXPECT_NEAR(s.sites.at(0).a, -0.344908, 1e-5);
     EXPECT_NEAR(s.sites.at(0).c, 6.44379, 1e-4);

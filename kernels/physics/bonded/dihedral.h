@@ -1,4 +1,5 @@
-// The dihedral angle phi of four atoms. It follows IUPAC: 0 is cis. Differences of angles are taken within half a turn.
+// The dihedral angle phi of four atoms. It follows IUPAC: 0 is cis. Differences of angles are taken within half a turn,
+// except under kUnwrapped.
 #pragma once
 
 #include "kernels/physics/bonded/interaction.h"
@@ -10,6 +11,7 @@ enum class DihedralForm : int32_t {
     kRyckaertBellemans,  // p = {C0 .. C5}:        sum of Cn cos^n(phi - pi); Fourier dihedrals are converted to it
     kHarmonic,           // p = {phi0, k}:         k (phi - phi0)^2 / 2
     kRestraint,          // p = {phi0, k, slack}:  k max(|phi - phi0| - slack, 0)^2 / 2, counted as restraint energy
+    kUnwrapped,          // as kHarmonic, with phi between -pi and pi, where the energy jumps
 };
 
 template <class T>
@@ -65,7 +67,7 @@ TALLY_INLINE Interaction<4, T> interact(const DihedralOf<T>& dihedral, const Vec
         slope *= sine;
     } else {
         T turn = torsion.angle - p[0];
-        turn -= float(2 * kPi) * rint(turn * float(0.5 / kPi));
+        if (dihedral.form != DihedralForm::kUnwrapped) turn -= float(2 * kPi) * rint(turn * float(0.5 / kPi));
         if (dihedral.form == DihedralForm::kRestraint) turn -= fmin(fmax(turn, -p[2]), p[2]);
         result.energy = 0.5f * p[1] * turn * turn;
         slope = p[1] * turn;

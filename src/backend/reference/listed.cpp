@@ -46,6 +46,7 @@ Dual energyOf(const Dihedral& dihedral, const Links& link) {
         }
         return energy;
     }
+    if (dihedral.form == DihedralForm::kUnwrapped) return p[1] / 2 * square(phi - p[0]);
     const double turn = std::remainder(phi.value - p[0], 2 * kPi);
     const double slack = dihedral.form == DihedralForm::kRestraint ? p[2] : 0;
     return p[1] / 2 * square(Dual::chain(std::max(std::abs(turn) - slack, 0.0), turn < 0 ? -1 : 1, phi));

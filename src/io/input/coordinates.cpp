@@ -1,24 +1,74 @@
 #include "src/io/input/coordinates.h"
 
 #include <algorithm>
-#include <cstdio>
+#include <fstream>
 
 #include "src/io/input/gromacs/tpr.h"
 #include "src/io/input/limits.h"
+#include "src/io/input/names.h"
 #include "src/io/input/openmm/openmm.h"
 #include "src/io/output/checkpoint.h"
 
 namespace tallymd::input {
 namespace {
 
-bool isNetcdf(const Path& path) {
-    std::array<char, 4> start{};
-    if (std::FILE* file = std::fopen(path.c_str(), "rb")) {
-        if (std::fread(start.data(), start.size(), 1, file) != 1) start = {};
-        std::fclose(file);
+constexpr const char* kCoordinateFormats = "a .gro, .tpr, .pdb, .inpcrd, .rst7, .ncrst, .xml or .ckpt file";
+
+struct ForeignFormat {
+    std::string_view name, extensions;
+    std::string_view start;  // of the file, for those that share an extension with a format that is read
+};
+constexpr ForeignFormat kForeignFormats[] = {
+    {.name = "a GROMACS checkpoint", .extensions = ".cpt"},
+    {.name = "a trajectory", .extensions = ".xtc .trr .tng .dcd .mdcrd .h5"},
+    {.name = "a GROMOS-96 structure", .extensions = ".g96"},
+    {.name = "a PDBx/mmCIF structure", .extensions = ".cif .mmcif .pdbx", .start = "data_"},
+    {.name = "an OpenMM checkpoint", .extensions = ".chk", .start = "OpenMM Binary Checkpoint"},
+    {.name = "a CHARMM coordinate file", .extensions = ".cor", .start = "*"},
+    {.name = "a CHARMM restart", .extensions = ".res", .start = "REST "},
+    {.name = "a CHARMM structure file (PSF)", .extensions = ".psf", .start = "PSF"},
+    {.name = "a NAMD restart", .extensions = ".coor .vel .xsc"},
+    {.name = "a molecule file", .extensions = ".mol2 .sdf .mol .xyz .pqr"},
+    {.name = "an OpenFF force field", .extensions = ".offxml"},
+    {.name = "a Desmond structure", .extensions = ".dms .cms .mae"},
+    {.name = "an Amber topology", .extensions = "", .start = "%VERSION"}};
+
+// Empty for a pipe, which cannot be read twice.
+std::string firstBytes(const Path& path) {
+    std::error_code error;
+    if (!is_regular_file(path, error)) return "";
+    std::string start(32, '\0');
+    start.resize(std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
+    return start;
+}
+
+bool isNetcdf(std::string_view start) {
+    return (start.starts_with("CDF") && start.size() > 3 && start[3] < '\t') || start.starts_with("\x89HDF");
+}
+
+Coordinates coordinatesOfCheckpoint(const Path& path) {
+    Checkpoint checkpoint = readCheckpoint(path);
+    Coordinates result{.positions = std::move(checkpoint.state.positions),
+                       .velocities = std::move(checkpoint.state.velocities),
+                       .box = reduced(checkpoint.state.box, Location{path.native()}),
+                       .namesUnknown = !checkpoint.notes.contains(kNamesNote),
+                       .images = Coordinates::Images::kAny};
+    decodeNames(checkpoint.note(kNamesNote), Location{path.native()}, result);
+    return result;
+}
+
+// An Amber restart starts with any title, so the other formats are only tried once it has failed.
+Coordinates readRestartOrNameFormat(const Path& path, std::string_view start) {
+    LineReader reader(path);
+    try {
+        return readAmberRestart(reader);
+    } catch (const InputError&) {
+        for (const ForeignFormat& format : kForeignFormats)
+            if (!format.start.empty() && start.starts_with(format.start))
+                Location{path.native()}.fail("is {}, which is not read; coordinates must be {}", format.name,
+                                             kCoordinateFormats);
+        throw;
     }
-    const std::string_view magic(start.data(), start.size());
-    return (magic.starts_with("CDF") && magic[3] < '\t') || magic == "\x89HDF";
 }
 
 }  // namespace
@@ -40,27 +90,54 @@ Numbers::Numbers(std::string_view line, size_t first, size_t width, size_t maxCo
     aligned = false;
     fields = split(line);
     const auto isDecimal = [](std::string_view field) { return field.find_first_of(".,") != field.npos; };
-    if (first > 0) fields.erase(fields.begin(), std::find_if_not(fields.rbegin(), fields.rend(), isDecimal).base());
+    if (first == 0) return;
+    // Up to four labels come first, and the last is the atom's number. Anything else stands in place of a number.
+    const auto numbers = std::find_if_not(fields.rbegin(), fields.rend(), isDecimal).base();
+    const bool labelled = numbers == fields.begin() ||
+                          (numbers - fields.begin() <= 4 && toInteger(numbers[-1].substr(numbers[-1].size() - 1)));
+    fields.erase(fields.begin(), labelled ? numbers : fields.end());
+}
+
+void Coordinates::addName(std::string_view name, Residue residue, std::string_view number) {
+    if (residues.empty() || residues.back().label != residue.label || residue.startsChain) {
+        residue.first = int32_t(names.size());
+        residue.number = int32_t(toInteger(number).value_or(residues.empty() ? 1 : residues.back().number + 1));
+        residues.push_back(std::move(residue));
+    }
+    name.copy(names.emplace_back().data(), nameWidth);
+}
+
+bool holdsXml(const Path& path) {
+    if (firstBytes(path).empty() || isNetcdf(firstBytes(path))) return false;
+    const std::string extension = extensionOf(path);
+    if (extension == ".xml") return true;
+    if (extension == ".gro" || extension == ".ckpt" || isTpr(path)) return false;
+    LineReader reader(path);
+    return reader.next() && (reader.line().starts_with("<?xml") || reader.line().starts_with("<State"));
+}
+
+void refuseForeignFormat(const Path& path) {
+    for (const ForeignFormat& format : kForeignFormats)
+        if (std::ranges::count(split(format.extensions), extensionOf(path)) > 0)
+            Location{path.native()}.fail(
+                "is {}, which is not read. A topology must be a .top, .tpr, .prmtop or .xml file, and coordinates {}",
+                format.name, kCoordinateFormats);
 }
 
 Coordinates readCoordinates(const Path& path) {
-    const std::string extension = extensionOf(path), name = path.string();
-    const Fields restarts{".inpcrd", ".rst7", ".ncrst", ".rst", ".restrt", ".crd", ".nc"};
-    const bool restart = std::find(restarts.begin(), restarts.end(), extension) != restarts.end();
-    if (restart && isNetcdf(path)) return readNetcdfRestart(path);
+    const std::string extension = extensionOf(path);
+    const std::string start = firstBytes(path);
+    if (isNetcdf(start)) return readNetcdfRestart(path);
     if (isTpr(path)) return readTpr(path).coordinates;
-    if (isOpenmm(path)) return readOpenmmState(path);
-    if (extension == ".ckpt") {
-        State state = readCheckpoint(path).state;
-        return {.positions = std::move(state.positions),
-                .velocities = std::move(state.velocities),
-                .box = reduced(state.box, Location{name})};
-    }
+    if (extension == ".ckpt") return coordinatesOfCheckpoint(path);
+    if (isOpenmm(path) || holdsXml(path)) return readOpenmmState(path);
+    if (std::ranges::count(split(".inpcrd .rst7 .ncrst .rst .restrt .crd .nc"), extension) > 0)
+        return readRestartOrNameFormat(path, start);
     LineReader reader(path);
-    if (restart) return readAmberRestart(reader);
     if (extension == ".gro") return readGro(reader);
     if (extension == ".pdb" || extension == ".ent") return readPdb(reader);
-    Location{name}.fail("coordinates must be a .gro, .tpr, .pdb, .inpcrd, .rst7, .ncrst, .xml or .ckpt file");
+    refuseForeignFormat(path);
+    Location{path.native()}.fail("coordinates must be {}", kCoordinateFormats);
 }
 
 Box boxFromCell(Vec3 lengths, Vec3 angles, const Location& location) {

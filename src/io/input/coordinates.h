@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 
 #include "src/io/input/text.h"
 
@@ -18,22 +19,32 @@ struct Coordinates {
     std::vector<std::array<char, 6>> names;
     size_t nameWidth = 0;
     struct Residue {
-        int32_t first;            // atom
+        int32_t first = 0;        // atom
         std::string name, label;  // the label is all that tells it from its neighbours
+        int32_t number = 0;
+        char insertionCode = ' ', chain = ' ';
+        bool startsChain = false;  // after a TER record
     };
     std::vector<Residue> residues;   // where there are names
+    bool namesUnknown = false;       // a checkpoint that does not say whether its run had names
     bool velocitiesDropped = false;  // only some atoms had them
 
-    void addName(std::string_view name, std::string_view residueName, std::string_view residueLabel) {
-        if (residues.empty() || residues.back().label != residueLabel)
-            residues.push_back(
-                {.first = int32_t(names.size()), .name = std::string(residueName), .label = std::string(residueLabel)});
-        name.copy(names.emplace_back().data(), nameWidth);
-    }
+    // Which periodic image each atom is in. Most formats may split a molecule, OpenMM's State holds the very positions
+    // that its terms were computed from, and a checkpoint's atoms are in any image.
+    enum class Images { kMaySplit, kOpenmm, kAny };
+    Images images = Images::kMaySplit;
+    std::map<std::string, double> parameters;  // the global ones of an OpenMM State
+
+    // A residue number that has overflowed its columns into letters or stars counts on from the one before.
+    void addName(std::string_view name, Residue residue, std::string_view number);
 };
 
-// Chooses among the readers below by the file's name.
+// Chooses among the readers below by the file's name and its first bytes.
 Coordinates readCoordinates(const Path& path);
+// Whether it is there, and is read as XML.
+bool holdsXml(const Path& path);
+// Fails if the file's extension is that of another program's format which no reader takes.
+void refuseForeignFormat(const Path& path);
 
 Coordinates readGro(LineReader& reader);
 Coordinates readPdb(LineReader& reader);

@@ -1,10 +1,13 @@
 // Joins a topology and its coordinates into a System and its first State.
 #include "src/io/input.h"
 
+#include <algorithm>
+
 #include "src/io/input/coordinates.h"
 #include "src/io/input/gromacs/index.h"
 #include "src/io/input/gromacs/tpr.h"
 #include "src/io/input/limits.h"
+#include "src/io/input/names.h"
 #include "src/io/input/openmm/openmm.h"
 #include "src/io/input/pull.h"
 #include "src/io/input/restraints.h"
@@ -42,7 +45,8 @@ Topology readTopology(const Settings& settings, Coordinates& own) {
         topology = readPrmtop(settings);
     } else {
         const std::string extension = extensionOf(files.topology);
-        if (extension == ".psf" || extension == ".gro" || extension == ".pdb")
+        refuseForeignFormat(files.topology);
+        if (std::ranges::count(split(".gro .pdb .inpcrd .rst7 .ncrst .ckpt"), extension) > 0)
             location.fail("the topology must be a GROMACS .top or .tpr, an Amber .prmtop or an OpenMM .xml file");
         return readGromacsTopology(settings);
     }
@@ -68,24 +72,6 @@ Input inputOf(Topology topology, const Settings& settings) {
 void screenCharges(System& system, double permittivity) {
     for (Atom& atom : system.atoms) atom.charge /= std::sqrt(permittivity);
     for (OneFour& pair : system.terms<OneFour>()) pair.qq /= permittivity;
-}
-
-void compareNames(const System& system, const Coordinates& coordinates, const Settings::SystemFiles& files,
-                  std::vector<std::string>& warnings) {
-    int differing = 0, first = 0;
-    for (int atom = 0; atom < int(coordinates.names.size()); atom++) {
-        const std::string_view given = coordinates.names[atom].data(), name = system.names[system.atoms[atom].name];
-        // Some PDB writers move the last character of a four-letter name to the front.
-        const bool rotated =
-            given.size() == 4 && name.size() == 4 && given.substr(1) == name.substr(0, 3) && given[0] == name[3];
-        if (!given.empty() && given != name.substr(0, coordinates.nameWidth) && !rotated && differing++ == 0)
-            first = atom;
-    }
-    if (differing > 0)
-        warnings.push_back(Location{files.coordinates.native()}.say(
-            "{} atom name{} from those in {}, which are used; the first is '{}' for {}", differing,
-            differing == 1 ? " differs" : "s differ", files.topology.native(), coordinates.names[first].data(),
-            system.describe(first)));
 }
 
 bool isRectangular(const Box& box) { return box.b.x == 0 && box.c.x == 0 && box.c.y == 0; }
@@ -181,7 +167,10 @@ Input readInput(const Settings& settings) {
     input.state.box = box;
     input.state.positions = std::move(coordinates.positions);
     input.state.velocities = std::move(coordinates.velocities);
-    if (!namedByCoordinates) compareNames(input.system, coordinates, files, input.warnings);
+    if (namedByCoordinates)
+        input.names = encodeNames(coordinates);
+    else
+        compareNames(input.system, coordinates, files.coordinates, settings, input.warnings);
     restrain(input, settings, restraints);
     if (given == atoms) replicate(input.system, input.state, files.replicate, Location{settings.file.native()});
     input.groups.copies = int32_t(copies);

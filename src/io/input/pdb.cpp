@@ -1,22 +1,26 @@
 // PDB coordinates.
 #include <algorithm>
+#include <utility>
 
 #include "src/io/input/coordinates.h"
 #include "src/io/input/limits.h"
 
 namespace tallymd::input {
 
-// Serials and residue numbers are never read as numbers, so it does not matter how they overflow.
-// Only the first model counts.
+// Only the first model counts. Serials are not read, so it does not matter how they overflow. The other records
+// annotate the structure, and an atom that was skipped as one of them would show in the number of atoms.
 Coordinates readPdb(LineReader& reader) {
     Coordinates result{.nameWidth = 4};
+    bool chainEnded = false;
     for (std::string line; reader.next();) {
         line.clear();
         for (const char c : reader.line().substr(0, 80))
             line.append(c == '\t' ? 8 - line.size() % 8 : 1, c == '\t' ? ' ' : c);
         const Location location = reader.location();
         if (line.starts_with("ENDMDL") || (trim(line) == "END" && !result.positions.empty())) break;
-        if (line.starts_with("CRYST1")) {
+        if (line.starts_with("TER")) {
+            chainEnded = true;
+        } else if (line.starts_with("CRYST1")) {
             Fields cell = split(std::string_view(line).substr(6));
             if (cell.size() < 6 ||
                 !std::all_of(&cell[0], &cell[5] + 1, [](auto field) { return toReal(field).has_value(); }))
@@ -36,7 +40,17 @@ Coordinates readPdb(LineReader& reader) {
             if (result.positions.size() == kMaxAtoms)
                 location.fail("there are more atoms than the limit of {}", kMaxAtoms);
             result.positions.push_back(vectorOf(location, fields.data(), kAngstrom));
-            result.addName(columns(line, 12, 4), columns(line, 17, 4), columns(line, 17, 10));
+            // CHARMM lets a fifth digit take the insertion code's column.
+            const bool fiveDigits = line[26] >= '0' && line[26] <= '9';
+            result.addName(columns(line, 12, 4),
+                           {.name = std::string(columns(line, 17, 4)),
+                            .label = std::string(columns(line, 17, 10)),
+                            .insertionCode = fiveDigits ? ' ' : line[26],
+                            .chain = line[21],
+                            .startsChain = std::exchange(chainEnded, false)},
+                           columns(line, 22, fiveDigits ? 5 : 4));
+        } else if (lower(trim(line)).starts_with("cryst1")) {
+            location.fail("CRYST1 must be in capitals, and start in the first column");
         }
     }
     if (result.positions.empty()) reader.location().fail("there is no ATOM or HETATM record");

@@ -4,6 +4,7 @@
 
 #include "src/io/input/coordinates.h"
 #include "src/io/input/limits.h"
+#include "src/io/input/names.h"
 #include "src/io/input/residues.h"
 #include "src/io/input/selection.h"
 #include "src/io/output/molecules.h"
@@ -26,7 +27,8 @@ bool differ(const Box& a, const Box& b) {
 }
 
 // A reference file may stop after the last restrained atom, as one without the solvent does.
-Reference readReference(Input& input, const Settings::SystemFiles& files) {
+Reference readReference(Input& input, const Settings& settings) {
+    const Settings::SystemFiles& files = settings.system;
     Reference reference{.positions = input.state.positions,
                         .box = input.state.box,
                         .writtenIn = input.state.box,
@@ -49,6 +51,8 @@ Reference readReference(Input& input, const Settings::SystemFiles& files) {
         warn("is not used: there are no position restraints (is a define such as POSRES missing?)");
         return reference;
     }
+    // The names of an OpenMM System may be mere elements.
+    if (!input.names) compareNames(system, file, *files.restraintReference, settings, input.warnings);
     if (atoms < input.state.positions.size())
         warn("has {} atoms, which are taken to be the first of the {} in {}", atoms, system.size(),
              files.topology.native());
@@ -242,7 +246,7 @@ void restrain(Input& input, const Settings& settings, const TopologyRestraints& 
     const size_t ownCount = input.system.terms<PositionRestraint>().size();
     addGroupRestraints(input, settings);
     if (!input.system.hasPositionRestraints() && !files.restraintReference) return;
-    Reference file = readReference(input, files);
+    Reference file = readReference(input, settings);
     if (!input.system.hasPositionRestraints()) return;
 
     const bool version1 = files.inputVersion == 1;

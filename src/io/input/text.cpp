@@ -46,6 +46,8 @@ double Location::real(std::string_view field) const {
     if (field.empty()) fail("a number is missing");
     if (field.find(',') != field.npos)
         fail("'{}' is not a number: write a decimal point, not a decimal comma, and no thousands separator", field);
+    if (field.find("\u2212") != field.npos || field.find("\u2013") != field.npos)
+        fail("'{}' is not a number: it has a typographic minus or a dash, where a plain '-' belongs", field);
     fail("'{}' is not a number", field);
 }
 

@@ -15,6 +15,9 @@ namespace tallymd {
 // far each output had got. Readers ignore keys that they do not know.
 using Notes = std::map<std::string, std::string>;
 
+// The atoms' names and residues, for a topology that has none of its own (src/io/input/names.h).
+constexpr const char* kNamesNote = "names";
+
 struct Checkpoint {
     State state;
     Notes notes;

@@ -21,7 +21,7 @@ public:
     Location location() const { return {name_}; }
 
     // A variable of shape (3) or (atoms, 3), times `unit` and its own scale factor; empty if the file has none.
-    std::vector<Vec3> read(const char* name, int rank, double unit) {
+    std::vector<Vec3> read(const char* name, int rank, double unit, std::string_view unitName) {
         int variable = 0, found = 0, dimensions[2];
         if (nc_inq_varid(id_, name, &variable) != NC_NOERR) return {};
         check(nc_inq_varndims(id_, variable, &found));
@@ -39,9 +39,12 @@ public:
         needed_ += 3 * count * (type == NC_DOUBLE ? sizeof(double) : sizeof(float));
         if (needed_ > bytes_) location().fail("the file is cut short");
 
+        requireUnit(variable, name, unitName);
         double factor = 1;
-        if (nc_inq_attlen(id_, variable, "scale_factor", &factors) == NC_NOERR && factors == 1)
+        if (nc_inq_attlen(id_, variable, "scale_factor", &factors) == NC_NOERR) {
+            if (factors != 1) location().fail("the scale_factor of '{}' must be one number", name);
             check(nc_get_att_double(id_, variable, "scale_factor", &factor));
+        }
         std::vector<double> raw(3 * count);
         check(nc_get_var_double(id_, variable, raw.data()));
         std::vector<Vec3> values(count);
@@ -54,6 +57,22 @@ public:
     }
 
 private:
+    // Writers differ in capitals and plurals.
+    void requireUnit(int variable, const char* name, std::string_view wanted) const {
+        size_t length = 0;
+        if (nc_inq_attlen(id_, variable, "units", &length) != NC_NOERR) return;
+        if (length > bytes_) location().fail("the file is cut short");
+        std::string given(length, '\0');
+        check(nc_get_att_text(id_, variable, "units", given.data()));
+        const auto plain = [](std::string_view text) {
+            std::string letters = lower(text);
+            std::erase_if(letters, [](char c) { return c == 's' || c <= ' '; });
+            return letters;
+        };
+        if (plain(given) != plain(wanted))
+            location().fail("'{}' is in {}, but Amber's convention is {}", name, given.c_str(), wanted);
+    }
+
     void check(int status) const {
         if (status != NC_NOERR) location().fail("cannot read as NetCDF: {}", nc_strerror(status));
     }
@@ -65,13 +84,17 @@ private:
 
 }  // namespace
 
+// The convention tells a reader to pass over other variables. They hold the time, labels and a replica's place in an
+// exchange.
 Coordinates readNetcdfRestart(const Path& path) {
     NetcdfFile file(path);
-    Coordinates result{file.read("coordinates", 2, kAngstrom), file.read("velocities", 2, kAngstrom)};
+    Coordinates result{file.read("coordinates", 2, kAngstrom, "angstrom"),
+                       file.read("velocities", 2, kAngstrom, "angstrom/picosecond")};
     if (result.positions.empty()) file.location().fail("has no 'coordinates'");
     if (!result.velocities.empty() && result.velocities.size() != result.positions.size())
         file.location().fail("'velocities' has the wrong shape");
-    const auto lengths = file.read("cell_lengths", 1, kAngstrom), angles = file.read("cell_angles", 1, 1);
+    const auto lengths = file.read("cell_lengths", 1, kAngstrom, "angstrom");
+    const auto angles = file.read("cell_angles", 1, 1, "degree");
     if (lengths.empty()) return result;
     if (angles.empty())
         result.boxLengths = lengths[0];

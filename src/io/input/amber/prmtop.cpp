@@ -1,12 +1,13 @@
 // Amber topologies (prmtop), also those that CHAMBER writes for CHARMM force fields.
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "src/io/input/amber/prmtop_file.h"
+#include "src/io/input/amber/prmtop_water.h"
 #include "src/io/input/coordinates.h"
 #include "src/io/input/limits.h"
 #include "src/io/input/topology.h"
-#include "src/io/input/water.h"
 
 namespace tallymd::input {
 namespace {
@@ -22,7 +23,9 @@ public:
         if (file_.has("POLARIZABILITY") && file_.has("IPOL")) file_.section("POLARIZABILITY");  // unused, as IPOL is 0
         file_.refuseUnlessZero("LENNARD_JONES_CCOEF", "the 12-6-4 potential");
         molecule_.where = file_.location().text();
+        if (current_) file_.checkPointers();
         readAtoms();
+        readResidues();
         topology_.lennardJones = readLennardJones("LENNARD_JONES_");
         readExclusions();
         readBonds();
@@ -33,7 +36,7 @@ public:
         if (chamber_) readCharmmTerms();
         for (const char* prefix : {"", "CHARMM_"}) readMaps(prefix);
         completeExclusions();
-        readWaters();
+        readAmberWaters(file_, settings_, topology_, molecule_);
         readBox();
         file_.refuseUnread();
         topology_.molecules.push_back(std::move(molecule_));
@@ -43,51 +46,57 @@ public:
     }
 
 private:
-    enum Pointer {
-        kAtoms = 0,
-        kTypes = 1,
-        kBondsH = 2,
-        kAnglesH = 4,
-        kDihedralsH = 6,
-        kExcluded = 10,
-        kResidues = 11,
-        kBonds = 12,
-        kAngles = 13,
-        kDihedrals = 14,
-        kBondTypes = 15,
-        kAngleTypes = 16,
-        kDihedralTypes = 17,
-        kBoxKind = 27
-    };
-    size_t pointer(Pointer which) { return file_.integer("POINTERS", which, 0, kMaxTerms); }
+    using enum Prmtop::Pointer;
+    size_t pointer(Prmtop::Pointer which) { return file_.pointer(which); }
 
     void readAtoms() {
         for (const char* flag : {"TITLE", "CTITLE"})
             if (file_.has(flag)) topology_.title = join(file_.section(flag).words, " ");
-        const size_t atoms = file_.integer("POINTERS", kAtoms, 1, kMaxAtoms),
-                     residues = file_.integer("POINTERS", kResidues, 1, atoms);
+        const size_t atoms = file_.integer("POINTERS", kAtoms, 1, kMaxAtoms);
         topology_.types = int(file_.integer("POINTERS", kTypes, 1, kMaxTypes));
-        const auto &names = file_.words("ATOM_NAME", atoms), &labels = file_.words("RESIDUE_LABEL", residues);
+        const auto& names = file_.words("ATOM_NAME", atoms);
         const auto &charges = file_.numbers("CHARGE", atoms), &masses = file_.numbers("MASS", atoms);
         const auto* elements = file_.has("ATOMIC_NUMBER") ? &file_.numbers("ATOMIC_NUMBER", atoms) : nullptr;
         const Prmtop::Section& types = file_.section("ATOM_TYPE_INDEX");
         file_.numbers("ATOM_TYPE_INDEX", atoms);
         // Charges are stored times the root of each program's Coulomb constant.
         const double unit = chamber_ ? std::sqrt(332.0716) : 18.2223;
+        for (size_t atom = 0; atom < atoms; atom++) {
+            parts_.atoms.push_back(
+                {.mass = masses[atom],
+                 .charge = charges[atom] / unit,
+                 .type = int32_t(Prmtop::checked(types, types.numbers[atom], 1, topology_.types) - 1),
+                 .name = topology_.names(names[atom])});
+            molecule_.atomicNumbers.push_back(elements ? int(std::clamp((*elements)[atom], 0.0, 1000.0)) : 0);
+        }
+    }
 
+    // ParmEd and cpptraj may add the numbers, insertion codes and chains of the PDB file that the system came from.
+    void readResidues() {
+        const size_t atoms = parts_.size();
+        const size_t residues = file_.integer("POINTERS", kResidues, 1, parts_.size());
+        const auto& labels = file_.words("RESIDUE_LABEL", residues);
+        file_.numbers("RESIDUE_POINTER", residues);
+        const auto letterOf = [&](const char* flag, size_t residue) {
+            if (!file_.has(flag)) return ' ';
+            const auto& words = file_.section(flag).words;
+            return residue < words.size() && !words[residue].empty() ? words[residue][0] : ' ';
+        };
         size_t end = file_.integer("RESIDUE_POINTER", 0, 1, 1) - 1;
         for (size_t residue = 0; residue < residues; residue++) {
             const size_t first = end;
             end = residue + 1 < residues ? file_.integer("RESIDUE_POINTER", residue + 1, first + 2, atoms) - 1 : atoms;
-            for (size_t atom = first; atom < end; atom++) {
-                parts_.atoms.push_back(
-                    {.mass = masses[atom],
-                     .charge = charges[atom] / unit,
-                     .type = int32_t(Prmtop::checked(types, types.numbers[atom], 1, topology_.types) - 1),
-                     .name = topology_.names(names[atom]),
-                     .residueName = topology_.names(labels[residue]),
-                     .residueNumber = int32_t(residue + 1)});
-                molecule_.atomicNumbers.push_back(elements ? int(std::clamp((*elements)[atom], 0.0, 1000.0)) : 0);
+            const bool numbered =
+                file_.has("RESIDUE_NUMBER") && residue < file_.section("RESIDUE_NUMBER").numbers.size();
+            const int64_t before = first > 0 ? parts_.atoms[first - 1].residueNumber : 0;
+            const int64_t number =
+                numbered ? file_.integer("RESIDUE_NUMBER", residue, -kMaxAtoms, kMaxAtoms) : before + 1;
+            parts_.atoms[first].firstOfResidue = true;
+            for (Atom& atom : std::span(parts_.atoms).subspan(first, end - first)) {
+                atom.residueName = topology_.names(labels[residue]);
+                atom.residueNumber = int32_t(number);
+                atom.insertionCode = letterOf("RESIDUE_ICODE", residue);
+                atom.chain = letterOf("RESIDUE_CHAINID", residue);
             }
         }
     }
@@ -121,6 +130,10 @@ private:
                  at < end; at++)
                 if (const auto other = int32_t(Prmtop::checked(list, list.numbers[at], 0, parts_.size())); other > 0)
                     molecule_.excluded.push_back({atom, other - 1});
+        if (current_ && std::any_of(list.numbers.begin() + ptrdiff_t(at), list.numbers.end(),
+                                    [](double other) { return other != 0; }))
+            list.location.fail("EXCLUDED_ATOMS_LIST has {} entries, but NUMBER_EXCLUDED_ATOMS accounts for {}",
+                               list.numbers.size(), at);
     }
 
     // Calls add(atoms, type, stored) for each term of a list. Amber's own lists store an atom as three times its index,
@@ -133,7 +146,8 @@ private:
         for (const double* stored = values.data(); stored != values.data() + values.size(); stored += N + 1) {
             std::array<int32_t, N> atoms{};
             for (size_t i = 0; i < N; i++) {
-                const double index = numbering == kFromOne ? stored[i] - 1 : std::abs(stored[i]) / 3;
+                const double index =
+                    numbering == kFromOne ? stored[i] - 1 : (N == 4 && i >= 2 ? std::abs(stored[i]) : stored[i]) / 3;
                 atoms[i] = int32_t(Prmtop::checked(section, index, 0, parts_.size() - 1));
                 if (std::count(atoms.begin(), atoms.begin() + i, atoms[i]) > 0)
                     section.location.fail("a term names atom {} twice", atoms[i] + 1);
@@ -306,6 +320,7 @@ private:
 
     void readMaps(const std::string& prefix) {
         if (!file_.has(prefix + "CMAP_COUNT")) return;
+        if (!topology_.maps.empty()) file_.location().fail("has both CMAP_COUNT and CHARMM_CMAP_COUNT");
         const size_t types = file_.integer(prefix + "CMAP_COUNT", 1, 0, kMaxTypes), first = topology_.maps.size();
         file_.numbers(prefix + "CMAP_RESOLUTION", types);
         for (size_t type = 0; type < types; type++) {
@@ -320,52 +335,6 @@ private:
             [&](std::array<int32_t, 5> a, size_t type, const double*) {
                 parts_.terms<Cmap>().push_back({.atoms = {a[0], a[1], a[2], a[3], a[4]}, .map = int32_t(first + type)});
             });
-    }
-
-    // Left to itself, the reader makes water rigid if it is named WAT or HOH, or if a bond joins its hydrogens.
-    void readWaters() {
-        std::vector<WaterResidue> waters = findWaters(molecule_, topology_.names);
-        if (settings_.water == WaterModel::kFlexible) {
-            keepFlexible(molecule_, waters);
-            waters.clear();
-        } else if (!settings_.water) {
-            std::erase_if(waters, [](const WaterResidue& water) {
-                return !water.joinedHydrogens && water.name != "WAT" && water.name != "HOH";
-            });
-            const auto flexible = std::find_if(waters.begin(), waters.end(),
-                                               [](const WaterResidue& water) { return !water.joinedHydrogens; });
-            if (flexible != waters.end())
-                topology_.warnings.add(file_.location(),
-                                       "the water {} has no bond between its hydrogens, so it may be a flexible model "
-                                       "such as SPC/Fw; it is made rigid unless constraints.water is flexible",
-                                       flexible->name);
-        }
-        makeRigid(molecule_, waters);
-
-        std::vector<bool> built(parts_.size());
-        for (const WaterResidue& water : waters)
-            if (water.om > 0) addExtraPoints(water);
-        for (const VirtualSite& site : parts_.sites) built[site.atoms[0]] = true;
-        for (int index = 0; index < parts_.size(); index++)
-            if (const Atom& atom = parts_.atoms[index]; atom.mass == 0 && !built[index])
-                file_.section("MASS").location.fail(
-                    "atom {} in residue {} {} has no mass; extra points outside rigid water are not supported",
-                    index + 1, topology_.names.all()[atom.residueName], atom.residueNumber);
-    }
-
-    // One extra point lies on the bisector; two are TIP5P's tetrahedral lone pairs.
-    void addExtraPoints(const WaterResidue& water) {
-        constexpr double kHalfTetrahedral = 54.735 * kDegree;
-        const bool single = water.extraPoints.size() == 1;
-        const double height = std::sqrt(water.oh[0] * water.oh[0] - water.hh * water.hh / 4);
-        const double along = (single ? 1 : -std::cos(kHalfTetrahedral)) * water.om / (2 * height);
-        const double across = single ? 0 : std::sin(kHalfTetrahedral) * water.om / (height * water.hh);
-        for (const int32_t site : water.extraPoints)
-            parts_.sites.push_back({.atoms = {site, water.oxygen, water.hydrogens[0], water.hydrogens[1]},
-                                    .form = SiteForm::kLinear,
-                                    .a = along,
-                                    .b = along,
-                                    .c = site == water.extraPoints[0] ? across : -across});
     }
 
     // One angle and three lengths. The angle stands for all three in a rectangular box and a truncated octahedron; of
@@ -386,6 +355,7 @@ private:
     }
 
     const Settings& settings_;
+    const bool current_ = settings_.system.inputVersion > 1;
     Prmtop file_;
     const bool chamber_ = file_.has("CHARMM_UREY_BRADLEY_COUNT");
     Topology topology_;

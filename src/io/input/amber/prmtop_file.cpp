@@ -1,24 +1,33 @@
 #include "src/io/input/amber/prmtop_file.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
+
+#include "src/io/input/limits.h"
 
 namespace tallymd::input {
 namespace {
 
-// Sections that carry no physics for a periodic run, or that repeat what others say.
+// The sections that change neither the physics nor the output of a periodic run.
 const Fields kIgnored = split(
-    "SOLTY HBCUT AMBER_ATOM_TYPE TREE_CHAIN_CLASSIFICATION JOIN_ARRAY IROTAT SOLVENT_POINTERS ATOMS_PER_MOLECULE "
-    "RADIUS_SET RADII SCREEN RESIDUE_NUMBER RESIDUE_CHAINID RESIDUE_ICODE ATOM_ELEMENT ATOM_OCCUPANCY ATOM_BFACTOR "
-    "ATOM_NUMBER ATOM_ALTLOC FORCE_FIELD_TYPE CHARMM_NUM_IMPR_TYPES");
+    "SOLTY HBCUT JOIN_ARRAY IROTAT TREE_CHAIN_CLASSIFICATION "  // sander does not use them either
+    "RADIUS_SET RADII SCREEN "                                  // of implicit solvent
+    "SOLVENT_POINTERS ATOMS_PER_MOLECULE ATOM_ELEMENT CHARMM_NUM_IMPR_TYPES FORCE_FIELD_TYPE "  // follow from others
+    "ATOM_OCCUPANCY ATOM_BFACTOR ATOM_NUMBER ATOM_ALTLOC");  // remarks from a PDB file
 
 // Sections that announce physics which is not implemented, by the start of their names.
-constexpr std::pair<std::string_view, std::string_view> kRefused[] = {{"AMOEBA", "AMOEBA"},
-                                                                      {"LES_", "locally enhanced sampling"},
-                                                                      {"CAP_INFO", "a solvent cap"},
-                                                                      {"PERT_", "a perturbed topology"},
-                                                                      {"POL_GAUSS", "polarisable Gaussian multipoles"},
-                                                                      {"VIRTUAL_SITE", "custom extra-point frames"}};
+constexpr std::pair<std::string_view, std::string_view> kRefused[] = {
+    {"AMOEBA", "AMOEBA"},
+    {"LES_", "locally enhanced sampling"},
+    {"CAP_INFO", "a solvent cap"},
+    {"PERT_", "a perturbed topology"},
+    {"POL_GAUSS", "polarisable Gaussian multipoles"},
+    {"DIPOLE_DAMP", "polarisability"},
+    {"LENNARD_JONES_D", "the pairwise 12-6-4 potential"},
+    {"EXPVDWMODEL", "exponential repulsion"},
+    {"TI_MASS", "perturbed masses"},
+    {"VIRTUAL_SITE", "custom extra-point frames"}};
 
 // (10I8), (5E16.8), (20a4) or (8(F9.5)): values a line, whether they are text, and their width.
 std::tuple<size_t, bool, size_t> parseFormat(std::string format, const Location& location) {
@@ -68,7 +77,11 @@ Prmtop::Prmtop(const Path& path) : name_(path.string()) {
             flagged = true;
         } else if (line.starts_with("%FORMAT")) {
             if (section) std::tie(perLine, text, width) = parseFormat(lower(line.substr(7)), location);
-        } else if (!line.starts_with('%') && !trim(line).empty()) {
+        } else if (line.starts_with("%COMMENT") || line.starts_with("%VERSION")) {
+            continue;
+        } else if (!title && (line.starts_with('%') || lower(trim(line)).starts_with("%flag"))) {
+            location.fail("expected %FLAG, %FORMAT or %COMMENT, in capitals from the first column");
+        } else if (!trim(line).empty()) {
             if (!flagged) location.fail("expected %FLAG; Amber's old topology format is not supported");
             if (section && width == 0) location.fail("expected %FORMAT");
             if (section && title)
@@ -110,9 +123,33 @@ int64_t Prmtop::checked(const Section& section, double value, int64_t min, int64
     return int64_t(value);
 }
 
+size_t Prmtop::pointer(Pointer which) {
+    if (which > kDihedralTypes && size_t(which) >= section("POINTERS").numbers.size()) return 0;
+    return integer("POINTERS", which, 0, kMaxTerms);
+}
+
+// NHPARM is unused. NNB, NATYP, NPHB and NMXRS only size arrays, and the counts of perturbed terms need IFPERT.
+void Prmtop::checkPointers() {
+    const Section& pointers = section("POINTERS");
+    const auto refuseIf = [&](bool present, const char* name, const char* what) {
+        if (present) pointers.location.fail("POINTERS: {} ({}) is not supported", name, what);
+    };
+    refuseIf(pointer(kLocallyEnhanced) == 1, "NPARM = 1", "locally enhanced sampling");
+    refuseIf(pointer(kPerturbed) > 0, "IFPERT", "a perturbed topology");
+    refuseIf(pointer(kCap) > 0, "IFCAP", "a solvent cap");
+    refuseIf(pointer(kCopies) > 1, "NCOPY", "path-integral beads or other copies");
+    refuseIf(pointer(kBoxKind) > 3, "IFBOX above 3", "an unknown kind of box");
+    refuseIf(pointer(kFreeBonds) != pointer(kBonds), "NBONA other than MBONA", "constraint bonds");
+    refuseIf(pointer(kFreeAngles) != pointer(kAngles), "NTHETA other than MTHETA", "constraint angles");
+    refuseIf(pointer(kFreeDihedrals) != pointer(kDihedrals), "NPHIA other than MPHIA", "constraint dihedrals");
+    for (size_t at = kCopies + 1; at < pointers.numbers.size(); at++)
+        refuseIf(pointers.numbers[at] != 0, "an entry after NCOPY", "of unknown meaning");
+}
+
 void Prmtop::refuseUnlessZero(const std::string& flag, std::string_view what) {
     if (!has(flag)) return;
     const Section& found = section(flag);
+    if (!found.words.empty()) found.location.fail("{} must hold numbers, but its %FORMAT is that of text", flag);
     if (std::any_of(found.numbers.begin(), found.numbers.end(), [](double value) { return value != 0; }))
         found.location.fail("%FLAG {} ({}) is not supported", flag, what);
 }

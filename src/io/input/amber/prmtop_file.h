@@ -17,6 +17,36 @@ public:
         std::vector<std::string> words;
     };
 
+    // The entries of POINTERS, in their order. checkPointers says what becomes of those that no reader asks for.
+    enum Pointer {
+        kAtoms,
+        kTypes,
+        kBondsH,
+        kFreeBonds,
+        kAnglesH,
+        kFreeAngles,
+        kDihedralsH,
+        kFreeDihedrals,
+        kUnused,
+        kLocallyEnhanced,
+        kExcluded,
+        kResidues,
+        kBonds,
+        kAngles,
+        kDihedrals,
+        kBondTypes,
+        kAngleTypes,
+        kDihedralTypes,
+        kForceFieldTypes,
+        kHydrogenBondTypes,
+        kPerturbed,
+        kBoxKind = kPerturbed + 7,  // after six counts of perturbed terms
+        kLargestResidue,
+        kCap,
+        kExtraPoints,
+        kCopies
+    };
+
     explicit Prmtop(const Path& path);
     Prmtop(const Prmtop&) = delete;
 
@@ -31,6 +61,10 @@ public:
     // Element `at` of a section, or a value from one, which must be a whole number within the bounds.
     int64_t integer(const std::string& flag, size_t at, int64_t min, int64_t max);
     static int64_t checked(const Section& section, double value, int64_t min, int64_t max);
+
+    // 0 for one that the file lacks, unless it counts atoms, terms or their types.
+    size_t pointer(Pointer which);
+    void checkPointers();
 
     void refuseUnlessZero(const std::string& flag, std::string_view what);
     // A section that nothing asked for may hold physics.

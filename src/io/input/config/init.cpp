@@ -129,7 +129,7 @@ InitResult initialConfig(const InitRequest& request) {
     Draft draft;
     if (translated) draft = translate(request.mdp ? readMdp(source) : readTpr(source).settings, request.substitutions);
     const bool openmm = !translated && isOpenmm(source);
-    if (openmm) draft = readOpenmmSettings(source, request.substitutions, OwnBarostat::kReplaced);
+    if (openmm) draft = readOpenmmSettings(source, *request.coordinates, request.substitutions, OwnBarostat::kReplaced);
     setPaths(draft, request, "");
     if (request.box)
         draft.values["system.box"] = {.yaml = fmt::format("[{}]", fmt::join(*request.box, ", ")), .source = "--box"};

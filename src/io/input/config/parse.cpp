@@ -285,7 +285,7 @@ Words addOpenmmSettings(Config& config, const Settings& stated, Substitutions su
     const Entry* section = config.find("barostat");
     const bool named = config.settles("barostat.type") || (section && section->kind == Entry::kScalar);
     const OwnBarostat barostat = named ? OwnBarostat::kIgnored : OwnBarostat::kReplaced;
-    const Draft own = readOpenmmSettings(stated.system.topology, substitutions, barostat);
+    const Draft own = readOpenmmSettings(stated.system.topology, stated.system.coordinates, substitutions, barostat);
     for (const auto& [key, value] : own.values) {
         const bool gridStated = (key == "pme.grid" || key == "pme.spacing") && (stated.pme.grid || stated.pme.spacing);
         if (!gridStated && !config.settles(key)) config.set(key, value.yaml, value.source);

@@ -91,7 +91,7 @@ Keys systemKeys(Settings::SystemFiles& system) {
          .type = integer(1, Settings::kInputVersion),
          .member = member(system.inputVersion),
          .affects = kSystem,
-         .help = "The rules by which groups and restraints are read. A run that began with release 1.0 or 1.1 resumes "
+         .help = "The rules by which the input files are read. A run that began with release 1.0 or 1.1 resumes "
                  "with 1.",
          .before = "1"},
         {.name = "system.replicate",

@@ -4,6 +4,7 @@
 #include "src/io/input.h"
 #include "src/io/input/config/schema.h"
 #include "src/io/input/gromacs/tpr.h"
+#include "src/io/input/openmm/openmm.h"
 #include "src/io/output/fingerprint.h"
 
 namespace tallymd {
@@ -60,8 +61,14 @@ Identity withMissingKeys(Identity stored, Settings settings) {
 }
 
 Settings keepStored(Settings settings, const Identity& stored) {
+    // Release 1.1 took other settings from some OpenMM Systems. An interval is stored as it was chosen, not as given.
+    const bool ofRelease11 = !stored.contains("system.input_version") || stored.at("system.input_version") == "1";
+    const auto wasTranslated = [&](const std::string& name) {
+        return ofRelease11 && isOpenmm(settings.system.topology) && stored.contains(name) &&
+               !settings.vary.contains(name) && !name.ends_with(".interval");
+    };
     for (const Key& key : keysOf(settings)) {
-        if (key.before.empty()) continue;
+        if (key.before.empty() && !(isStored(key) && wasTranslated(key.name))) continue;
         const std::string value = stored.contains(key.name) ? stored.at(key.name) : std::string(key.before);
         if (value == storedText(key) || isChosen(key, settings, stored)) continue;
         settings.notes.push_back(fmt::format("{} stays {}, as in the run so far", key.name, value));

@@ -48,7 +48,9 @@ Coordinates readGro(LineReader& reader) {
         // Molecules pasted in from another file may lack velocities, and then none of them is of use.
         count += numbers.fields.size() == 6;
         if (count == result.positions.size()) result.velocities.push_back(vectorOf(location, &numbers.fields[3]));
-        result.addName(numbers.aligned ? columns(line, 10, 5) : "", columns(line, 5, 5), columns(line, 0, 10));
+        result.addName(numbers.aligned ? columns(line, 10, 5) : "",
+                       {.name = std::string(columns(line, 5, 5)), .label = std::string(columns(line, 0, 10))},
+                       columns(line, 0, 5));
     }
     result.velocitiesDropped = count > 0 && count < result.positions.size();
     if (result.velocitiesDropped) result.velocities.clear();

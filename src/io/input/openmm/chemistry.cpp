@@ -94,6 +94,7 @@ void makeResidues(Names& names, Molecule& molecule) {
             if (parts.atoms[atom].mass > 0) formula += names.all()[parts.atoms[atom].name];
         }
         const int32_t name = names(formula == "OHH" ? "HOH" : end == first + 1 && !formula.empty() ? formula : "UNK");
+        parts.atoms[first].firstOfResidue = true;
         for (; first < end; first++) {
             parts.atoms[first].residueName = name;
             parts.atoms[first].residueNumber = number;
@@ -102,24 +103,75 @@ void makeResidues(Names& names, Molecule& molecule) {
 }
 
 void takeNames(const Coordinates& coordinates, Names& names, System& parts) {
-    int32_t residue = 0;
+    size_t next = 0;
     for (int32_t index = 0; index < parts.size(); index++) {
-        if (residue < std::ssize(coordinates.residues) && coordinates.residues[residue].first == index) residue++;
         Atom& atom = parts.atoms[index];
+        atom.firstOfResidue = next < coordinates.residues.size() && coordinates.residues[next].first == index;
+        if (atom.firstOfResidue) next++;
+        const Coordinates::Residue& residue = coordinates.residues[next - 1];
         atom.name = names(coordinates.names[index].data());
-        atom.residueName = names(coordinates.residues[residue - 1].name);
-        atom.residueNumber = residue;
+        atom.residueName = names(residue.name);
+        atom.residueNumber = residue.number;
+        atom.insertionCode = residue.insertionCode;
+        atom.chain = residue.chain;
+        atom.firstOfMolecule = atom.firstOfResidue && residue.startsChain;
     }
+}
+
+// Only the masses can show that the names are in another order than the particles: a hydrogen and a heavy atom, or two
+// ions, bear each other's names.
+void checkOrder(const Names& names, const Molecule& molecule, const Path& coordinates) {
+    const Fields ions = split("NA MG CL K ZN BR");
+    std::optional<int32_t> lightNamedHeavy;
+    bool heavyNamedLight = false;
+    const auto refuse = [&](int32_t index) {
+        const Atom& atom = molecule.parts.atoms[index];
+        Location{coordinates.native()}.fail(
+            "the atoms are in another order than the particles of {}: atom {} is {} of {} {}, but has a mass of {:g} "
+            "amu",
+            molecule.where, index + 1, names.all()[atom.name], names.all()[atom.residueName], atom.residueNumber,
+            atom.mass);
+    };
+    for (int32_t index = 0; index < molecule.parts.size(); index++) {
+        const Atom& atom = molecule.parts.atoms[index];
+        const std::string& name = names.all()[atom.name];
+        const size_t letter = std::min(name.find_first_not_of("0123456789"), name.size());
+        if (molecule.hydrogen[index] && std::string_view("CNOSP").find(name[letter]) != name.npos && !lightNamedHeavy)
+            lightNamedHeavy = index;
+        heavyNamedLight |= atom.mass > kHeaviestHydrogen && name[letter] == 'H';
+        const std::string_view element = elementOfMass(atom.mass);
+        if (std::ranges::count(ions, element) == 0) continue;
+        const std::string symbol = lower(name.substr(0, name.find_first_of("+-")));
+        for (const std::string_view ion : ions)
+            if (ion != element && lower(ion) == symbol) refuse(index);
+    }
+    if (lightNamedHeavy && heavyNamedLight) refuse(*lightNamedHeavy);
 }
 
 }  // namespace
 
-void inferChemistry(const Coordinates& coordinates, Names& names, Molecule& molecule) {
+void inferChemistry(const Coordinates& coordinates, const Settings& settings, Names& names, Molecule& molecule) {
     findHydrogens(molecule);
     findBonds(molecule);
-    const auto isBlank = [](const auto& name) { return name[0] == 0; };
-    if (std::ssize(coordinates.names) >= molecule.parts.size() && std::ranges::none_of(coordinates.names, isBlank))
-        return takeNames(coordinates, names, molecule.parts);
+    const Location location{settings.system.coordinates.native()};
+    const bool current = settings.system.inputVersion > 1;
+    const auto blank = std::ranges::count_if(coordinates.names, [](const auto& name) { return name[0] == 0; });
+    if (std::ssize(coordinates.names) >= molecule.parts.size() && blank == 0) {
+        takeNames(coordinates, names, molecule.parts);
+        if (current) checkOrder(names, molecule, settings.system.coordinates);
+        return;
+    }
+    // Names by mass would give these groups other atoms than the file's names do.
+    const bool lost = coordinates.namesUnknown || (blank > 0 && blank < std::ssize(coordinates.names));
+    for (const auto& [name, group] : settings.groups) {
+        const bool byName =
+            !group.residues.empty() || !group.resids.empty() || !group.names.empty() || !group.residueNames.empty();
+        if (current && lost && byName)
+            location.fail("groups.{} needs the names and residues of an OpenMM System from this file, but {}", name,
+                          coordinates.namesUnknown
+                              ? "a checkpoint of release 1.1 holds none; start from that run's final.gro"
+                              : "some atoms have no name, or their columns have slipped");
+    }
     nameByMass(names, molecule);
     makeResidues(names, molecule);
 }

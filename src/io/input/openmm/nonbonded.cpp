@@ -9,9 +9,11 @@
 namespace tallymd::input {
 namespace {
 
-// ForceField writes the first. The readers of CHARMM's, Amber's and GROMACS's files write the second.
-constexpr std::string_view kPlainTables = "acoef(type1,type2)/r^12-bcoef(type1,type2)/r^6";
-constexpr std::string_view kRootTables = "(a/r6)^2-b/r6;r6=r^6;a=acoef(type1,type2);b=bcoef(type1,type2)";
+// ForceField writes the first. In the others acoef is the root of C12: OpenMM's readers of CHARMM's, Amber's and
+// GROMACS's files write the second, and ParmEd the third.
+constexpr std::string_view kTableForms[] = {
+    "acoef(type1,type2)/r^12-bcoef(type1,type2)/r^6", "(a/r6)^2-b/r6;r6=r^6;a=acoef(type1,type2);b=bcoef(type1,type2)",
+    "(a/r6)^2-b/r6;r6=r2*r2*r2;r2=r^2;a=acoef(type1,type2);b=bcoef(type1,type2)"};
 
 Element standardForce(const Element& system) {
     std::vector<Element> forces = system.list("Forces");
@@ -49,22 +51,27 @@ struct Tables {
         const std::vector<double> a = function(*force, "acoef");
         const std::vector<double> b = function(*force, "bcoef");
         if (a.size() != b.size()) force->location().fail("the tables acoef and bcoef differ in size");
-        const bool root = expressionOf(*force) == kRootTables;
+        const bool root = expressionOf(*force) != kTableForms[0];
         pairs.clear();
         for (size_t k = 0; k < a.size(); k++) pairs.push_back({.c6 = b[k], .c12 = root ? a[k] * a[k] : a[k]});
-        const std::string type = attributeOf(*force, "PerParticleParameters", "type");
+        const CustomParameters parameters(*force, "PerParticleParameters");
+        const std::string type = parameters.attributeOf("type");
         typeOf.clear();
-        for (const Element& particle : particlesIn(*force, particles))
+        for (const Element& particle : particlesIn(*force, particles)) {
+            parameters.check(particle);
             typeOf.push_back(int(particle.integer(type, 0, size - 1)));
+        }
     }
 
     std::vector<double> function(const Element& force, std::string_view name) {
         for (const Element& table : force.list("Functions")) {
             if (table.text("name") != name || table.text("type") != "Discrete2DFunction") continue;
+            table.checkVersion(1);
             size = int(table.integer("xsize", 1, kMaxTypes));
             std::vector<double> values;
             for (const Element& value : table.list("Values")) values.push_back(value.real("v"));
-            if (std::ssize(values) != int64_t(size) * size) table.location().fail("the table {} must be square", name);
+            if (table.real("ysize") != size || std::ssize(values) != int64_t(size) * size)
+                table.location().fail("the table {} must be square", name);
             for (int i = 0; i < size; i++)
                 for (int j = 0; j < i; j++) {
                     const double lower = values[i * size + j];
@@ -87,7 +94,8 @@ void readParticles(const NonbondedForces& forces, Topology& topology, System& pa
     for (const Element& particle : particlesIn(forces.standard, parts.size())) {
         const double epsilon = particle.real("eps");
         if (epsilon < 0) particle.location().fail("epsilon cannot be negative");
-        const Type type{epsilon > 0 ? particle.real("sig") : 0, epsilon, tables.typeOf[atom]};
+        const double sigma = particle.real("sig");
+        const Type type{epsilon > 0 ? sigma : 0, epsilon, tables.typeOf[atom]};
         parts.atoms[atom].charge = particle.real("q");
         parts.atoms[atom].type = numbers.try_emplace(type, numbers.size()).first->second;
         if (numbers.size() > kMaxTypes)
@@ -113,7 +121,8 @@ AtomPair pairOf(const Element& element, int particles) {
 }
 
 // A pair may have its charges in an exception and its Lennard-Jones in a CustomBondForce. They become one term.
-void readExceptions(const Element& force, Molecule& molecule) {
+void readExceptions(const Element& force, Molecule& molecule, NonPeriodicTerms& nonPeriodic) {
+    const bool periodic = force.flag("exceptionsUsePeriodic");
     std::vector<OneFour>& pairs = molecule.parts.terms<OneFour>();
     std::map<AtomPair, size_t> existing;
     for (size_t k = 0; k < pairs.size(); k++) {
@@ -125,11 +134,14 @@ void readExceptions(const Element& force, Molecule& molecule) {
         molecule.excluded.push_back(atoms);
         const double charges = exception.real("q");
         const double epsilon = exception.real("eps");
-        if (charges == 0 && epsilon == 0) continue;
+        const auto [c6, c12] = fromSigma(exception.real("sig"), epsilon);
+        const bool interacts = charges != 0 || epsilon != 0;
+        const bool onMesh = molecule.parts.atoms[atoms[0]].charge * molecule.parts.atoms[atoms[1]].charge != 0;
+        if (!periodic && (interacts || onMesh)) nonPeriodic.add(exception, atoms);
+        if (!interacts) continue;
         const auto found = existing.find(atoms);
         OneFour& pair =
             found != existing.end() ? pairs[found->second] : pairs.emplace_back(OneFour{.atoms = {atoms[0], atoms[1]}});
-        const auto [c6, c12] = fromSigma(exception.real("sig"), epsilon);
         pair.qq += kCoulomb * charges;
         pair.c6 += c6;
         pair.c12 += c12;
@@ -153,12 +165,15 @@ NonbondedForces::NonbondedForces(const Element& system) : standard(standardForce
     for (const char* list : {"ParticleOffsets", "ExceptionOffsets"})
         for (const Element& offset : standard.optionalList(list))
             offset.location().fail("parameter offsets of a NonbondedForce are not supported");
+    // Only offsets use global parameters. The others serve a reaction field, LJPME and an integrator.
+    standard.ignore("GlobalParameters rfDielectric ljAlpha ljnx ljny ljnz recipForceGroup");
     if (standard.realOr("includeDirectSpace", 1) == 0)
         standard.location().fail("a NonbondedForce without its direct space is not supported");
     for (const Element& force : system.list("Forces")) {
         if (force.text("type") != "CustomNonbondedForce") continue;
-        const std::string expression = expressionOf(force);
-        if (expression != kPlainTables && expression != kRootTables) refuseForce(force);
+        if (std::ranges::count(kTableForms, expressionOf(force)) == 0) refuseForce(force);
+        for (const Element& value : force.optionalList("ComputedValues"))
+            value.location().fail("computed values of a CustomNonbondedForce are not supported");
         if (tables) force.location().fail("a second CustomNonbondedForce is not supported");
         if (!force.optionalList("InteractionGroups").empty())
             force.location().fail("interaction groups of a CustomNonbondedForce are not supported");
@@ -166,10 +181,10 @@ NonbondedForces::NonbondedForces(const Element& system) : standard(standardForce
     }
 }
 
-void readNonbonded(const Element& system, Topology& topology, Molecule& molecule) {
+void readNonbonded(const Element& system, Topology& topology, Molecule& molecule, NonPeriodicTerms& nonPeriodic) {
     const NonbondedForces forces(system);
     readParticles(forces, topology, molecule.parts);
-    readExceptions(forces.standard, molecule);
+    readExceptions(forces.standard, molecule, nonPeriodic);
     if (forces.tables) requireSameExclusions(*forces.tables, molecule);
 }
 

@@ -17,8 +17,9 @@ Topology readOpenmmSystem(const Settings& settings, const Coordinates& coordinat
 // A System's barostat is replaced by c-rescale, or ignored because the config names one, or none.
 enum class OwnBarostat { kReplaced, kIgnored };
 
-// The config keys that stand for what a System holds: the cut-off, the mesh's accuracy and any barostat.
-Draft readOpenmmSettings(const Path& path, Substitutions substitutions, OwnBarostat barostat);
+// The config keys that stand for what a System holds: the cut-off, the mesh's accuracy and any barostat. If
+// `coordinates` is a State, its parameters beat the System's defaults.
+Draft readOpenmmSettings(const Path& path, const Path& coordinates, Substitutions substitutions, OwnBarostat barostat);
 
 Coordinates readOpenmmState(const Path& path);
 

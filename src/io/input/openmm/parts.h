@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "src/io/input/openmm/openmm.h"
 #include "src/io/input/openmm/xml.h"
@@ -24,8 +25,21 @@ std::array<int32_t, N> particlesOf(const Element& term, int particles, char lett
 // `pi` for that number.
 std::string expressionOf(const Element& force);
 
-// The attribute, such as param2, that holds this parameter of each term. `list` declares the parameters.
-std::string attributeOf(const Element& force, const char* list, std::string_view parameter);
+// The parameters of a custom force. Its energy is a known one, so those that are not asked for have no effect.
+class CustomParameters {
+public:
+    // `list` declares the parameters of each term.
+    CustomParameters(const Element& force, const char* list);
+
+    // The attribute, such as param2, that holds this parameter of each term.
+    std::string attributeOf(std::string_view parameter) const;
+    // Checks that the term has a number for each parameter.
+    void check(const Element& term) const;
+
+private:
+    Element force_;
+    std::vector<std::string_view> names_;
+};
 
 [[noreturn]] void refuseForce(const Element& force);
 
@@ -37,13 +51,36 @@ struct NonbondedForces {
     explicit NonbondedForces(const Element& system);
 };
 
+// Unless a force uses periodic boundaries, OpenMM takes the plain difference of two positions. The engine always takes
+// the nearest image, so it can run such a term only where the two agree.
+class NonPeriodicTerms {
+public:
+    // The particles of a term, in the order of the chain that they form.
+    void add(const Element& term, std::span<const int32_t> atoms);
+    void addSpring(const Element& term, const Bond& bond);
+
+    void check(const System& parts, const Coordinates& coordinates, const Box& box) const;
+
+private:
+    struct Link {
+        Element term;
+        AtomPair atoms;
+        double reach = 0;  // of a spring, in its thermal motion
+    };
+    std::vector<Link> links_;
+};
+
 // Charges, Lennard-Jones types, exclusions and 1-4 pairs.
-void readNonbonded(const Element& system, Topology& topology, Molecule& molecule);
+void readNonbonded(const Element& system, Topology& topology, Molecule& molecule, NonPeriodicTerms& nonPeriodic);
+
+// Reads every attribute that stands for a config key, and refuses a barostat that the config neither can nor does
+// replace.
+void checkSettings(const Element& system, const Settings& settings);
 
 // Rigid waters must be known by now.
 void readSites(const Element& system, Molecule& molecule);
 
 // Finds the chemical bonds and the hydrogens, from the terms, and then the names and residues.
-void inferChemistry(const Coordinates& coordinates, Names& names, Molecule& molecule);
+void inferChemistry(const Coordinates& coordinates, const Settings& settings, Names& names, Molecule& molecule);
 
 }  // namespace tallymd::input

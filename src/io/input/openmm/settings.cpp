@@ -40,9 +40,9 @@ void checkMethod(const NonbondedForces& forces) {
 
 void translateLennardJones(const NonbondedForces& forces, Draft& draft) {
     const auto treatment = [](const Element& force, const char* correction) {
-        const bool switched = force.realOr("useSwitchingFunction", 0) != 0;
-        return std::pair(switched ? std::optional(force.real("switchingDistance")) : std::nullopt,
-                         force.realOr(correction, 0) != 0);
+        const double distance = force.realOr("switchingDistance", -1);
+        return std::pair(force.flag("useSwitchingFunction") ? std::optional(distance) : std::nullopt,
+                         force.flag(correction));
     };
     const auto standard = treatment(forces.standard, "dispersionCorrection");
     const auto used = forces.tables ? treatment(*forces.tables, "useLongRangeCorrection") : standard;
@@ -59,20 +59,21 @@ void translateLennardJones(const NonbondedForces& forces, Draft& draft) {
 }
 
 // An error tolerance is an accuracy: that of the splitting and spacing which OpenMM derives from it. Explicit PME
-// parameters are a method, and are kept.
+// parameters are a method, and are kept; OpenMM uses them only under PME.
 void translateMesh(const Element& force, Draft& draft) {
     const DraftWriter keys{.draft = draft, .source = force};
     const double cutoff = force.real("cutoff");
     keys.set("nonbonded.coulomb_modifier", "none");
     keys.set("pme.order", 5);
-    if (const double alpha = force.realOr("alpha", 0); alpha != 0) {
+    const double tolerance = force.real("ewaldTolerance");
+    if (const double alpha = force.realOr("alpha", 0); alpha != 0 && force.real("method") == double(kPme)) {
         const auto points = [&](const char* axis) { return force.integer(axis, 1, kMaxGridSize); };
         keys.set("pme.splitting", "gaussian");
         keys.set("pme.tolerance", std::erfc(alpha * cutoff));
         keys.set("pme.grid", fmt::format("[{}, {}, {}]", points("nx"), points("ny"), points("nz")));
         return;
     }
-    const double tolerance = force.real("ewaldTolerance");
+    force.ignore("nx ny nz");
     if (!(tolerance > 0 && tolerance < 0.5)) force.location().fail("ewaldTolerance must be between 0 and 0.5");
     const double alphaTimesCutoff = std::sqrt(-std::log(2 * tolerance));
     keys.set("pme.splitting", "auto");
@@ -80,19 +81,52 @@ void translateMesh(const Element& force, Draft& draft) {
     keys.set("pme.spacing", fmt::format("{:.4g}", 1.5 * std::pow(tolerance, 0.2) * cutoff / alphaTimesCutoff));
 }
 
-void translateBarostat(const Element& force, Substitutions substitutions, Draft& draft) {
+// Removing the motion more often than by default changes nothing but the speed.
+void translateMotionRemover(const Element& system, Draft& draft) {
+    int64_t interval = 0;
+    for (const Element& force : system.list("Forces"))
+        if (force.text("type") == "CMMotionRemover") interval = force.integer("frequency", 1, INT32_MAX);
+    if (interval == 0 || interval > Settings::Dynamics{}.comInterval)
+        DraftWriter{.draft = draft, .source = system}.set("dynamics.com_interval", double(interval));
+}
+
+// All but the barostat.
+Draft translateForces(const Element& system) {
+    const NonbondedForces forces(system);
+    Draft draft;
+    checkMethod(forces);
+    translateLennardJones(forces, draft);
+    translateMesh(forces.standard, draft);
+    translateMotionRemover(system, draft);
+    DraftWriter{.draft = draft, .source = system}.set("constraints.bonds", "none");  // beyond the System's own
+    return draft;
+}
+
+std::vector<Element> barostatsOf(const Element& system) {
+    std::vector<Element> forces = system.list("Forces");
+    std::erase_if(forces, [](const Element& force) { return !force.text("type").ends_with("Barostat"); });
+    return forces;
+}
+
+void translateBarostat(const Element& force, const Path& coordinates, Substitutions substitutions, Draft& draft) {
     const std::string_view type = force.text("type");
     const bool membrane = type == "MonteCarloMembraneBarostat";
-    const bool anisotropic = type == "MonteCarloAnisotropicBarostat";
-    if (type != "MonteCarloBarostat" && !membrane && !anisotropic) return;
-    if (force.real("frequency") == 0) return;
+    if ((type != "MonteCarloBarostat" && !membrane) || force.real("frequency") == 0) return;
     if (draft.values.contains("barostat.type")) force.location().fail("the System has a second barostat");
-    if (membrane && (force.real("surfaceTension") != 0 || force.real("xymode") != 0 || force.real("zmode") != 0))
-        force.location().fail("{} can be replaced only under XYIsotropic and ZFree, with no surface tension", type);
-    const double pressure = force.real(anisotropic ? "pressurex" : "pressure");
-    for (const std::string axis : {"x", "y", "z"})
-        if (anisotropic && (force.real("scale" + axis) == 0 || force.real("pressure" + axis) != pressure))
-            force.location().fail("{} can be replaced only if it scales all three axes at one pressure", type);
+
+    const std::map<std::string, double> ofState =
+        holdsXml(coordinates) ? readOpenmmState(coordinates).parameters : std::map<std::string, double>();
+    const auto parameter = [&](const char* name, const char* attribute) {
+        const auto found = ofState.find(fmt::format("{}MonteCarlo{}", membrane ? "Membrane" : "", name));
+        return found != ofState.end() ? found->second : force.real(attribute);
+    };
+    if (membrane &&
+        (parameter("SurfaceTension", "surfaceTension") != 0 || force.real("xymode") != 0 || force.real("zmode") != 0))
+        force.location().fail(
+            "{} can be replaced only under XYIsotropic and ZFree, with no surface tension in the System or its State",
+            type);
+    const double pressure = parameter("Pressure", "pressure");
+    const double temperature = parameter("Temperature", "temperature");
     const char* coupling = membrane ? "semi-isotropic" : "isotropic";
     if (substitutions == Substitutions::kRefuse)
         force.location().fail("--strict forbids replacing {} by c-rescale; remove it, or set barostat.type", type);
@@ -100,23 +134,41 @@ void translateBarostat(const Element& force, Substitutions substitutions, Draft&
     keys.set("barostat.type", "c-rescale");
     keys.set("barostat.coupling", coupling);
     keys.set("barostat.pressure", pressure);
-    keys.set("thermostat.temperature", force.real("temperature"));
-    draft.warnings.push_back(force.location().say("{} is REPLACED by {} c-rescale", type, coupling));
+    keys.set("thermostat.temperature", temperature);
+    draft.warnings.push_back(force.location().say("{} is REPLACED by {} c-rescale; it has {:g} bar and {:g} K", type,
+                                                  coupling, pressure, temperature));
 }
 
 }  // namespace
 
-Draft readOpenmmSettings(const Path& path, Substitutions substitutions, OwnBarostat barostat) {
+void checkSettings(const Element& system, const Settings& settings) {
+    translateForces(system);
+    const bool chosen = settings.stated.contains("barostat") || settings.stated.contains("barostat.type");
+    for (const Element& force : barostatsOf(system)) {
+        const std::string_view type = force.text("type");
+        // These three steer the Monte Carlo moves, and not the ensemble.
+        force.ignore("frequency randomSeed rigidScaling");
+        // The rest are translated, unless the config has its own barostat.
+        force.ignore("temperature");
+        if (type == "MonteCarloMembraneBarostat") force.ignore("surfaceTension xymode zmode");
+        if (type != "MonteCarloAnisotropicBarostat") {
+            force.ignore("pressure");
+            continue;
+        }
+        force.ignore("pressurex pressurey pressurez scalex scaley scalez");
+        if (!chosen && force.real("frequency") != 0 && settings.system.inputVersion > 1)
+            force.location().fail(
+                "{} is not supported, as no barostat here scales the three axes apart; remove it, or give the config "
+                "its own barostat.type and barostat.coupling",
+                type);
+    }
+}
+
+Draft readOpenmmSettings(const Path& path, const Path& coordinates, Substitutions substitutions, OwnBarostat barostat) {
     const XmlFile file(path, "System");
-    const Element system = file.root();
-    const NonbondedForces forces(system);
-    Draft draft;
-    checkMethod(forces);
-    translateLennardJones(forces, draft);
-    translateMesh(forces.standard, draft);
-    DraftWriter{.draft = draft, .source = system}.set("constraints.bonds", "none");  // beyond the System's own
+    Draft draft = translateForces(file.root());
     if (barostat == OwnBarostat::kIgnored) return draft;
-    for (const Element& force : system.list("Forces")) translateBarostat(force, substitutions, draft);
+    for (const Element& force : barostatsOf(file.root())) translateBarostat(force, coordinates, substitutions, draft);
     return draft;
 }
 

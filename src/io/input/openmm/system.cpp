@@ -16,6 +16,7 @@ struct ImproperForm {
 };
 constexpr ImproperForm kImproperForms[] = {
     {.expression = "k*(theta-theta0)^2", .wraps = false},
+    {.expression = "0.5*k*(theta-theta0)^2", .stiffness = 1, .wraps = false},
     {.expression = "k*min(dtheta,2*pi-dtheta)^2;dtheta=abs(theta-theta0)"},
     {.expression = "k*min(dtheta,2*pi-dtheta)^2;dtheta=abs(theta-theta0);pi=pi"},
     {.expression = "k*dtheta_torus^2;dtheta_torus=dtheta-floor(dtheta/(2*pi)+0.5)*(2*pi);dtheta=theta-theta0;pi=pi"},
@@ -23,11 +24,30 @@ constexpr ImproperForm kImproperForms[] = {
                    "pi=pi",
      .stiffness = 1}};
 
+// The forces that are read, and the newest version of each that OpenMM writes.
+struct KnownForce {
+    std::string_view type;
+    int version;
+};
+constexpr KnownForce kKnownForces[] = {{"HarmonicBondForce", 2},
+                                       {"HarmonicAngleForce", 2},
+                                       {"PeriodicTorsionForce", 2},
+                                       {"RBTorsionForce", 2},
+                                       {"CMAPTorsionForce", 2},
+                                       {"CustomTorsionForce", 3},
+                                       {"CustomBondForce", 3},
+                                       {"NonbondedForce", 4},
+                                       {"CustomNonbondedForce", 3},
+                                       {"CMMotionRemover", 1},
+                                       {"MonteCarloBarostat", 1},
+                                       {"MonteCarloMembraneBarostat", 1},
+                                       {"MonteCarloAnisotropicBarostat", 1}};
+
 class SystemReader {
 public:
-    explicit SystemReader(const Path& path) : file_(path, "System") {
-        molecule_.where = path.string();
-        topology_.files = {path};
+    explicit SystemReader(const Settings& settings) : settings_(settings), file_(settings.system.topology, "System") {
+        molecule_.where = settings.system.topology.string();
+        topology_.files = {settings.system.topology};
     }
 
     Topology read(const Coordinates& coordinates) {
@@ -35,20 +55,31 @@ public:
         topology_.box = file_.box();
         readParticles(system);
         for (const Element& force : system.list("Forces")) readForce(force);
-        readNonbonded(system, topology_, molecule_);
+        readNonbonded(system, topology_, molecule_, nonPeriodic_);
+        checkSettings(system, settings_);
         for (const Element& constraint : system.list("Constraints")) {
             const auto [i, j] = particlesOf<2>(constraint, parts_.size());
             parts_.constraints.push_back({.atoms = {i, j}, .length = constraint.real("d")});
         }
         findRigidWaters();
         readSites(system, molecule_);
-        inferChemistry(coordinates, topology_.names, molecule_);
+        if (current_) {
+            system.refuseUnread();
+            nonPeriodic_.check(parts_, coordinates, boxOf(coordinates));
+        }
+        inferChemistry(coordinates, settings_, topology_.names, molecule_);
         topology_.molecules.push_back(std::move(molecule_));
         topology_.blocks.push_back({.molecule = 0, .count = 1});
         return std::move(topology_);
     }
 
 private:
+    Box boxOf(const Coordinates& coordinates) const {
+        if (coordinates.box || !settings_.system.box) return coordinates.box.value_or(*topology_.box);
+        const auto [x, y, z] = *settings_.system.box;
+        return {{x, 0, 0}, {0, y, 0}, {0, 0, z}};
+    }
+
     void readParticles(const Element& system) {
         const std::vector<Element> particles = system.list("Particles");
         if (particles.empty() || std::ssize(particles) > kMaxAtoms)
@@ -67,6 +98,10 @@ private:
 
     void readForce(const Element& force) {
         const std::string_view type = force.text("type");
+        const auto* known = std::ranges::find(kKnownForces, type, &KnownForce::type);
+        if (known == std::end(kKnownForces)) refuseForce(force);
+        force.checkVersion(known->version);
+        force.ignore("name forceGroup");  // only an integrator gives a force group a meaning
         if (type == "HarmonicBondForce") return readBonds(force);
         if (type == "HarmonicAngleForce") return readAngles(force);
         if (type == "PeriodicTorsionForce") return readPeriodicTorsions(force);
@@ -74,44 +109,57 @@ private:
         if (type == "CustomTorsionForce") return readImpropers(force);
         if (type == "CMAPTorsionForce") return readMaps(force);
         if (type == "CustomBondForce") return readOneFours(force);
-        const Fields readElsewhere = split(
-            "NonbondedForce CustomNonbondedForce CMMotionRemover MonteCarloBarostat MonteCarloMembraneBarostat "
-            "MonteCarloAnisotropicBarostat");
-        if (std::ranges::count(readElsewhere, type) == 0) refuseForce(force);
+    }
+
+    // The terms of a bonded force, whose particles chainOf reads.
+    std::vector<Element> termsOf(const Element& force, const char* list) {
+        periodic_ = force.flag("usesPeriodic");
+        return force.list(list);
+    }
+
+    template <size_t N>
+    std::array<int32_t, N> chainOf(const Element& term, char letter = 'p') {
+        const auto atoms = particlesOf<N>(term, parts_.size(), letter);
+        if (!periodic_) nonPeriodic_.add(term, atoms);
+        return atoms;
     }
 
     void readBonds(const Element& force) {
-        for (const Element& bond : force.list("Bonds")) {
+        for (const Element& bond : termsOf(force, "Bonds")) {
             const auto [i, j] = particlesOf<2>(bond, parts_.size());
             parts_.terms<Bond>().push_back(
                 {.atoms = {i, j}, .form = BondForm::kHarmonic, .length = bond.real("d"), .k = bond.real("k")});
+            if (!periodic_) nonPeriodic_.addSpring(bond, parts_.terms<Bond>().back());
         }
     }
 
     void readAngles(const Element& force) {
-        for (const Element& angle : force.list("Angles")) {
-            const auto [i, j, k] = particlesOf<3>(angle, parts_.size());
+        for (const Element& angle : termsOf(force, "Angles")) {
+            const auto [i, j, k] = chainOf<3>(angle);
             parts_.terms<Angle>().push_back(
                 {.atoms = {i, j, k}, .form = AngleForm::kHarmonic, .angle = angle.real("a"), .k = angle.real("k")});
         }
     }
 
     void addDihedral(const Element& torsion, Dihedral dihedral) {
-        std::ranges::copy(particlesOf<4>(torsion, parts_.size()), dihedral.atoms);
+        std::ranges::copy(chainOf<4>(torsion), dihedral.atoms);
         parts_.terms<Dihedral>().push_back(dihedral);
     }
 
     void readPeriodicTorsions(const Element& force) {
-        for (const Element& torsion : force.list("Torsions")) {
+        for (const Element& torsion : termsOf(force, "Torsions")) {
             const auto periodicity = double(torsion.integer("periodicity", 0, kMaxMultiplicity));
-            if (torsion.real("k") == 0) continue;
+            if (torsion.real("k") == 0) {
+                torsion.ignore("p1 p2 p3 p4 phase");
+                continue;
+            }
             addDihedral(torsion, {.form = DihedralForm::kPeriodic,
                                   .p = {torsion.real("phase"), torsion.real("k"), periodicity}});
         }
     }
 
     void readRyckaertBellemans(const Element& force) {
-        for (const Element& torsion : force.list("Torsions")) {
+        for (const Element& torsion : termsOf(force, "Torsions")) {
             Dihedral dihedral{.form = DihedralForm::kRyckaertBellemans};
             for (int n = 0; n < 6; n++) dihedral.p[n] = torsion.real({'c', char('0' + n)});
             addDihedral(torsion, dihedral);
@@ -119,18 +167,26 @@ private:
     }
 
     void readImpropers(const Element& force) {
-        if (force.list("Torsions").empty()) return;
+        if (force.list("Torsions").empty()) return force.ignoreAll();
         const auto* form = std::ranges::find(kImproperForms, expressionOf(force), &ImproperForm::expression);
         if (form == std::end(kImproperForms)) refuseForce(force);
-        const std::string k = attributeOf(force, "PerTorsionParameters", "k");
-        const std::string angle = attributeOf(force, "PerTorsionParameters", "theta0");
-        for (const Element& torsion : force.list("Torsions")) {
-            if (!form->wraps && std::abs(torsion.real(angle)) > kPi / 2)
+        const CustomParameters parameters(force, "PerTorsionParameters");
+        const std::string k = parameters.attributeOf("k");
+        const std::string theta0 = parameters.attributeOf("theta0");
+        for (const Element& torsion : termsOf(force, "Torsions")) {
+            parameters.check(torsion);
+            const double angle = torsion.real(theta0);
+            // Most of the forms take away one turn at most.
+            if (current_ && form->wraps && std::abs(angle) > 2 * kPi + 1e-6)
+                torsion.location().fail("theta0 is {}, which is more than a turn; it must be in radians", angle);
+            const bool jumps = current_ && !form->wraps && angle != 0;
+            if (jumps && std::abs(angle) > kPi / 2)
                 topology_.warnings.add(torsion.location(),
-                                       "this improper's energy jumps at 180 degrees in OpenMM; here theta - theta0 is "
-                                       "taken within half a turn, as in CHARMM");
-            addDihedral(torsion, {.form = DihedralForm::kHarmonic,
-                                  .p = {torsion.real(angle), form->stiffness * torsion.real(k)}});
+                                       "this improper's energy jumps at 180 degrees, near its minimum, as it does in "
+                                       "OpenMM; for CHARMM's smooth form, give the force the energy "
+                                       "'k*min(dtheta,2*pi-dtheta)^2; dtheta=abs(theta-theta0); pi=3.14159265'");
+            addDihedral(torsion, {.form = jumps ? DihedralForm::kUnwrapped : DihedralForm::kHarmonic,
+                                  .p = {angle, form->stiffness * torsion.real(k)}});
         }
     }
 
@@ -149,9 +205,9 @@ private:
                     shifted.energy.push_back(energies[(i + size / 2) % size + (j + size / 2) % size * size].real("e"));
             topology_.maps.push_back(std::move(shifted));
         }
-        for (const Element& torsion : force.list("Torsions")) {
-            const auto a = particlesOf<4>(torsion, parts_.size(), 'a');
-            const auto b = particlesOf<4>(torsion, parts_.size(), 'b');
+        for (const Element& torsion : termsOf(force, "Torsions")) {
+            const auto a = chainOf<4>(torsion, 'a');
+            const auto b = chainOf<4>(torsion, 'b');
             if (!std::equal(a.begin() + 1, a.end(), b.begin()))
                 torsion.location().fail("the two dihedrals of a correction map must share three particles in a row");
             const auto map = int32_t(torsion.integer("map", 0, std::ssize(topology_.maps) - first - 1));
@@ -162,15 +218,17 @@ private:
     // Beside Lennard-Jones tables, this force holds the Lennard-Jones part of the 1-4 pairs.
     void readOneFours(const Element& force) {
         constexpr std::string_view kForm = "*epsilon*((sigma/r)^12-(sigma/r)^6)";
-        if (force.list("Bonds").empty()) return;
+        if (force.list("Bonds").empty()) return force.ignoreAll();
         const std::string expression = expressionOf(force);
         const std::optional<double> factor =
             expression.ends_with(kForm) ? toReal(expression.substr(0, expression.size() - kForm.size())) : std::nullopt;
         if (!factor) refuseForce(force);
-        const std::string sigma = attributeOf(force, "PerBondParameters", "sigma");
-        const std::string epsilon = attributeOf(force, "PerBondParameters", "epsilon");
-        for (const Element& bond : force.list("Bonds")) {
-            const auto [i, j] = particlesOf<2>(bond, parts_.size());
+        const CustomParameters parameters(force, "PerBondParameters");
+        const std::string sigma = parameters.attributeOf("sigma");
+        const std::string epsilon = parameters.attributeOf("epsilon");
+        for (const Element& bond : termsOf(force, "Bonds")) {
+            parameters.check(bond);
+            const auto [i, j] = chainOf<2>(bond);
             const double sigma6 = std::pow(bond.real(sigma), 6);
             const double c6 = *factor * bond.real(epsilon) * sigma6;
             parts_.terms<OneFour>().push_back({.atoms = {i, j}, .c6 = c6, .c12 = c6 * sigma6});
@@ -202,7 +260,11 @@ private:
         std::erase_if(parts_.constraints, [&](const Constraint& constraint) { return inWater[constraint.atoms[0]]; });
     }
 
+    const Settings& settings_;
+    const bool current_ = settings_.system.inputVersion > 1;
     XmlFile file_;
+    NonPeriodicTerms nonPeriodic_;
+    bool periodic_ = false;  // the force in hand
     Topology topology_;
     Molecule molecule_;
     System& parts_ = molecule_.parts;
@@ -213,7 +275,7 @@ private:
 std::string expressionOf(const Element& force) {
     constexpr std::string_view kDigits = "0123456789";
     std::string text(force.text("energy"));
-    std::erase(text, ' ');
+    std::erase_if(text, [](char c) { return c == ' ' || c == '\t' || c == '\n'; });
     if (text.ends_with(';')) text.pop_back();
     std::string result;
     size_t done = 0;
@@ -224,11 +286,24 @@ std::string expressionOf(const Element& force) {
     return result.append(text, done);
 }
 
-std::string attributeOf(const Element& force, const char* list, std::string_view parameter) {
-    const std::vector<Element> declared = force.list(list);
-    for (size_t k = 0; k < declared.size(); k++)
-        if (declared[k].text("name") == parameter) return fmt::format("param{}", k + 1);
-    refuseForce(force);
+CustomParameters::CustomParameters(const Element& force, const char* list) : force_(force) {
+    for (const Element& parameter : force.list(list)) names_.push_back(parameter.text("name"));
+    // Of the names in the known energies, only pi can be a global parameter.
+    for (const Element& parameter : force.optionalList("GlobalParameters")) {
+        const bool isPi = parameter.text("name") == "pi";
+        if (std::abs(parameter.real("default") - kPi) > 1e-5 && isPi) refuseForce(force);
+    }
+    if (std::ranges::count(names_, "pi") > 0) refuseForce(force);
+    force.ignore("EnergyParameterDerivatives");
+}
+
+std::string CustomParameters::attributeOf(std::string_view parameter) const {
+    if (std::ranges::count(names_, parameter) != 1) refuseForce(force_);
+    return fmt::format("param{}", std::ranges::find(names_, parameter) - names_.begin() + 1);
+}
+
+void CustomParameters::check(const Element& term) const {
+    for (size_t k = 1; k <= names_.size(); k++) term.real(fmt::format("param{}", k));
 }
 
 void refuseForce(const Element& force) {
@@ -242,7 +317,7 @@ void refuseForce(const Element& force) {
 }
 
 Topology readOpenmmSystem(const Settings& settings, const Coordinates& coordinates) {
-    Topology topology = SystemReader(settings.system.topology).read(coordinates);
+    Topology topology = SystemReader(settings).read(coordinates);
     if (settings.water == WaterModel::kFlexible && !topology.molecules[0].parts.waters.empty())
         Location{settings.system.topology.native()}.fail(
             "constraints.water is flexible, but this System's water is constrained; build it with rigidWater=False");
