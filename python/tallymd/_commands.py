@@ -66,7 +66,10 @@ def _config_words(configs: Sequence[Config]) -> Iterator[tuple[list[str], list[s
     with tempfile.TemporaryDirectory(prefix="tallymd-") as folder:
         empty = Path(folder, "config.yaml")
         empty.write_text("{}\n")
-        yield _flags({"overrides": configs[0]}), [str(empty)]
+        # An override excuses the keys that it makes idle, so the sections that can hold such keys come last.
+        config = configs[0] if isinstance(configs[0], Mapping) else {}
+        sections = sorted(config, key=lambda name: name.startswith(("system", "dynamics", "pme", "output")))
+        yield _flags({"overrides": {name: config[name] for name in sections}}), [str(empty)]
 
 
 def _lines(terminal: TextIO) -> Iterator[str]:

@@ -20,7 +20,7 @@ Config = FilePath | Mapping[str, Any]
 
 def find_config(config: FilePath) -> Path:
     """A name such as "small" means the config that comes with tallymd, unless a file has that name."""
-    path = Path(config)
+    path = Path(config).expanduser()
     shipped = {file.stem: file for file in (FOLDER / "share/tallymd/configs").glob("*.yaml")}
     if path.is_file() or path.suffix or len(path.parts) > 1:
         return path

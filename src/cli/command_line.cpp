@@ -11,6 +11,7 @@
 #include "src/cli/commands.h"
 #include "src/cli/completion.h"
 #include "src/cli/console.h"
+#include "src/io/input.h"
 #include "src/run/build.h"
 #include "src/run/explain.h"
 
@@ -186,6 +187,14 @@ void declareCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     addBackendFlags(compare, arguments);
 }
 
+// A shell leaves the `~` of `--report=~/c.html` as it is.
+void expandHomeInPaths(CLI::App& app) {
+    for (CLI::App* command : app.get_subcommands({}))
+        for (CLI::Option* option : command->get_options())
+            if (const std::string type = option->get_type_name(); type.starts_with("FILE") || type == "CONFIG")
+                option->transform([](const std::string& path) { return expandHome(path); });
+}
+
 // A closed stream's descriptor would go to the next file opened, and the log would be written into that.
 void reopenClosedStreams() {
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
@@ -206,6 +215,7 @@ int commandLine(int count, const char* const* words) {
         app.set_version_flag("--version", versionText, "Print the version, compilers and GPU targets");
         app.require_subcommand(0, 1);
         declareCommands(app, arguments, command);
+        expandHomeInPaths(app);
         CLI::App* completion = app.add_subcommand(
             "completion", "Print completion for bash or zsh; use it as: source <(tallymd completion)");
         completion->add_option("SHELL", "One script serves both")->check(CLI::IsMember({"bash", "zsh"}));

@@ -21,8 +21,23 @@ Settings readSettings(const std::filesystem::path& config, const std::vector<std
 Settings parseSettings(const std::string& config, const std::vector<std::string>& overrides = {},
                        Substitutions substitutions = Substitutions::kWarn);
 
-// Every setting under its config key, as a JSON object. It is itself a valid config.
-std::string settingsAsJson(const Settings& settings);
+// The path with a leading `~` replaced by the home folder.
+std::string expandHome(const std::string& path);
+
+struct Input;
+
+// Every setting that has an effect, under its config key, as a JSON object. It is itself a valid config.
+std::string settingsAsJson(const Settings& settings, const Input* input = nullptr);
+
+// The keys that have no effect with these settings, each with the reason. With the input, also those that have none
+// on this system.
+std::map<std::string, std::string> idleKeys(const Settings& settings, const Input* input = nullptr);
+// Refuses the keys that the user wrote to no effect. Returns warnings about settings that do not suit the system.
+std::vector<std::string> checkSettings(const Settings& settings, const Input& input);
+// In e, before the screening by the permittivity. A sum that only rounding explains counts as 0.
+double netCharge(const System& system, const Settings& settings);
+// A warning if that is not 0 under PME. checkSettings includes it.
+std::vector<std::string> checkNetCharge(const System& system, const Settings& settings);
 
 // Changes one of the keys that may change during a run. A value that would have no effect is a fault too.
 void setParameter(Settings& settings, const std::string& key, double value);
@@ -59,5 +74,8 @@ Box checkedBox(const Box& box, const std::string& where);
 
 // For a stage whose coordinates do not exist yet: one copy of the system and its groups, with no state.
 Input readTopologyAlone(const Settings& settings);
+
+// One molecule of each kind in the topology, with no bonds constrained. It tells the force field at little cost.
+System readMoleculeKinds(Settings settings);
 
 }  // namespace tallymd

@@ -42,6 +42,11 @@ struct Settings {
     std::filesystem::path file;                // the config itself, for messages
     std::vector<std::string> warnings, notes;  // from translating the settings of a .tpr
     std::set<std::string> stated;              // the keys that the config or an override gives a value
+    std::set<std::string> suggested;           // the keys whose values follow from the force field
+    // Where the user wrote each key, for messages. Keys that were translated from another program's file are absent.
+    std::map<std::string, std::string> locations;
+    std::vector<std::string> overridden;  // the key of each override, in order
+    bool resumed = false;                 // whether the settings continue a stored run
 
     struct SystemFiles {
         std::filesystem::path topology, coordinates;            // every input path is ready to open

@@ -12,8 +12,9 @@ namespace {
 // interval, but must keep up with the heat that arrives. The barostat takes Euler steps, each of which heats the system
 // a little.
 constexpr double kThermostatCouplings = 5, kBarostatCouplings = 10;
-// With fewer, an interval that the user gave gets a warning. GROMACS draws the line at the same place.
-constexpr double kMinCouplings = 5;
+// With fewer, an interval that the user gave gets a warning. A thermostat then relaxes more slowly than its time
+// constant says. For the barostat, grompp draws the line at the same place.
+constexpr double kMinThermostatCouplings = 1, kMinBarostatCouplings = 5;
 
 // A divisor of 100, as the search period and the usual output intervals are, so that few steps need sums.
 int64_t defaultInterval(double tau, double timestep, double couplings) {
@@ -22,8 +23,9 @@ int64_t defaultInterval(double tau, double timestep, double couplings) {
     return interval;
 }
 
-void checkInterval(const char* section, int64_t interval, double tau, double timestep, double couplings, Plan& plan) {
-    if (interval <= 1 || kMinCouplings * double(interval) * timestep <= tau * (1 + 1e-6)) return;
+void checkInterval(const char* section, int64_t interval, double tau, double timestep, double couplings,
+                   double minCouplings, Plan& plan) {
+    if (interval <= 1 || minCouplings * double(interval) * timestep <= tau * (1 + 1e-6)) return;
     plan.warnings.push_back(
         fmt::format("{0}.interval is {1} steps ({2:g} ps), which is too long for {0}.tau = {3:g} ps and can give a "
                     "wrong temperature or wrong fluctuations; {4} suits it",
@@ -79,8 +81,10 @@ void planCoupling(const System& system, const Settings& settings, Plan& plan) {
     if (thermostat.type == Thermostat::kVRescale && coupling.degreesOfFreedom > 0)
         schedule.thermostat = thermostatInterval(settings);
     if (barostat.type != Barostat::kNone) schedule.barostat = barostatInterval(settings);
-    checkInterval("thermostat", schedule.thermostat, thermostat.tau, timestep, kThermostatCouplings, plan);
-    checkInterval("barostat", schedule.barostat, barostat.tau, timestep, kBarostatCouplings, plan);
+    checkInterval("thermostat", schedule.thermostat, thermostat.tau, timestep, kThermostatCouplings,
+                  kMinThermostatCouplings, plan);
+    checkInterval("barostat", schedule.barostat, barostat.tau, timestep, kBarostatCouplings, kMinBarostatCouplings,
+                  plan);
 }
 
 }  // namespace tallymd

@@ -48,6 +48,9 @@ void planCoupling(const System& system, const Settings& settings, Plan& plan);
 // With those of the centre of mass.
 int64_t degreesOfFreedom(const System& system);
 
+// timestep.cpp: a warning if the time step is too long for the fastest bond.
+void checkTimestep(const System& system, const Settings& settings, Plan& plan);
+
 // buffer.cpp: the list radii and the search period.
 void planSearch(const System& system, const Settings& settings, const Preferences& preferences, Plan& plan);
 

@@ -62,6 +62,7 @@ Plan makePlan(const System& system, const Conditions& conditions, const Settings
     for (const CorrectionMap& map : system.maps) plan.cmapCoefficients.push_back(cmapCoefficients(map));
     planConstraints(system, plan);
     planCoupling(system, settings, plan);
+    checkTimestep(system, settings, plan);
     planSearch(system, settings, preferences, plan);
     return plan;
 }

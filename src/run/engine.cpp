@@ -180,6 +180,7 @@ bool Engine::prepare(const MinimiserProgress& progress) {
             say(fmt::format("velocities: {:.1f}% of their kinetic energy went against the constraints, and was removed",
                             100 * removed));
     }
+    warnOfSettings();
     load(state);
     return true;
 }
@@ -225,7 +226,6 @@ void Engine::planAgain(State state, const std::string& reason) {
 }
 
 void Engine::load(const State& state) {
-    warnOfSettings();
     if (const auto reason = whyOutgrown(plan_, measure(job_.system(), state, settings_)))
         return planAgain(state, *reason);
     backend().load(state);
@@ -296,7 +296,7 @@ Evaluation Engine::evaluate() {
     return backend().evaluate();
 }
 
-// Not before a state is loaded, because a resumed run may keep other intervals than a new one would get.
+// The plan's warnings concern dynamics, so they wait until a run is prepared, resumed or stepped.
 void Engine::warnOfSettings() {
     if (std::exchange(warned_, true)) return;
     for (const std::string& warning : plan_.warnings) say("warning: " + warning);
@@ -323,6 +323,7 @@ void Engine::watchTemperature(int64_t step, double temperature) {
 }
 
 std::vector<Record> Engine::advance(int64_t step) {
+    warnOfSettings();
     // Not before, so that a caller who sets many states only for their energies does not pay for it.
     if (backendSeed_ != plan_.coupling.key.seed && drawsNoise(settings_)) {
         const State state = backend().save();

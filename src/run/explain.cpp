@@ -34,9 +34,15 @@ std::string symptom(const Instability& instability) {
     return fmt::format("the simulation became unstable at step {}: {}", instability.step, what());
 }
 
+// Whether every particle weighs as much as a bead of a coarse-grained model, the lightest of which has 24 amu.
+bool hasOnlyBeads(const System& system) {
+    return std::ranges::none_of(system.atoms, [](const Atom& atom) { return atom.mass > 0 && atom.mass < 23.5; });
+}
+
 // The longest time step in common use for the lightest atom that can vibrate or turn, in ps.
 double usualTimestep(const System& system) {
     constexpr double kHydrogen = 1.5, kHeavyHydrogen = 4.5;  // amu, upper bounds
+    if (hasOnlyBeads(system)) return 0.02;
     const auto lightest = [&](const auto& terms) {
         double mass = INFINITY;
         for (const auto& term : terms)
@@ -94,9 +100,8 @@ std::string likelyCause(const Instability& instability, const System& system, co
     const bool inStructure = isInStructure(instability, activity);
     if (!inStructure && timestep > 1.3 * usual)
         return fmt::format(
-            "dynamics.timestep is {} ps, and with these masses and constraints {} is usual. Shorten it, or "
-            "see constraints.bonds and system.hydrogen_mass.",
-            timestep, usual);
+            "dynamics.timestep is {} ps, and with these masses and constraints {} is usual. Shorten it{}.", timestep,
+            usual, hasOnlyBeads(system) ? "" : ", or see constraints.bonds and system.hydrogen_mass");
     if (instability.cause == Cause::kLongExclusion)
         return "a molecule has come apart. Check its topology, and any restraint or pull that acts on it.";
     if (inStructure)

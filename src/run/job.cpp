@@ -68,6 +68,7 @@ Job::Job(Settings read, const Options& options)
     for (const std::string& line : settings.notes) say("note: " + line);
     for (const std::string& line : input.notes) say("note: " + line);
     for (const std::string& warning : input.warnings) say("warning: " + warning);
+    for (const std::string& warning : checkSettings(settings, input)) say("warning: " + warning);
 }
 
 Settings Job::settingsOf(int replica) const {
@@ -158,9 +159,11 @@ std::string Job::changesSince(const Checkpoint& checkpoint, int replica) const {
     // grompp draws new velocities each time, also for a .tpr that only adds steps.
     const bool redrawn = input::isTpr(coordinatesOf(replica)) && stored.contains(kPositions) &&
                          stored.at(kPositions) == present.at(kPositions);
+    const auto idle = idleKeys(own, &input);
     for (const auto& [name, value] : present) {
         const std::string before = stored.contains(name) ? stored.at(name) : value;
         if (before == value || name == kPositions || (redrawn && name == "system.coordinates")) continue;
+        if (idle.contains(name)) continue;
         // A run keeps the interval that was chosen for it.
         if (name == "thermostat.interval" && !settings.thermostat.interval) continue;
         if (name == "barostat.interval" && !settings.barostat.interval) continue;

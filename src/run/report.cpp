@@ -61,7 +61,7 @@ Json exchangeJson(const ExchangeSummary& summary) {
 
 std::string runReport(const Engine& engine, const Outcome& outcome) {
     Json json = outcomeJson(engine.job().system().size(), outcome);
-    json["settings"] = Json::parse(settingsAsJson(engine.settings()));
+    json["settings"] = Json::parse(settingsAsJson(engine.settings(), &engine.job().input));
     json["settings"]["accumulation"] = json["accumulation_by_kernel"];
     json["files"] = outcome.files;
     json["plan"] = engine.description();

@@ -27,7 +27,7 @@ class RunInputs(ProgramTest):
         shutil.copytree(HERE / "../input/data/tpr", self.folder, dirs_exist_ok=True)
 
     def energies(self, *words):
-        return json.loads(self.call("energy", *words, *EXACT).stdout)["energy"]
+        return json.loads(self.call("energy", *EXACT, *words).stdout)["energy"]
 
     def test_a_tpr_gives_the_energies_of_its_sources(self):
         self.call(*INIT, "sample.gro", "-o", "md.yaml")
@@ -57,9 +57,9 @@ class RunInputs(ProgramTest):
 
     def test_the_permittivity_divides_every_coulomb_energy(self):
         for method in ("pme", "reaction-field"):
-            words = ("2026.tpr", f"--set=nonbonded.electrostatics={method}")
-            vacuum = self.energies(*words, "--set=nonbonded.epsilon_rf=4")
-            medium = self.energies(*words, "--set=nonbonded.epsilon_rf=60", "--set=nonbonded.epsilon_r=15")
+            last = f"--set=nonbonded.electrostatics={method}"
+            vacuum = self.energies("2026.tpr", "--set=nonbonded.epsilon_rf=4", last)
+            medium = self.energies("2026.tpr", "--set=nonbonded.epsilon_rf=60", "--set=nonbonded.epsilon_r=15", last)
             for term in ("coulomb", "coulomb14"):
                 self.assertAlmostEqual(15 * medium[term], vacuum[term], delta=1e-7)
 

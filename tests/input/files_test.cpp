@@ -203,10 +203,9 @@ TEST_F(Files, LineEndsMarksTabsAndTrailingBlanksChangeNothing) {
 using Config = Files;
 
 TEST_F(Config, ReadsEveryKeyAndWritesItBack) {
-    const Settings first = readSettings(folder / "everything.yaml");
-    write("again.json", settingsAsJson(first));
-    const Settings s = readSettings(folder / "again.json");
-    EXPECT_EQ(settingsAsJson(s), settingsAsJson(first));
+    const Settings s = readSettings(folder / "everything.yaml");
+    write("again.json", settingsAsJson(s));
+    EXPECT_EQ(settingsAsJson(readSettings(folder / "again.json")), settingsAsJson(s));
     EXPECT_EQ(s.system.topology, folder / "../topology/mixture.top");
     EXPECT_EQ(s.system.restraintReference, folder / "../coordinates/mixture.pdb");
     EXPECT_EQ(s.system.includePaths.at(0), folder / "../topology");
@@ -291,7 +290,7 @@ TEST_F(Config, OverridesReplaceRemoveAndRefine) {
 TEST_F(Config, FaultsNameTheLineAndTheCause) {
     const char* last = "constraints: {bonds: none}";
     const std::string deep = "pme: " + std::string(5000, '[') + std::string(5000, ']'),
-                      large = "#" + std::string(1 << 18, 'x');
+                      large = "#" + std::string(1 << 20, 'x');
     expectRefusals(
         "md.yaml",
         {
@@ -321,7 +320,7 @@ TEST_F(Config, FaultsNameTheLineAndTheCause) {
             {last, "pme: {order: 4", "not valid YAML"},
             {last, "pme: &a {b: *a}", "unknown key"},
             {last, deep.c_str(), "nested too deeply"},
-            {last, large.c_str(), "limited to 256 KiB"},
+            {last, large.c_str(), "limited to 1024 KiB"},
         });
 }
 

@@ -20,7 +20,8 @@ PREAMBLE = f"""
 python3() {{ {shlex.quote(sys.executable)} "$@"; }}
 tallymd() {{
     if [[ $1 == run && $2 != minimise.yaml ]]; then
-        set -- "$@" --steps {STEPS} --set output.trajectory_interval={FRAME_INTERVAL}
+        set -- "$@" --steps {STEPS}
+        if grep -q trajectory: "$2"; then set -- "$@" --set output.trajectory_interval={FRAME_INTERVAL}; fi
     fi
     command tallymd "$@"
 }}

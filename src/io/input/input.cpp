@@ -2,6 +2,7 @@
 #include "src/io/input.h"
 
 #include <algorithm>
+#include <set>
 
 #include "src/io/input/coordinates.h"
 #include "src/io/input/gromacs/index.h"
@@ -191,7 +192,22 @@ Box checkedBox(const Box& box, const std::string& where) {
 
 Input readTopologyAlone(const Settings& settings) {
     Coordinates unused;
-    return inputOf(readTopology(settings, unused), settings);
+    Input input = inputOf(readTopology(settings, unused), settings);
+    screenCharges(input.system, settings.nonbonded.epsilonR);
+    return input;
+}
+
+System readMoleculeKinds(Settings settings) {
+    settings.constrainedBonds = ConstrainedBonds::kNone;
+    Coordinates unused;
+    Topology topology = readTopology(settings, unused);
+    std::set<int32_t> kinds;
+    for (const Topology::Block& block : topology.blocks)
+        if (block.count > 0) kinds.insert(block.molecule);
+    topology.blocks.clear();
+    for (const int32_t kind : kinds) topology.blocks.push_back({.molecule = kind, .count = 1});
+    topology.intermolecular = {};
+    return assemble(std::move(topology), settings);
 }
 
 }  // namespace tallymd

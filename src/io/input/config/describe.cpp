@@ -108,11 +108,10 @@ std::string input::yamlOf(const Key& key) {
     return json.is_string() ? json.get<std::string>() : textOf(json, -1);
 }
 
-std::string settingsAsJson(const Settings& settings) {
+std::string settingsAsJson(const Settings& settings, const Input* input) {
     Settings copy = settings;
     const std::vector<Key> keys = keysOf(copy);
-    const LjModifier modifier = settings.nonbonded.ljModifier;
-    const bool switched = modifier == LjModifier::kForceSwitch || modifier == LjModifier::kPotentialSwitch;
+    const std::map<std::string, std::string> idle = idleKeys(settings, input);
     Json json;
     for (const Key& key : keys) {
         const Json value = jsonOf(key);
@@ -120,9 +119,7 @@ std::string settingsAsJson(const Settings& settings) {
             if (isSection(keys, key)) json[key.name] = key.type.kind == Type::kList ? Json::array() : Json::object();
             continue;
         }
-        if (value.is_null() || isSection(keys, key)) continue;
-        // A switch may start at 0, which is also what the member holds when there is none.
-        if (key.name == "nonbonded.switch_distance" && !switched && value == 0) continue;
+        if (value.is_null() || isSection(keys, key) || idle.contains(key.name)) continue;
         Json* node = &json;
         for (const std::string& part : partsOf(key.name))
             node = node->is_array() ? &(*node)[std::stoul(part)] : &(*node)[part];

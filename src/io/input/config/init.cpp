@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "src/io/input.h"
@@ -102,12 +103,20 @@ Input readAvailable(Settings settings, const InitRequest& request, Draft& draft)
     return input;
 }
 
-std::string summaryOf(const Input& input, double permittivity) {
-    double charge = 0;
-    for (const Atom& atom : input.system.atoms) charge += atom.charge * std::sqrt(permittivity);
+// A key that has no effect would be an error in the config.
+void dropIdleKeys(const Settings& settings, const Input& input, Draft& draft) {
+    for (const auto& [key, why] : idleKeys(settings, &input)) {
+        const auto value = draft.values.find(key);
+        if (value == draft.values.end()) continue;
+        draft.notes.push_back(fmt::format("{}: {} is left out, as {}", key, value->second.yaml, why));
+        draft.values.erase(value);
+    }
+}
+
+std::string summaryOf(const Input& input, const Settings& settings) {
     const double volume = input.state.box.volume();
     return fmt::format("{} atoms, {} rigid waters, net charge {:g} e{}.", input.system.size(),
-                       input.system.waters.size(), std::round(charge * 1000) / 1000 + 0.0,
+                       input.system.waters.size(), netCharge(input.system, settings),
                        volume > 0 ? fmt::format(", in a box of {:.1f} nm^3", volume) : "");
 }
 
@@ -154,16 +163,20 @@ InitResult initialConfig(const InitRequest& request) {
     } else {
         draft.values["output.directory"].yaml = "out";
     }
+    const Settings written = settingsOf(draft, source);
+    dropIdleKeys(written, input, draft);
 
     InitResult result{.warnings = input.warnings, .notes = draft.notes, .files = input.files};
     result.files.push_back(source);
     result.warnings.insert(result.warnings.end(), draft.warnings.begin(), draft.warnings.end());
+    if (written.nonbonded.electrostatics == Electrostatics::kPme)
+        std::ranges::move(checkNetCharge(input.system, settings), std::back_inserter(result.warnings));
     if (!input.system.title.empty()) result.config = comment(input.system.title);
-    result.config += comment(summaryOf(input, settings.nonbonded.epsilonR)) + comment(origin) +
+    result.config += comment(summaryOf(input, settings)) + comment(origin) +
                      comment("Units are nm, ps, K, bar, amu and kJ/mol. Input paths are relative to this file.") +
                      print(draft);
-    if (!draft.notes.empty() || !draft.warnings.empty()) result.config += "\n";
-    for (const std::string& warning : draft.warnings) result.config += comment("WARNING: " + warning);
+    if (!draft.notes.empty() || !result.warnings.empty()) result.config += "\n";
+    for (const std::string& warning : result.warnings) result.config += comment("WARNING: " + warning);
     for (const std::string& note : draft.notes) result.config += comment(note);
     return result;
 }

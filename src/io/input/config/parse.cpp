@@ -8,6 +8,7 @@
 #include "src/io/input.h"
 #include "src/io/input/config/draft.h"
 #include "src/io/input/config/schema.h"
+#include "src/io/input/config/suggest.h"
 #include "src/io/input/config/yaml.h"
 #include "src/io/input/gromacs/tpr.h"
 #include "src/io/input/limits.h"
@@ -19,6 +20,11 @@ namespace {
 
 using namespace input;
 using Entry = Config::Entry;
+
+constexpr const char* kOverride = "--set ";  // how messages name an override
+
+// Whether the user wrote the keys of a config, or they were translated from another program's file.
+enum class Source { kUser, kDraft };
 
 // Fifteen digits at most, which every reader of JSON holds exactly. The default seed is not among the results.
 int64_t drawSeed() {
@@ -139,6 +145,8 @@ struct Parser {
     }
 
     int64_t integer(const std::string& text) const {
+        if (const size_t point = text.find('.'); point != text.npos && text.substr(point) == ".000")
+            entry.location.fail("{} must be a whole number without a thousands separator, not '{}'", key.name, text);
         const int64_t max = key.type.max >= 0x1p63 ? INT64_MAX : int64_t(key.type.max);
         return entry.location.integer(text, int64_t(key.type.min), max, key.name);
     }
@@ -154,13 +162,15 @@ struct Parser {
         entry.location.fail("{} must be one of {}; not '{}'", key.name, join(names, ", "), scalar());
     }
 
-    // A path from the command line that names nothing beside the config is taken from the working directory.
+    // A path in an override starts from the working folder.
     std::string resolve(const std::string& name) const {
-        const char* home = std::getenv("HOME");
-        if (home && name.starts_with("~/")) return Path(home) / name.substr(2);
+        const Path path = expandHome(name);
+        if (!entry.overridden || key.name == "output.beside_config") return folder / path;
         std::error_code error;
-        const bool here = entry.overridden && !exists(folder / name, error) && exists(Path(name), error);
-        return here ? Path(name) : folder / name;
+        if (!exists(path, error) && exists(folder / path, error))
+            entry.location.fail("there is no {} in the working folder, where this path starts; did you mean {}?", name,
+                                (folder / path).string());
+        return path;
     }
 };
 
@@ -271,13 +281,17 @@ void checkOutput(const Config& config, const Settings::Output& output) {
                   output.trajectory);
 }
 
-void applyOverrides(Config& config, const Words& overrides) {
+// Returns their keys.
+Words applyOverrides(Config& config, const Words& overrides) {
+    Words keys;
     for (const std::string& override : overrides) {
-        const std::string source = "--set " + override;
+        const std::string source = kOverride + override;
         const size_t equals = override.find('=');
         if (equals == override.npos) Location{source}.fail("expected KEY.PATH=VALUE");
-        config.set(std::string(trim(override.substr(0, equals))), override.substr(equals + 1), source);
+        keys.emplace_back(trim(override.substr(0, equals)));
+        config.set(keys.back(), override.substr(equals + 1), source);
     }
+    return keys;
 }
 
 // An OpenMM System holds settings too, which stand wherever the config is silent. Returns the warnings about them.
@@ -293,17 +307,49 @@ Words addOpenmmSettings(Config& config, const Settings& stated, Substitutions su
     return own.warnings;
 }
 
-// Input paths are relative to `folder`.
-Settings checkedSettings(Config& config, const Path& file, const Path& folder, Substitutions substitutions) {
-    Settings settings{.file = file};
-    readKeys(config, settings, folder);
-    for (const Key& key : keysOf(settings))
-        if (config.find(key.name)) settings.stated.insert(key.name);
-    if (isOpenmm(settings.system.topology)) {
-        settings = {
-            .file = file, .warnings = addOpenmmSettings(config, settings, substitutions), .stated = settings.stated};
-        readKeys(config, settings, folder);
+// Whether the config says how the atoms interact. An override of single keys does not: it changes only those.
+bool hasNonbondedSection(Config& config, const Words& overridden) {
+    return std::ranges::any_of(config.keysBelow("nonbonded"), [&](const std::string& key) {
+        return isInteraction(key) && std::ranges::count(overridden, key) == 0;
+    });
+}
+
+// Fills in the force field's settings wherever the config is silent.
+void addSuggestions(Config& config, const Settings& stated, Settings& settings) {
+    const Draft suggestions = forceFieldSettings(stated);
+    Words added;
+    for (const auto& [key, value] : suggestions.values) {
+        if (config.find(key)) continue;
+        config.set(key, value.yaml, value.source);
+        added.push_back(key + ": " + value.yaml);
     }
+    for (const Key& key : keysOf(settings))
+        if ((isInteraction(key.name) || key.name == "constraints.bonds") && !stated.stated.contains(key.name))
+            settings.suggested.insert(key.name);
+    settings.warnings = suggestions.warnings;
+    settings.notes.push_back(Location{settings.file.native()}.say("has no nonbonded section, so a new run takes {}. {}",
+                                                                  join(added, ", "), join(suggestions.notes, " ")));
+}
+
+// Input paths are relative to `folder`.
+Settings checkedSettings(Config& config, const Words& overrides, const Path& file, const Path& folder,
+                         Substitutions substitutions, Source source) {
+    Settings settings{.file = file, .overridden = applyOverrides(config, overrides)};
+    Settings stated = settings;
+    readKeys(config, stated, folder);
+    for (const Key& key : keysOf(stated)) {
+        const Entry* entry = config.find(key.name);
+        if (!entry) continue;
+        if (!key.type.orRandom || toReal(entry->items[0])) stated.stated.insert(key.name);
+        if (source == Source::kUser || entry->location.file.starts_with(kOverride))
+            settings.locations[key.name] = entry->location.text();
+    }
+    settings.stated = stated.stated;
+    if (isOpenmm(stated.system.topology))
+        settings.warnings = addOpenmmSettings(config, stated, substitutions);
+    else if (source == Source::kUser && !hasNonbondedSection(config, settings.overridden))
+        addSuggestions(config, stated, settings);
+    readKeys(config, settings, folder);
     Settings::SystemFiles& system = settings.system;
     if (!config.find("system.coordinates")) {
         if (!isTpr(system.topology)) config.locate("system").fail("system.coordinates is required");
@@ -319,6 +365,9 @@ Settings checkedSettings(Config& config, const Path& file, const Path& folder, S
     checkGroups(config, settings);
     checkSampling(config, settings);
     checkOutput(config, settings.output);
+    if (std::ssize(settingsAsJson(settings)) > kMaxConfigSize)
+        Location{file.native()}.fail("a config is limited to {} KiB with its defaults written out, as in run.json",
+                                     kMaxConfigSize / 1024);
     return settings;
 }
 
@@ -341,6 +390,13 @@ Settings settingsOfTpr(const Path& file, const Words& overrides, Substitutions s
 }
 
 }  // namespace
+
+std::string expandHome(const std::string& path) {
+    if (path != "~" && !path.starts_with("~/")) return path;
+    const char* home = std::getenv("HOME");
+    if (!home) Location{path}.fail("HOME is not set, so there is no home folder");
+    return home + path.substr(1);
+}
 
 Settings input::allSections() {
     Settings settings;
@@ -378,8 +434,7 @@ std::map<std::string, std::string> input::faultsOf(const Draft& draft) {
 Settings input::settingsOf(const Draft& draft, const Path& file, const std::vector<std::string>& overrides) {
     Config config;
     for (const auto& [key, value] : draft.values) config.set(key, value.yaml, value.source);
-    applyOverrides(config, overrides);
-    return checkedSettings(config, file, "", Substitutions::kWarn);
+    return checkedSettings(config, overrides, file, "", Substitutions::kWarn, Source::kDraft);
 }
 
 Settings readSettings(const Path& file, const std::vector<std::string>& overrides, Substitutions substitutions) {
@@ -388,8 +443,7 @@ Settings readSettings(const Path& file, const std::vector<std::string>& override
         Location{file.native()}.fail(
             "an OpenMM System has no coordinates; make a config with `tallymd init {} COORDINATES`", file.native());
     Config config(file);
-    applyOverrides(config, overrides);
-    return checkedSettings(config, file, file.parent_path(), substitutions);
+    return checkedSettings(config, overrides, file, file.parent_path(), substitutions, Source::kUser);
 }
 
 Settings parseSettings(const std::string& text, const std::vector<std::string>& overrides,
@@ -397,8 +451,7 @@ Settings parseSettings(const std::string& text, const std::vector<std::string>& 
     const std::string name = "config";
     if (std::ssize(text) > kMaxConfigSize) Location{name}.fail("a config is limited to {} KiB", kMaxConfigSize / 1024);
     Config config(text, name);
-    applyOverrides(config, overrides);
-    return checkedSettings(config, name, "", substitutions);
+    return checkedSettings(config, overrides, name, "", substitutions, Source::kUser);
 }
 
 }  // namespace tallymd

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "kernels/reduce/names.h"
+#include "src/io/input.h"
 #include "src/io/input/config/members.h"
 #include "src/io/input/limits.h"
 
@@ -301,7 +302,8 @@ Keys dynamicsKeys(Settings::Dynamics& dynamics) {
          .type = {.kind = Type::kInteger, .min = 0, .max = 0x1p63, .orRandom = true},
          .member = member(dynamics.seed),
          .affects = kPhysics,
-         .help = "For drawn velocities, the thermostat and the barostat.",
+         .help = "For drawn velocities, the thermostat and the barostat. `random` draws a new one, which `run.json` "
+                 "records and a resumed run keeps.",
          .before = "1"},
         {.name = "dynamics.initial_temperature",
          .type = real(0, 1e6),
@@ -466,6 +468,9 @@ Keys outputKeys(Settings::Output& output) {
                                     const std::string& name = std::get<std::string>(value);
                                     output.trajectory = lower(name) == "none" ? "" : name;
                                 }};
+    const Member directory{.get = member(output.directory).get, .set = [&output](const Value& value) {
+                               output.directory = expandHome(std::get<std::string>(value));
+                           }};
     return {
         {.name = "output.beside_config",
          .type = {Type::kPath},
@@ -476,8 +481,8 @@ Keys outputKeys(Settings::Output& output) {
          .example = "production"},
         {.name = "output.directory",
          .type = {Type::kText},
-         .member = member(output.directory),
-         .help = "Relative to the working folder."},
+         .member = directory,
+         .help = "Relative to the working folder. `~/` is the home folder."},
         {.name = "output.energy_interval",
          .type = integer(1),
          .member = member(output.energyInterval),
@@ -553,8 +558,7 @@ std::vector<Key> keysOf(Settings& settings) {
 }
 
 bool isSection(const std::vector<Key>& keys, const Key& key) {
-    const std::string prefix = key.name + ".";
-    return std::any_of(keys.begin(), keys.end(), [&](const Key& other) { return other.name.starts_with(prefix); });
+    return &key != &keys.back() && (&key + 1)->name.starts_with(key.name + ".");
 }
 
 }  // namespace tallymd::input

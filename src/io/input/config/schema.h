@@ -98,7 +98,7 @@ void checkSampling(Config& config, Settings& settings);
 std::vector<Key> selectionKeys(Settings::Selection& selection);
 void checkGroups(Config& config, Settings& settings);
 
-// Whether other keys lie below this one.
+// Whether other keys lie below `key`, which is an element of `keys`. They follow it directly.
 bool isSection(const std::vector<Key>& keys, const Key& key);
 
 // The defaults with every section present, and one in each collection.

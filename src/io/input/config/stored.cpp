@@ -45,7 +45,7 @@ Identity identityOf(const System& system, const State& start, const Settings& se
     Identity identity{{"system", systemFingerprint(system)}, {"system.coordinates", startFingerprint(start)}};
     Settings copy = settings;
     for (const Key& key : keysOf(copy))
-        if (isStored(key)) identity[key.name] = storedText(key);
+        if (isStored(key) || settings.suggested.contains(key.name)) identity[key.name] = storedText(key);
     if (settings.exchangeInterval) identity["replicas"] = std::to_string(settings.replicas);
     return identity;
 }
@@ -67,9 +67,16 @@ Settings keepStored(Settings settings, const Identity& stored) {
         return ofRelease11 && isOpenmm(settings.system.topology) && stored.contains(name) &&
                !settings.vary.contains(name) && !name.ends_with(".interval");
     };
+    settings.resumed = true;
+    // Runs from before the force field had a say began with the plain defaults.
+    Identity earlier = stored;
+    Settings defaults;
+    for (const Key& key : keysOf(defaults))
+        if (settings.suggested.contains(key.name)) earlier.try_emplace(key.name, storedText(key));
     for (const Key& key : keysOf(settings)) {
-        if (key.before.empty() && !(isStored(key) && wasTranslated(key.name))) continue;
-        const std::string value = stored.contains(key.name) ? stored.at(key.name) : std::string(key.before);
+        const bool open = settings.suggested.contains(key.name) || (isStored(key) && wasTranslated(key.name));
+        if (key.before.empty() && !open) continue;
+        const std::string value = earlier.contains(key.name) ? earlier.at(key.name) : std::string(key.before);
         if (value == storedText(key) || isChosen(key, settings, stored)) continue;
         settings.notes.push_back(fmt::format("{} stays {}, as in the run so far", key.name, value));
         if (value == kUnset)

@@ -4,15 +4,23 @@
 #include <cmath>
 
 #include "src/io/input/config/schema.h"
+#include "src/io/input/gromacs/tpr.h"
+#include "src/io/input/openmm/openmm.h"
 
 namespace tallymd::input {
 namespace {
 
 struct Protocol {
+    std::string_view name;  // empty where the terms point to no one force field
     std::string_view reason;
     double cutoff;
     std::map<std::string, std::string> values;
 };
+
+constexpr double kSwitchWidth = 0.2;  // nm
+constexpr const char* kUnknownBeads =
+    "the system is coarse-grained, but without Martini's water its model cannot be told; check the nonbonded "
+    "settings and the time step against the force field's";
 
 bool hasResidue(const System& system, std::string_view name) {
     return std::ranges::any_of(system.atoms, [&](const Atom& atom) { return system.names[atom.residueName] == name; });
@@ -37,7 +45,8 @@ Protocol protocolFor(const System& system) {
         return std::ranges::any_of(system.terms<Bond>(), [&](const Bond& bond) { return bond.form == form; });
     };
     if (hasMartiniWater(system) || hasBeads(system))
-        return {.reason = "The system is coarse-grained, and the settings are Martini's usual ones.",
+        return {.name = "Martini",
+                .reason = "The system is coarse-grained, and the settings are Martini's usual ones.",
                 .cutoff = 1.1,
                 .values = {{"nonbonded.electrostatics", "reaction-field"},
                            {"nonbonded.epsilon_r", hasResidue(system, "PW") ? "2.5" : "15"},  // polarisable water
@@ -45,11 +54,13 @@ Protocol protocolFor(const System& system) {
                            {"dynamics.timestep", "0.02"},
                            {"barostat.compressibility", "3.0e-4"}}};
     if (has(BondForm::kUreyBradley))
-        return {.reason = "The Urey-Bradley terms suggest CHARMM, and the nonbonded settings are its usual ones.",
+        return {.name = "CHARMM",
+                .reason = "The Urey-Bradley terms suggest CHARMM, and the nonbonded settings are its usual ones.",
                 .cutoff = 1.2,
                 .values = {{"nonbonded.lj_modifier", "force-switch"}}};
     if (has(BondForm::kQuartic))
-        return {.reason = "The quartic bonds suggest GROMOS, and the cut-off and constraints are its usual ones.",
+        return {.name = "GROMOS",
+                .reason = "The quartic bonds suggest GROMOS, and the cut-off and constraints are its usual ones.",
                 .cutoff = 1.4,
                 .values = {{"constraints.bonds", "all-bonds"}}};
     return {.reason =
@@ -123,6 +134,16 @@ void chooseBarostat(const Input& input, Draft& draft) {
     }
 }
 
+// A stored run may rest on a topology that only its own release's rules accept. readInput refuses it for a new run.
+System moleculeKindsOf(Settings settings) {
+    try {
+        return readMoleculeKinds(settings);
+    } catch (const InputError&) {
+        settings.system.inputVersion = 1;
+        return readMoleculeKinds(settings);
+    }
+}
+
 // Writes out the defaults of the keys that users change most, and of those that start with one of `prefixes`.
 void showDefaults(const Input& input, const std::string& prefixes, Draft& draft) {
     const bool atRest = !input.state.positions.empty() && input.state.velocities.empty();
@@ -160,13 +181,68 @@ std::string suggest(const Input& input, Draft& draft) {
     const double cutoff = cutoffFor(input, protocol.cutoff, draft);
     draft.values["nonbonded.cutoff"].yaml = fmt::format("{:.2f}", cutoff);
     if (draft.values["nonbonded.lj_modifier"].yaml == "force-switch")
-        draft.values["nonbonded.switch_distance"].yaml = fmt::format("{:.2f}", std::max(cutoff - 0.2, 0.0));
+        draft.values["nonbonded.switch_distance"].yaml = fmt::format("{:.2f}", std::max(cutoff - kSwitchWidth, 0.0));
     chooseBarostat(input, draft);
-    if (hasBeads(input.system) && !hasMartiniWater(input.system))
-        draft.warnings.emplace_back(
-            "the system is coarse-grained, but without Martini's water init cannot tell which model it is; check "
-            "the nonbonded settings and the time step, or give --mdp");
+    if (hasBeads(input.system) && !hasMartiniWater(input.system)) draft.warnings.emplace_back(kUnknownBeads);
     return std::string(protocol.reason);
+}
+
+Draft forceFieldSettings(const Settings& stated) {
+    const std::string source = stated.system.topology;
+    Draft draft;
+    if (isTpr(stated.system.topology)) {
+        const Mdp options = readTpr(stated.system.topology).settings;
+        try {
+            draft.values = translate(options, Substitutions::kWarn).values;
+            std::erase_if(draft.values, [](const auto& entry) { return !isInteraction(entry.first); });
+            draft.notes = {"These are the settings of " + source + "."};
+            return draft;
+        } catch (const InputError&) {
+            draft.warnings = {source + ": its settings cannot be carried over, so check the nonbonded settings"};
+        }
+    }
+    const System system = moleculeKindsOf(stated);
+    const Protocol protocol = protocolFor(system);
+    const auto set = [&](const std::string& key, const std::string& yaml) {
+        draft.values[key] = {.yaml = yaml, .source = source};
+    };
+    for (const auto& [key, yaml] : protocol.values)
+        if (isInteraction(key) || key == "constraints.bonds") set(key, yaml);
+    set("nonbonded.cutoff", fmt::format("{}", protocol.cutoff));
+    const double cutoff = stated.stated.contains("nonbonded.cutoff") ? stated.nonbonded.cutoff : protocol.cutoff;
+    if (protocol.values.contains("nonbonded.lj_modifier"))
+        set("nonbonded.switch_distance", fmt::format("{:.6g}", std::max(cutoff - kSwitchWidth, 0.0)));
+    const bool charged = std::ranges::any_of(system.atoms, [](const Atom& atom) { return atom.charge != 0; });
+    if (charged && hasBeads(system) && !hasMartiniWater(system)) draft.warnings.emplace_back(kUnknownBeads);
+    draft.notes = {std::string(protocol.reason)};
+    return draft;
+}
+
+std::vector<std::string> unsuitableDefaults(const Settings& settings, const Input& input) {
+    const Location config{settings.file.native()};
+    Words warnings;
+    const bool coupled = settings.barostat.type != Barostat::kNone && !input.state.positions.empty();
+    if (coupled && !settings.stated.contains("barostat.coupling") && membraneNormal(input) == 2)
+        warnings.push_back(
+            config.say("a layer without water spans the box, as a membrane does, but the barostat is isotropic by "
+                       "default; set barostat.coupling, to semi-isotropic for a membrane"));
+
+    const Protocol protocol = protocolFor(input.system);
+    if (protocol.name.empty() || isTpr(settings.file) || isOpenmm(settings.system.topology)) return warnings;
+    std::map<std::string, std::string> usual = protocol.values;
+    usual["nonbonded.cutoff"] = fmt::format("{}", protocol.cutoff);
+    Words missing;
+    for (const auto& [key, yaml] : usual)
+        if (isInteraction(key) && !settings.stated.contains(key) && !settings.suggested.contains(key))
+            missing.push_back(fmt::format("{} (usually {})", key, yaml));
+    if (!missing.empty())
+        warnings.push_back(config.say("the force field looks like {}, which the default does not suit for {}; set it",
+                                      protocol.name, join(missing, " or ")));
+    return warnings;
+}
+
+bool isInteraction(const std::string& key) {
+    return key.starts_with("nonbonded.") && key != "nonbonded.buffer_tolerance";
 }
 
 }  // namespace tallymd::input

@@ -87,6 +87,31 @@ struct Flattener {
         return value.starts_with('~') || value.starts_with("null");
     }
 
+    // YAML reads [298,15, 310,15] as four numbers. A list of plain numbers without any blanks, such as [64,64,64], is
+    // meant as it reads, unless a number starts with 0 or every other temperature looks like decimals.
+    void refuseDecimalCommas(const std::string& key, const YAML::Node& list, const Location& location) const {
+        std::vector<std::vector<std::string>> runs;  // of whole numbers with only a comma between them
+        bool spaced = false;
+        for (const YAML::Node& item : list) {
+            const size_t at = item.Mark().pos;
+            const bool joined = at >= 2 && at <= text.size() && text[at - 1] == ',' && text[at - 2] != ' ';
+            const bool whole = toInteger(item.Scalar()).has_value();
+            if (!joined || !whole || runs.empty()) runs.emplace_back();
+            if (whole) runs.back().push_back(item.Scalar());
+            spaced |= !joined && at != size_t(list[0].Mark().pos);
+        }
+        const bool pairs = spaced && std::ranges::all_of(runs, [](const auto& run) { return run.size() <= 2; });
+        for (const auto& run : runs)
+            for (size_t i = 1; i < run.size(); i++) {
+                const bool decimals = key.ends_with("temperature") && run[i - 1].size() > 2 && run[i].size() <= 2;
+                if (pairs || decimals || (run[i].size() > 1 && run[i][0] == '0'))
+                    location.fail(
+                        "{} holds {},{}: write a decimal point, not a decimal comma, and no thousands separator. If "
+                        "these are two numbers, put a blank after the comma",
+                        key, run[i - 1], run[i]);
+            }
+    }
+
     void addMap(const std::string& prefix, const YAML::Node& map) {
         for (const auto& entry : map) {
             const Location location = locationOf(entry.first.Mark());
@@ -100,7 +125,7 @@ struct Flattener {
     }
 
     void add(const std::string& key, const YAML::Node& node, Location location, Null null) {
-        constexpr size_t kMaxKeys = 1000, kMaxKeyLength = 100;  // aliases can multiply a short text
+        constexpr size_t kMaxKeys = 100000, kMaxKeyLength = 100;  // aliases can multiply a short text
         constexpr int kMaxDepth = 4;
         if (key.size() > kMaxKeyLength || std::count(key.begin(), key.end(), '.') >= kMaxDepth)
             location.fail("unknown key '{}'", key);
@@ -129,6 +154,7 @@ struct Flattener {
         } else if (node.IsSequence()) {
             entry.kind = Entry::kList;
             for (const auto& item : node) addItem(item);
+            if (!key.starts_with("groups.")) refuseDecimalCommas(key, node, location);
         } else if (node.IsScalar()) {
             entry.kind = Entry::kScalar;
             addItem(node);

@@ -1,0 +1,39 @@
+// The time step against the fastest vibration of a bond.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <span>
+
+#include "src/plan/parts.h"
+
+namespace tallymd {
+
+void checkTimestep(const System& system, const Settings& settings, Plan& plan) {
+    // Leap-frog samples a bond badly long before it becomes unstable. grompp warns at the same number.
+    constexpr double kMinStepsInPeriod = 5;
+    if (settings.minimize && settings.dynamics.steps == 0) return;
+    double shortest = INFINITY;
+    std::span<const int32_t> fastest;
+    const auto consider = [&](std::span<const int32_t> atoms, double curvature) {
+        const double a = system.atoms[atoms[0]].mass, b = system.atoms[atoms[1]].mass;
+        if (a <= 0 || b <= 0 || curvature <= 0) return;
+        const double period = 2 * kPi * std::sqrt(a * b / (a + b) / curvature);
+        if (period >= shortest) return;
+        shortest = period;
+        fastest = atoms;
+    };
+    for (const Bond& bond : system.terms<Bond>())
+        if (bond.form != BondForm::kUreyBradley)
+            consider(bond.atoms, bond.form == BondForm::kQuartic ? 2 * bond.k * bond.length * bond.length : bond.k);
+    for (const MorseBond& bond : system.terms<MorseBond>())
+        consider(bond.atoms, 2 * bond.depth * bond.steepness * bond.steepness);
+
+    const double timestep = settings.dynamics.timestep;
+    if (shortest >= kMinStepsInPeriod * timestep) return;
+    plan.warnings.push_back(fmt::format(
+        "the time step of {:g} ps is too long for the bond between {} and {}, whose period of {:.2g} ps needs at least "
+        "{} steps; shorten dynamics.timestep, or constrain the bond with constraints.bonds or constraints.water",
+        timestep, system.describe(fastest[0]), system.describe(fastest[1]), shortest, kMinStepsInPeriod));
+}
+
+}  // namespace tallymd
