@@ -39,6 +39,10 @@ bool isChosen(const Key& key, const Settings& settings, const Identity& stored) 
     return settings.stated.contains(key.name);
 }
 
+bool isNewerThanRun(const Key& key, const Settings& settings) {
+    return storedText(key) == key.before && !settings.stated.contains(key.name);
+}
+
 }  // namespace
 
 Identity identityOf(const System& system, const State& start, const Settings& settings) {
@@ -46,6 +50,10 @@ Identity identityOf(const System& system, const State& start, const Settings& se
     Settings copy = settings;
     for (const Key& key : keysOf(copy))
         if (isStored(key) || settings.suggested.contains(key.name)) identity[key.name] = storedText(key);
+    // A key that a run from a .tpr predates stays out of its later checkpoints too, so that isChosen can tell.
+    if (isTpr(settings.file) && settings.system.inputVersion == 1)
+        for (const Key& key : keysOf(copy))
+            if (isNewerThanRun(key, settings)) identity.erase(key.name);
     if (settings.exchangeInterval) identity["replicas"] = std::to_string(settings.replicas);
     return identity;
 }
@@ -78,6 +86,7 @@ Settings keepStored(Settings settings, const Identity& stored) {
         if (key.before.empty() && !open) continue;
         const std::string value = earlier.contains(key.name) ? earlier.at(key.name) : std::string(key.before);
         if (value == storedText(key) || isChosen(key, settings, stored)) continue;
+        settings.stated.erase(key.name);
         settings.notes.push_back(fmt::format("{} stays {}, as in the run so far", key.name, value));
         if (value == kUnset)
             key.member.set({});
