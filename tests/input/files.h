@@ -21,12 +21,16 @@ protected:
         folder = name;
         restore();
     }
-    void TearDown() override { fs::remove_all(folder); }
+    void TearDown() override {
+        fs::current_path(folder.parent_path());
+        fs::remove_all(folder);
+    }
 
     void restore() {
         for (const auto& entry : fs::recursive_directory_iterator(TALLYMD_SOURCE_DIR "/tests/input/data"))
             if (entry.is_regular_file()) write(entry.path().filename(), text(entry.path()));
         write("md.yaml", "system:\n  topology: mixture.top\n  coordinates: mixture.gro\nconstraints: {bonds: none}\n");
+        fs::current_path(folder);  // the paths of overrides start from there
     }
 
     std::string text(const fs::path& name) const {

@@ -147,7 +147,7 @@ TEST_F(Init, OtherEwaldSumsBecomePme) {
 TEST_F(Init, SaysWhenTheCentreOfMassIsLeftAlone) {
     write("a.mdp", "integrator = sd\ntau-t = 2\nref-t = 280\nnstcomm = 10");
     EXPECT_TRUE(mentions(init("a.mdp").config, {"comm-mode", "friction"}));
-    EXPECT_TRUE(mentions(readSettings(folder / "2026.tpr").notes.back(), {"nstcomm", "position restraints"}));
+    EXPECT_TRUE(mentions(readSettings(folder / "2026.tpr").notes.back(), {"nstcomm", "position restraint"}));
 }
 
 TEST_F(Init, AnnealingBecomesAScheduleOnTheRunsOwnClock) {
@@ -255,7 +255,7 @@ TEST_F(Init, RecognisesACoarseGrainedMembrane) {
     EXPECT_FALSE(build("WWWWWWWW").barostat.semiIsotropic);
 
     const InitResult dry = initialConfig({.topology = folder / "beads.top", .coordinates = folder / "beads.gro"});
-    EXPECT_TRUE(mentions(dry.warnings.at(0), {"coarse-grained", "cannot tell which model"}));
+    EXPECT_TRUE(mentions(dry.warnings.at(0), {"coarse-grained", "model cannot be told"}));
 }
 
 using Tpr = Files;
@@ -315,7 +315,7 @@ TEST_F(Tpr, AnotherVersionIsRefusedByNumber) {
 
 // The largest count, wherever it lands, must be refused or harmless; it must never be allocated.
 TEST_F(Tpr, DamageIsAnInputError) {
-    write("md.yaml", "system: {topology: bad.tpr}");
+    write("md.yaml", "system: {topology: bad.tpr}\nnonbonded: {cutoff: 1.0}");
     const Settings bad = settings();
     for (const char* name : {"2019.tpr", "2026.tpr"}) {
         const std::string sound = text(name);
