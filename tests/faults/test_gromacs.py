@@ -141,8 +141,9 @@ class Routes(GromacsTest):
             energies.append(self.run_config(config, *UNCOUPLED)[-1])
         for section in ("nonbonded", "dynamics", "thermostat", "barostat", "output"):
             self.assertEqual(settings[0][section], settings[1][section])
-        keys = ("trajectory_interval", "trr_position_interval", "trr_velocity_interval")
-        self.assertEqual([settings[0]["output"][key] for key in keys], [5, 10, 20])
+        keys = ("trajectory_interval", "trr_position_interval", "trr_velocity_interval", "xtc_precision")
+        self.assertEqual([settings[0]["output"][key] for key in keys], [5, 10, 20, 0.0001])
+        self.assertIn("traj.trr", self.files())
         for column in ("potential", "kinetic"):
             self.assertAlmostEqual(float(energies[0][column]), float(energies[1][column]), delta=0.02)
 
@@ -163,6 +164,7 @@ class Routes(GromacsTest):
             self.write("md.yaml", f"system: {{{system}}}")
             self.assertIn("slab correction", lines_with("warning", self.call("energy", "md.yaml", *ON_CPU)))
             self.assertIn("slab correction", self.call("energy", "md.yaml", "--strict", status=2).stderr)
+        self.assertIn("slab correction", self.call("init", "ions.top", "slab.tpr", "--strict", status=2).stderr)
 
 
 class Topologies(GromacsTest):

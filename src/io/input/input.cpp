@@ -36,6 +36,7 @@ Topology readTopology(const Settings& settings, Coordinates& own) {
     if (isTpr(files.topology)) {
         RunInput run = readTpr(files.topology);
         if (!run.unsupported.empty()) throw InputError(join(run.unsupported, "\n       "));
+        if (!run.altered.empty() && files.inputVersion > 1) throw InputError(run.altered.back());
         own = std::move(run.coordinates);
         topology = std::move(run.topology);
         if (settings.water) applyWaterModel(topology, *settings.water);

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "include/tallymd/tallymd.h"
 #include "src/io/input/text.h"
 #include "src/model/settings.h"
 
@@ -22,6 +23,7 @@ struct Draft {
 std::map<std::string, std::string> faultsOf(const Draft& draft);
 
 // Each override is KEY.PATH=VALUE. Paths are relative to the working folder, and `file` is for messages.
-Settings settingsOf(const Draft& draft, const Path& file, const std::vector<std::string>& overrides = {});
+Settings settingsOf(const Draft& draft, const Path& file, const std::vector<std::string>& overrides = {},
+                    Substitutions substitutions = Substitutions::kWarn);
 
 }  // namespace tallymd::input

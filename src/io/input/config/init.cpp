@@ -142,7 +142,7 @@ InitResult initialConfig(const InitRequest& request) {
     setPaths(draft, request, "");
     if (request.box)
         draft.values["system.box"] = {.yaml = fmt::format("[{}]", fmt::join(*request.box, ", ")), .source = "--box"};
-    const Settings settings = settingsOf(draft, source);
+    const Settings settings = settingsOf(draft, source, {}, request.substitutions);
     if (const auto seed = draft.values.find("dynamics.seed"); seed != draft.values.end())
         seed->second.yaml = std::to_string(settings.dynamics.seed);  // `random` is drawn here, so the config repeats
     const Input input = readAvailable(settings, request, draft);

@@ -376,7 +376,7 @@ Settings settingsOfTpr(const Path& file, const Words& overrides, Substitutions s
     Draft draft = translate(run.settings, substitutions);
     if (run.topology.targets) noteRestraints(draft);
     draft.values["system.topology"] = {.yaml = yamlString(file.string()), .source = file.string()};
-    Settings settings = settingsOf(draft, file, overrides);
+    Settings settings = settingsOf(draft, file, overrides, substitutions);
     // The file's grid is for one copy.
     if (settings.pme.grid && settings.pme.grid == settingsOf(draft, file).pme.grid) {
         Triple grid = *settings.pme.grid;
@@ -384,7 +384,7 @@ Settings settingsOfTpr(const Path& file, const Words& overrides, Substitutions s
         draft.values["pme.grid"].yaml = fmt::format("[{}, {}, {}]", grid[0], grid[1], grid[2]);
         settings = settingsOf(draft, file, overrides);
     }
-    settings.warnings = draft.warnings;
+    settings.warnings.insert(settings.warnings.begin(), draft.warnings.begin(), draft.warnings.end());
     settings.notes = draft.notes;
     return settings;
 }
@@ -431,10 +431,11 @@ std::map<std::string, std::string> input::faultsOf(const Draft& draft) {
     return faults;
 }
 
-Settings input::settingsOf(const Draft& draft, const Path& file, const std::vector<std::string>& overrides) {
+Settings input::settingsOf(const Draft& draft, const Path& file, const std::vector<std::string>& overrides,
+                           Substitutions substitutions) {
     Config config;
     for (const auto& [key, value] : draft.values) config.set(key, value.yaml, value.source);
-    return checkedSettings(config, overrides, file, "", Substitutions::kWarn, Source::kDraft);
+    return checkedSettings(config, overrides, file, "", substitutions, Source::kDraft);
 }
 
 Settings readSettings(const Path& file, const std::vector<std::string>& overrides, Substitutions substitutions) {

@@ -32,7 +32,7 @@ bool ForceField::reads(std::string_view directive) {
 }
 
 void ForceField::read(std::string_view directive, const Fields& fields, const Location& location, Warnings& warnings) {
-    if (directive == "defaults") return readDefaults(withoutNote(fields, 3, 5, location, warnings), location);
+    if (directive == "defaults") return readDefaults(fields, location);
     if (rule_ == 0) location.fail("[ defaults ] must come before any parameters");
     if (directive == "atomtypes") return readAtomType(fields, location, warnings);
     if (directive == "cmaptypes") return readMapType(fields, location);

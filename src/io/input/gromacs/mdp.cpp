@@ -315,8 +315,8 @@ void trajectories(Translator& mdp) {
         if (const double frames = mdp.number(name, 0); frames > 0) mdp.set(key, frames);
     if (!compressed) return;
     translateTrajectoryGroups(mdp);
-    if (mdp.number("compressed-x-precision", 1000) > 1000)
-        mdp.omit("compressed-x-precision", "an .xtc file has positions to 0.001 nm; nstxout writes them in full");
+    if (const double precision = mdp.number("compressed-x-precision", 1000); precision != 1000)
+        mdp.set("output.xtc_precision", 1 / precision);
 }
 
 void output(Translator& mdp) {

@@ -64,7 +64,7 @@ private:
                 leapOrder_ = line->leapOrder;
                 Fields all = split(line->text);
                 if (section.directive == "atoms" && all.size() > 8) all.resize(8);  // the B state starts with a name
-                const size_t first = section.directive == "atoms" ? 5 : 0;
+                const size_t first = section.directive == "atoms" ? 6 : 0;
                 const Fields fields = withoutNote(all, first, numericColumns(section, all), location_, warnings_);
                 if (fields.empty()) continue;
                 if (intermolecular_) requireIntermolecular(section, fields);
@@ -83,6 +83,7 @@ private:
 
     // The end of the columns that take a number. A line without any digit is a remark.
     size_t numericColumns(const Section& section, const Fields& fields) const {
+        if (context_.firstVersion) return 0;
         const auto hasDigit = [](std::string_view field) { return field.find_first_of("0123456789") != field.npos; };
         const size_t lastDigit = std::find_if(fields.rbegin(), fields.rend(), hasDigit).base() - fields.begin();
         if (lastDigit == 0 || section.directive == "exclusions" || section.directive == "virtualsitesn")
@@ -132,7 +133,8 @@ private:
             location_.fail("atoms must be numbered in order from 1: expected {}, not '{}'", parts_.size() + 1,
                            fields[0]);
         // A line that lacks this column would have its mass read as its charge.
-        if (fields.size() > 5) location_.integer(fields[5], INT32_MIN, INT32_MAX, "the charge group");
+        if (fields.size() > 5 && !context_.firstVersion)
+            location_.integer(fields[5], INT32_MIN, INT32_MAX, "the charge group");
         const AtomType& type = forceField_.atomType(fields[1], location_);
         if (type.shell) location_.fail("shell particles (polarisable force fields) are not supported");
         std::string_view residue = fields[2];
@@ -255,7 +257,7 @@ private:
     }
 
     void addPairFromTypes(const Function& function) {
-        if (function.number == 2) {
+        if (function.number == 2 && !context_.firstVersion) {
             warnings_.add(location_,
                           "a pair of type 2 without parameters has no Lennard-Jones term, as in grompp; give its five "
                           "parameters, or use type 1");

@@ -32,6 +32,7 @@ std::vector<Section> sectionsOf(const Preprocessor& source, Warnings& warnings) 
 class TopologyReader {
 public:
     Topology read(const Settings& settings) {
+        context_.firstVersion = settings.system.inputVersion == 1;
         const Preprocessor source(settings, topology_.warnings);
         const Location file{settings.system.topology.native()};
         for (Section& section : sectionsOf(source, topology_.warnings)) addSection(std::move(section));
@@ -59,15 +60,20 @@ private:
         const std::string& directive = section.directive;
         const Line& header = *section.header;
         if (ForceField::reads(directive)) {
-            for (const Line* line : section.lines)
-                context_.forceField.read(directive, split(line->text), line->location, topology_.warnings);
+            for (const Line* line : section.lines) {
+                Fields fields = split(line->text);
+                if (directive == "defaults")
+                    fields = withoutNote(fields, 3, context_.firstVersion ? 0 : 5, line->location, topology_.warnings);
+                context_.forceField.read(directive, fields, line->location, topology_.warnings);
+            }
         } else if (directive == "moleculetype") {
             addMoleculeType(section);
         } else if (isMoleculeDirective(directive)) {
             if (!current_) header.location.fail("{} is outside any [ moleculetype ]", header.text);
             current_->push_back(std::move(section));
         } else if (directive == "intermolecularinteractions") {
-            if (!section.lines.empty()) section.lines[0]->location.fail("expected a directive, such as [ bonds ]");
+            if (!section.lines.empty() && !context_.firstVersion)
+                section.lines[0]->location.fail("expected a directive, such as [ bonds ]");
             current_ = &intermolecular_;
         } else if (directive == "system") {
             if (!section.lines.empty()) topology_.title = section.lines[0]->text;

@@ -10,10 +10,10 @@ namespace tallymd::input {
 struct RunInput {
     Topology topology;
     Coordinates coordinates;
-    // Only the options that bear on the engine. Translating them refuses whatever `unsupported` names.
+    // Only the options that bear on the engine. Translating them refuses whatever the lists below name.
     Mdp settings;
-    // Why the topology must not be used: terms that it had to leave out, and changes that grompp made to it.
-    std::vector<std::string> unsupported;
+    // Why the topology must not be used: the terms that it had to leave out, and the changes that grompp made to it.
+    std::vector<std::string> unsupported, altered;
 };
 
 inline bool isTpr(const Path& path) { return extensionOf(path) == ".tpr"; }

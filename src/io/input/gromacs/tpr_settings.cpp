@@ -42,7 +42,7 @@ private:
 
     // For these features grompp rewrites the topology, which then no longer describes the molecules by itself.
     void altered(std::string_view feature) {
-        run_.unsupported.push_back(file_.location().say(
+        run_.altered.push_back(file_.location().say(
             "was made for {}, for which grompp changes charges, exclusions and bonded terms; give the .top as the "
             "topology, or run this system in GROMACS",
             feature));

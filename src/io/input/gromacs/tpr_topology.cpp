@@ -30,7 +30,9 @@ public:
             reference.group = centreGroups.empty() ? 0 : centreGroups[reference.atom];
         const int64_t excluded = file_.since(kTprExclusionGroup) ? file_.longInteger() : 0;
         file_.skip("i", excluded);  // atoms that are all excluded from each other
-        if (excluded > 0) refuse(file_.location(), "QM/MM or neural-network region");
+        if (excluded > 0)
+            run_.altered.push_back(
+                file_.location().say("has a QM/MM or neural-network region, which the engine lacks"));
         dropUnusedTypes();
     }
 
