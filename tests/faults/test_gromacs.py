@@ -198,6 +198,14 @@ class Topologies(GromacsTest):
         self.assertAlmostEqual(energy["lj14"], -0.022052, delta=1e-5)
         self.assertAlmostEqual(energy["coulomb14"], -74.75003, delta=1e-3)
 
+    def test_a_stored_run_keeps_its_reading(self):
+        shutil.copytree(HERE / "peers_accept", self.folder, dirs_exist_ok=True)
+        usual = self.energy()
+        self.edit("topol.top", "[ pairs ]\n1 4 1", "[ pairs ]\n1 4 2")
+        self.edit("topol.top", "O1 1 -0.65", "O1 1 -0.65 qtot")
+        self.edit("md.yaml", "system:\n", "system:\n  input_version: 1\n")
+        self.assertEqual(self.energy(), usual)
+
     def test_sites_that_do_not_interact_may_share_a_point(self):
         sound = (self.folder / "sites.top").read_text()
         for construction in ("5 1 1 2 3", "5 2 3 1 2", "[ virtual_sites3 ]\n5 2 3 1 1 0.33333333 0.33333333"):
