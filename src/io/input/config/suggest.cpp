@@ -138,9 +138,13 @@ void chooseBarostat(const Input& input, Draft& draft) {
 System moleculeKindsOf(Settings settings) {
     try {
         return readMoleculeKinds(settings);
-    } catch (const InputError&) {
+    } catch (const InputError& refusal) {
         settings.system.inputVersion = 1;
-        return readMoleculeKinds(settings);
+        try {
+            return readMoleculeKinds(settings);
+        } catch (const InputError&) {
+            throw InputError(refusal.what());  // the present rules name the cause
+        }
     }
 }
 
