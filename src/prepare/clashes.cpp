@@ -1,5 +1,6 @@
-// Finding atoms that are too close, and separating them.
+// Finding atoms that are too close, and separating them; and shortening bonds that are far too long.
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/physics/random.h"
 #include "src/backend/reference/cells.h"
@@ -21,6 +22,12 @@ bool interact(const System& system, int i, int j) {
 
 double tolerableDistance(double c12) {
     return std::max(kClashDistance, std::pow(12 * std::abs(c12) / kTolerableForce, 1.0 / 13));
+}
+
+// For a quartic bond this is approximate, and allows a few times the force.
+double tolerableLength(const Bond& bond) {
+    const double ratio = kTolerableForce / std::abs(bond.k);
+    return std::abs(bond.length) + (bond.form == BondForm::kQuartic ? std::cbrt(ratio) : ratio);
 }
 
 }  // namespace
@@ -76,6 +83,16 @@ void untangle(const System& system, const Shake& shake, State& state) {
             if (interact(system, i, j)) separate(i, j, system.pair(system.atoms[i].type, system.atoms[j].type).c12);
         });
         for (const OneFour& pair : system.terms<OneFour>()) separate(pair.atoms[0], pair.atoms[1], pair.c12);
+        for (const Bond& bond : system.terms<Bond>()) {
+            const auto [i, j] = bond.atoms;
+            const Vec3 d = box.nearest(x[i] - x[j]);
+            const double allowed = tolerableLength(bond);
+            if (norm(d) <= allowed || system.atoms[i].mass == 0 || system.atoms[j].mass == 0) continue;
+            const Vec3 pull = (1 - std::lerp(std::abs(bond.length), allowed, 0.9) / norm(d)) / 2 * d;
+            x[i] -= pull;
+            x[j] += pull;
+            tangled = true;
+        }
         if (!tangled) return;
         shake.restore(state.box, x);
     }

@@ -6,7 +6,8 @@
 
 namespace tallymd {
 
-// Pushes apart atoms so close that their force might overflow a fixed-point sum, keeping the constraints.
+// Pushes apart atoms so close that their force might overflow a fixed-point sum, and shortens bonds so long that theirs
+// might. It keeps the constraints.
 void untangle(const System& system, const Shake& shake, State& state);
 
 }  // namespace tallymd

@@ -1,5 +1,6 @@
 """Starts that are unlike a dense, equilibrated liquid on an ordinary machine."""
 
+import math
 import os
 import resource
 import shutil
@@ -39,6 +40,45 @@ class Velocities(ProgramTest):
         for start in ("first/state.ckpt", "first/final.gro"):
             done = self.call("run", "md.yaml", "--backend=cpu", "--overwrite", f"--set=system.coordinates={start}")
             self.assertNotIn("against the constraints", done.stderr)
+
+
+class GapInAChain(ProgramTest):
+    """Six charged atoms under PME, whose middle bond starts far too long, as where residues are missing."""
+
+    def minimise(self, gap, bond, *words):
+        atoms = "".join(f"{n} A 1 A A{n} {n} {0.2 * (-1) ** n}\n" for n in range(1, 7))
+        bonds = "".join(f"{n} {n + 1} {bond}\n" for n in range(1, 6))
+        angles = "".join(f"{n} {n + 1} {n + 2} 1 112 500\n" for n in range(1, 5))
+        chain = f"A 3\n[ atoms ]\n{atoms}[ bonds ]\n{bonds}[ angles ]\n{angles}"
+        (self.folder / "tiny.top").write_text(ARGON.format(1).replace("A 1\n[ atoms ]\n1 A 1 A A 1 0\n", chain))
+        places = [(0.125 * n + gap * (n > 3), 0.088 * (n % 2), 0.01 * n * n) for n in range(1, 7)]
+        rows = "".join(f"    1A       A{n}{n:5}{x:8.3f}{y:8.3f}{z:8.3f}\n" for n, (x, y, z) in enumerate(places, 1))
+        (self.folder / "tiny.gro").write_text(f"chain\n6\n{rows}4 2.4 2.4\n")
+        (self.folder / "tiny.yaml").write_text(
+            "system: {topology: tiny.top, coordinates: tiny.gro}\n"
+            "nonbonded: {cutoff: 1.0, electrostatics: pme}\nconstraints: {bonds: none}\n"
+            "minimize: {max_force: 100}\ndynamics: {steps: 0}\n"
+        )
+        self.simulate("--overwrite", *words)
+        ends = (self.out / "final.gro").read_text().splitlines()[4:6]
+        first, second = ([float(row[at : at + 8]) for at in (20, 28, 36)] for row in ends)
+        return math.hypot(*(math.remainder(a - b, edge) for a, b, edge in zip(first, second, (4, 2.4, 2.4))))
+
+    def test_minimising_closes_it(self):
+        self.assertAlmostEqual(self.minimise(0.8, "1 0.153 2e5"), 0.153, delta=0.002)
+
+    def test_minimising_closes_a_constraint(self):
+        self.assertAlmostEqual(
+            self.minimise(0.8, "1 0.153 2e5", "--set=constraints.bonds=all-bonds"), 0.153, delta=0.002
+        )
+
+    def test_minimising_closes_a_bond_whose_force_would_overflow(self):
+        self.assertAlmostEqual(self.minimise(1.6, "2 0.153 7.15e6"), 0.153, delta=0.002)
+
+    def test_a_gpu_starts_to_close_it(self):
+        self.assertLess(
+            self.minimise(0.8, "1 0.153 2e5", "--backend", "emulated32", "--set=minimize.max_steps=3"), 0.85
+        )
 
 
 class EmptySpace(ProgramTest):
