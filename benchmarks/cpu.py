@@ -2,12 +2,14 @@
 """Measures the CPU back end against GROMACS on the same cores, or against itself on more cores.
 
 The contenders take turns, and each figure is the median over the rounds of a ratio within one round, so that a busy
-moment spoils a round and not a contender. `scaling` needs nothing but the program and this file.
+moment spoils a round and not a contender. A system is a bundled one, or a folder with topol.top, conf.gro and md.mdp,
+of which the first two may be gzipped. For a bundled system, `scaling` needs nothing but the program and this file.
 """
 
 import argparse
 import gzip
 import json
+import math
 import os
 import re
 import statistics
@@ -20,7 +22,16 @@ from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-STEPS = {"small": 400, "medium": 200, "large": 100}  # timed on two threads: whole periods of coupling and of search
+BUNDLED = {"small": 400, "medium": 200, "large": 100}  # steps that are timed
+ATOM_STEPS = 6e6  # the same for a folder's system, times its atoms
+
+
+@dataclass
+class System:
+    name: str
+    config: str  # what `tallymd bench` takes
+    steps: int  # on up to two threads; whole periods of coupling and of search
+    folder: Path  # holds md.tpr
 
 
 @dataclass
@@ -46,24 +57,51 @@ def execute(command: list[str], environment: dict[str, str], folder: Path | None
         return output.read(), usage.ru_maxrss * 1024 / 1e6
 
 
-def run_tallymd(program: str, system: str, strategy: str, threads: int, simd: str = "") -> Result:
-    steps = STEPS[system] * max(1, threads // 2)
+def run_tallymd(program: str, system: System, strategy: str, threads: int, simd: str = "") -> Result:
+    steps = system.steps * max(1, threads // 2)
     flags = f"--backend cpu --accumulation {strategy} --threads {threads} --steps {steps} --repeats 1 --json"
-    output, megabytes = execute([program, "bench", system, *flags.split()], {"TALLYMD_SIMD": simd} if simd else {})
+    output, megabytes = execute(
+        [program, "bench", system.config, *flags.split()], {"TALLYMD_SIMD": simd} if simd else {}
+    )
     return Result(json.loads(output)["results"][0]["ns_per_day"], megabytes)
 
 
-def prepare_gromacs(gmx: str, system: str, folder: Path) -> None:
-    (folder / "conf.gro").write_bytes(gzip.decompress((ROOT / f"inputs/{system}.gro.gz").read_bytes()))
-    files = ["-f", str(ROOT / "benchmarks/md.mdp"), "-p", str(ROOT / f"inputs/{system}.top"), "-c", "conf.gro"]
-    execute([gmx, "-quiet", "-nobackup", "grompp", *files, "-o", "md.tpr"], {}, folder)
+def contents(path: Path) -> bytes:
+    """Reads the file, or else its gzipped form."""
+    packed = path.with_name(path.name + ".gz")
+    if not path.exists() and not packed.exists():
+        sys.exit(f"there is neither {path} nor {packed}")
+    return path.read_bytes() if path.exists() else gzip.decompress(packed.read_bytes())
 
 
-def run_gromacs(gmx: str, system: str, threads: int, folder: Path) -> Result:
-    steps = 2 * STEPS[system] * max(1, threads // 2)  # the first half warms up
+def prepare(name: str, gmx: str, against: str, folder: Path) -> System:
+    """Writes md.tpr into the folder, if it is needed. Both programs run that file, unless the system is bundled."""
+    if name in BUNDLED:
+        system = System(name, name, BUNDLED[name], folder)
+        if against != "gromacs":
+            return system
+        topology, mdp = ROOT / f"inputs/{name}.top", ROOT / "benchmarks/md.mdp"
+        coordinates = contents(ROOT / f"inputs/{name}.gro")
+    else:
+        source = Path(name).resolve()
+        topology, mdp = source / "topol.top", source / "md.mdp"
+        coordinates = contents(source / "conf.gro")
+        if not topology.exists():
+            (folder / "topol.top").write_bytes(contents(topology))
+            topology = folder / "topol.top"
+        atoms = int(coordinates.splitlines()[1])
+        system = System(source.name, str(folder / "md.tpr"), 100 * math.ceil(ATOM_STEPS / atoms / 100), folder)
+    (folder / "conf.gro").write_bytes(coordinates)
+    files = ["-f", str(mdp), "-p", str(topology), "-c", "conf.gro", "-o", "md.tpr"]
+    execute([gmx, "-quiet", "-nobackup", "grompp", *files, "-maxwarn", "3"], {}, folder)
+    return system
+
+
+def run_gromacs(gmx: str, system: System, threads: int) -> Result:
+    steps = 2 * system.steps * max(1, threads // 2)  # the first half warms up
     flags = f"-deffnm md -ntmpi 1 -ntomp {threads} -nb cpu -resethway -noconfout -nsteps {steps}"
-    _, megabytes = execute([gmx, "-quiet", "-nobackup", "mdrun", *flags.split()], {}, folder)
-    rates = re.findall(r"^Performance:\s+(\S+)", (folder / "md.log").read_text(), re.MULTILINE)
+    _, megabytes = execute([gmx, "-quiet", "-nobackup", "mdrun", *flags.split()], {}, system.folder)
+    rates = re.findall(r"^Performance:\s+(\S+)", (system.folder / "md.log").read_text(), re.MULTILINE)
     return Result(float(rates[-1]), megabytes)
 
 
@@ -89,7 +127,7 @@ def main() -> None:
     parser.add_argument("--program", default=str(ROOT / "build/tallymd"))
     parser.add_argument("--also", metavar="PROGRAM", help="another build, to run under the first strategy")
     parser.add_argument("--gmx", default="gmx")
-    parser.add_argument("--systems", nargs="+", choices=list(STEPS), default=list(STEPS))
+    parser.add_argument("--systems", nargs="+", default=list(BUNDLED), help="small, medium, large or folders")
     parser.add_argument("--strategies", nargs="+", default=["native", "fixed"])
     parser.add_argument("--threads", nargs="+", type=int, help="default: 2, or for scaling 1 2 4 ... up to the cores")
     parser.add_argument("--rounds", type=int, default=5)
@@ -104,7 +142,7 @@ def main() -> None:
     print(*re.findall(r"model name\s*: (.*)", processor)[:1], f"{cores} cores", *["AVX-512"] * has_avx512, sep=", ")
     print("\n| System | Contender | ns/day | Ratio | Range | Peak MB |\n|---|---|---|---|---|---|", flush=True)
 
-    def ours(system: str, threads: int) -> dict[str, Callable[[], Result]]:
+    def ours(system: System, threads: int) -> dict[str, Callable[[], Result]]:
         first, suffix = arguments.strategies[0], f", {threads} thread{'s' * (threads > 1)}"
         found: dict[str, Callable[[], Result]] = {
             strategy + suffix: partial(run_tallymd, arguments.program, system, strategy, threads)
@@ -118,19 +156,16 @@ def main() -> None:
             found[f"{first} by {arguments.also}{suffix}"] = partial(run_tallymd, arguments.also, system, first, threads)
         return found
 
-    for system in arguments.systems:
-        if arguments.against == "scaling":
-            race(
-                system,
-                {name: run for threads in counts for name, run in ours(system, threads).items()},
-                arguments.rounds,
-            )
-            continue
+    for name in arguments.systems:
         with tempfile.TemporaryDirectory() as folder:
-            prepare_gromacs(arguments.gmx, system, Path(folder))
+            system = prepare(name, arguments.gmx, arguments.against, Path(folder))
+            if arguments.against == "scaling":
+                contenders = {label: run for threads in counts for label, run in ours(system, threads).items()}
+                race(system.name, contenders, arguments.rounds)
+                continue
             for threads in counts:
-                gromacs = partial(run_gromacs, arguments.gmx, system, threads, Path(folder))
-                race(system, {"GROMACS": gromacs, **ours(system, threads)}, arguments.rounds)
+                gromacs = partial(run_gromacs, arguments.gmx, system, threads)
+                race(system.name, {"GROMACS": gromacs, **ours(system, threads)}, arguments.rounds)
 
 
 if __name__ == "__main__":
