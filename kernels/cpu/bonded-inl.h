@@ -1,10 +1,10 @@
 // The forces of a batch of bonded terms (equations: kernels/physics/bonded/).
 //
 // Reads:  the batch, and its atoms' slots and positions.
-// Writes: a list of slots and forces, and on a measured step the task's energies and virial.
+// Writes: each of those slots with its force, and on a measured step the task's energies and virial.
 // Lanes:  a term each.
-// Sums:   each term's force on each of its atoms goes to the strategy by itself. Energies and the virial add up over
-//         the lanes, and then in double precision.
+// Sums:   an atom's force adds up over the batch's terms in a fixed order, and then goes to the strategy. Energies and
+//         the virial add up over the lanes, and then in double precision.
 #if defined(TALLYMD_CPU_BONDED_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TALLYMD_CPU_BONDED_INL_H
 #undef TALLYMD_CPU_BONDED_INL_H
@@ -37,24 +37,23 @@ HWY_NOINLINE HWY_FLATTEN void runBatch(const BondedArguments& arguments, const B
                                        StepSums* sums) {
     constexpr int kAtoms = kAtomsOf<Kind>;
     const Lattice<Pack> box(arguments.box);
-    forces.count = batch.count * kAtoms;
+    Quad* const values = forces.values.data();
+    const Quad* const positions = values + forces.count;
     for (int first = 0; first < batch.count; first += kLanes) {
-        int32_t* const slots = forces.indices.data() + first * kAtoms;
-        Quad* const values = forces.values.data() + first * kAtoms;
+        const uint16_t* const offsets = batch.offsets.data() + first;
+        const auto offset = [offsets](int i, int lane) { return offsets[i * BondedBatch::kSize + lane]; };
         Vector3<Pack> x[kAtoms];
-        for (int i = 0; i < kAtoms; i++) {
-            for (int lane = 0; lane < kLanes; lane++) {
-                slots[lane * kAtoms + i] = arguments.slotOf[batch.atoms[i * BondedBatch::kSize + first + lane]];
-            }
-            x[i] = loadQuads([&](int lane) { return &arguments.atoms[slots[lane * kAtoms + i]].x; }).xyz();
-        }
+        TALLY_UNROLL
+        for (int i = 0; i < kAtoms; i++)
+            x[i] = loadQuads([&](int lane) { return quadAt(positions, offset(i, lane)); }).xyz();
         const Interaction<kAtoms, Pack> result = evaluateTerm(loadTerms<Kind>(batch, first), x, box, {});
+        const Pack counted = firstLanes(batch.count - first);
+        TALLY_UNROLL
         for (int i = 0; i < kAtoms; i++) {
-            const Vector3<Pack>& f = result.force[i];
-            storeQuads({f.x, f.y, f.z, Pack()}, [&](int lane) { return &values[lane * kAtoms + i].x; });
+            const Vector3<Pack> f = counted * result.force[i];
+            storeQuads<Store::kAdd>({f.x, f.y, f.z, Pack()}, [&](int lane) { return quadAt(values, offset(i, lane)); });
         }
         if (sums == nullptr) continue;
-        const Pack counted = firstLanes(batch.count - first);
         sums->energy.term[result.term] += (counted * result.energy).sum();
         sums->energy.term[kCoulomb14] += (counted * result.coulomb14).sum();
         sums->virial += sum(counted * result.virial).template as<double>();
@@ -62,7 +61,14 @@ HWY_NOINLINE HWY_FLATTEN void runBatch(const BondedArguments& arguments, const B
 }
 
 inline void bondedForces(const BondedArguments& arguments, const BondedBatch& batch, Terms& forces, StepSums* sums) {
-    forces.makeRoom(batch.atoms.size());
+    // The atoms' positions are kept behind their forces.
+    const int count = forces.count = int(batch.atoms.size());
+    forces.makeRoom(2 * batch.atoms.size());
+    for (int n = 0; n < count; n++) {
+        const int slot = forces.indices[n] = arguments.slotOf[batch.atoms[n]];
+        forces.values[n] = {};
+        forces.values[count + n] = arguments.atoms[slot];
+    }
     withType(ComputedKinds{}, batch.kind, [&]<class Kind>(Kind) {
         if constexpr (!kIsCmap<Kind>) runBatch<WithReal<Kind, Pack>>(arguments, batch, forces, sums);
     });

@@ -19,7 +19,8 @@
 #include "kernels/cpu/mesh-inl.h"
 #include "kernels/cpu/pairs-inl.h"
 #include "kernels/cpu/search-inl.h"
-#include "kernels/cpu/water-inl.h"
+#include "kernels/cpu/sites-inl.h"
+#include "kernels/cpu/update-inl.h"
 
 namespace tallymd::cpu::HWY_NAMESPACE {
 
@@ -32,7 +33,9 @@ const Kernels* kernels() {
                                spreadCharges,
                                solveSlice,
                                gatherForces,
-                               moveWaters};
+                               moveGroups,
+                               constructSites,
+                               passSiteForces};
     return &table;
 }
 

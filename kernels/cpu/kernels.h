@@ -11,6 +11,7 @@
 
 #include "kernels/physics/integrate.h"
 #include "kernels/physics/pair.h"
+#include "kernels/physics/sites.h"
 #include "kernels/physics/spline.h"
 
 namespace tallymd::cpu {
@@ -51,11 +52,12 @@ void growTo(std::vector<T>& array, size_t size) {
     if (array.size() < size) array.resize(size);
 }
 
-// The neighbours of one cluster, as four runs, each so many vectors long. The cluster's first `ljAtoms` atoms are those
-// with Lennard-Jones.
+// The neighbours of one cluster, as five runs, each so many vectors long. The last holds the outer part of the
+// Lennard-Jones buffer, which no atom can cross in the first half of the list's life. The cluster's first `ljAtoms`
+// atoms are those with Lennard-Jones, and the first `unchargedAtoms` of those have no charge.
 struct ClusterList {
-    int32_t masked, both, coulomb, lennardJones;
-    int32_t ljAtoms;
+    int32_t masked, both, coulomb, lennardJones, outer;
+    int32_t unchargedAtoms, ljAtoms;
 };
 
 // A block's pairs. They refer to its local atoms: its own first, then their neighbours, image by image.
@@ -65,7 +67,8 @@ struct NeighbourList {
         int32_t end;  // in the local atoms
     };
     std::vector<Image> images;
-    std::vector<int32_t> slots, types;  // by local atom
+    std::vector<int32_t> slots;         // by local atom
+    std::vector<uint32_t> typeOffsets;  // likewise: its type, times the size of a Quad
     int ownAtoms = 0;
     Float3 centre;
     float outOfReach = 0;  // a distance from the centre
@@ -88,6 +91,7 @@ struct SearchArguments {
     const Bounds *clusterBounds, *blockBounds;
     Box box;
     float coulombRadius, ljRadius;
+    float innerRadius;  // where the outer run begins
 };
 
 struct SearchScratch {
@@ -99,7 +103,7 @@ struct SearchScratch {
     std::vector<Candidate> candidates;
     std::vector<float> low[3], high[3];  // their bounds
     std::vector<int32_t> latestImage;    // by cluster: the last candidate that is an image of it, or -1
-    std::vector<int32_t> near, marked, runs[3], entries;
+    std::vector<int32_t> near, marked, runs[4], entries;
 };
 
 struct PairArguments {
@@ -109,6 +113,7 @@ struct PairArguments {
     const LjCoefficients* lj;
     int types;
     Box box;
+    bool needsOuterRuns;
 };
 
 struct PairScratch {
@@ -136,14 +141,15 @@ struct Terms {
     }
 };
 
-// Bonded terms of one kind and form. Each array has kSize values for a term's first atom or parameter, then kSize for
-// its second, and so on. Beyond `count` they repeat the last term.
+// Bonded terms of one kind and form. `offsets` and `parameters` have kSize values for a term's first atom or parameter,
+// then kSize for its second, and so on. Beyond `count` they repeat the last term.
 struct BondedBatch {
     static constexpr int kSize = 256;
     int kind;  // an index in ComputedKinds
     int32_t form;
     int count;
-    std::vector<int32_t> atoms;
+    std::vector<int32_t> atoms;     // those that the terms touch, each once
+    std::vector<uint16_t> offsets;  // the index in `atoms`, times the size of a Quad
     std::vector<float> parameters;
 };
 
@@ -153,16 +159,23 @@ struct BondedArguments {
     Box box;
 };
 
-struct Water {
-    int32_t slots[3];
-    int32_t shape;  // an index in MotionArguments::waterShapes
+struct SiteArguments {
+    Quad *atoms, *forces;
+    const int32_t* slotOf;
+    Lattice<float> box;
+};
+
+// A lone atom, a rigid water or a star.
+struct GroupSlots {
+    int32_t slots[ConstraintGroup::kSize];  // -1 where unused
+    int32_t shape;                          // an index in MotionArguments::shapes
 };
 
 struct MotionArguments {
     Quad *atoms, *velocities;
     const Quad* forces;
     const int32_t* atomOf;
-    const WaterShape<float>* waterShapes;
+    const GroupShape* shapes;
     Box box;
     Integrator integrator;
     int64_t step;
@@ -183,8 +196,13 @@ struct Kernels {
     void (*solve)(float* values, const float* factors, int count);
     void (*gather)(const GridShape&, const Lattice<float>&, const float* potential, const Quad* atoms, int count,
                    Quad* forces);
-    // Stops before the first vector of waters in which one moves too far or has no solution. Returns how many it moved.
-    int (*moveWaters)(const MotionArguments&, const Water* waters, int count, MotionSums&);
+    // The groups must have one form and size. It stops before the first vector of them in which an atom moves too far
+    // or a constraint has no solution, and returns how many it moved.
+    int (*moveGroups)(const MotionArguments&, const GroupSlots* groups, int count, MotionSums&);
+    // Returns whether every site has moved by less than kMaxMove.
+    bool (*constructSites)(const SiteArguments&, std::span<const VirtualSiteOf<float>>);
+    // Returns what passing the forces on changes in the virial.
+    Vec3 (*passSiteForces)(const SiteArguments&, std::span<const VirtualSiteOf<float>>);
 };
 
 // For the best instruction set that this processor has, among Highway's target `widest` and those below it.

@@ -53,9 +53,9 @@ public:
 
 private:
     // A candidate atom's tag is the offset of its Quad among the block's atoms, plus these flags.
-    static constexpr int32_t kHasLj = 1, kPassedOver = 2, kFlags = sizeof(Quad) - 1;
+    static constexpr int32_t kHasLj = 1, kHasCharge = 2, kPassedOver = 4, kFlags = sizeof(Quad) - 1;
     static constexpr float kRounding = 1e-5f;  // nm; more than the tests below can be out by
-    enum Run { kBoth, kCoulombOnly, kLjOnly };
+    enum Run { kBoth, kCoulombOnly, kLjOnly, kOuter, kRuns };
     using Candidate = SearchScratch::Candidate;
 
     void findCandidates() {
@@ -85,9 +85,9 @@ private:
             }
         }
 
-        list_.types.resize(list_.slots.size() + 1);
-        for (size_t k = 0; k < list_.slots.size(); k++) list_.types[k] = a_.typeOf[list_.slots[k]];
-        list_.types.back() = a_.types - 1;
+        list_.typeOffsets.resize(list_.slots.size() + 1);
+        for (size_t k = 0; k < list_.slots.size(); k++) list_.typeOffsets[k] = a_.typeOf[list_.slots[k]] * sizeof(Quad);
+        list_.typeOffsets.back() = (a_.types - 1) * sizeof(Quad);
         growTo(s_.near, size_t(candidates_) + kLanes);
     }
 
@@ -117,7 +117,9 @@ private:
             const bool lj = a_.typeOf[slot] != a_.types - 1;
             const bool near = (slot < a_.size) & (own.gap2({x, x}) < (lj ? reach_ * reach_ : coulomb2_));
             for (int d = 0; d < 3; d++) candidate.x[d][k] = x[d] + shift[d];
-            candidate.tag[k] = (local + count) * int(sizeof(Quad)) + (lj ? kHasLj : 0) + (near ? 0 : kPassedOver);
+            const int32_t flags =
+                (lj ? kHasLj : 0) + (a_.atoms[slot].w != 0 ? kHasCharge : 0) + (near ? 0 : kPassedOver);
+            candidate.tag[k] = (local + count) * int(sizeof(Quad)) + flags;
             candidate.mask[k] = 0;
             kept[count] = slot;
             count += near | keepAll;
@@ -149,11 +151,13 @@ private:
     void buildClusterList(int iCluster) {
         const int first = block_ * a_.blockSize + iCluster * kClusterSize,
                   atoms = std::min(kClusterSize, a_.size - first);
-        int ljAtoms = 0;
+        int uncharged = 0, ljAtoms = 0;
         s_.marked.clear();
         for (int i = 0; i < atoms; i++) mark(iCluster, i, (((1 << kClusterSize) - 1) >> i << i) << kClusterSize);
         for (int i = 0; i < atoms; i++) {
-            ljAtoms += s_.candidates[iCluster].tag[i] & kHasLj;
+            const int32_t terms = s_.candidates[iCluster].tag[i] & (kHasLj | kHasCharge);
+            uncharged += terms == kHasLj;
+            ljAtoms += terms & kHasLj;
             const int atom = a_.atomOf[first + i];
             for (int e = a_.exclusionStart[atom]; e < a_.exclusionStart[atom + 1]; e++) {
                 const int slot = a_.slotOf[a_.exclusions[e]];
@@ -162,10 +166,10 @@ private:
                 }
             }
         }
-        int count[3] = {};
-        testAtoms(iCluster, atoms, ljAtoms, testBounds(iCluster), count);
+        int count[kRuns] = {};
+        testAtoms(iCluster, atoms, uncharged, ljAtoms, testBounds(iCluster), count);
 
-        // An atom may stand in a run that computes more than it needs, so only two of the four need padding.
+        // An atom may stand in a run that computes more than it needs, so only two of them need padding.
         std::vector<int32_t>& entries = s_.entries;
         const size_t start = entries.size();
         const auto vectors = [&] { return int32_t((entries.size() - start + kLanes - 1) / kLanes); };
@@ -185,10 +189,11 @@ private:
         }
         list_.masks.resize((list_.masks.size() + kLanes - 1) / kLanes * kLanes, 0);
         const int32_t masked = vectors(), both = append(kBoth), coulomb = append(kCoulombOnly);
+        if (coulomb > both) pad();
+        const int32_t inner = append(kLjOnly), all = append(kOuter);
         pad();
-        const int32_t all = append(kLjOnly);
-        pad();
-        list_.clusters.push_back({masked, both - masked, coulomb - both, all - coulomb, ljAtoms});
+        list_.clusters.push_back(
+            {masked, both - masked, coulomb - both, inner - coulomb, all - inner, uncharged, ljAtoms});
     }
 
     // Lists in s_.near the later candidates whose bounding boxes are within reach of the i-cluster's.
@@ -201,7 +206,7 @@ private:
                 const float *low = s_.low[d].data(), *high = s_.high[d].data();
                 gap[d] = fmax(fmax(Pack::load(low + c) - high[iCluster], low[iCluster] - Pack::load(high + c)), 0.0f);
             }
-            const auto index = hn::Add(hn::Iota(Ints(), 0), hn::Set(Ints(), c));
+            const auto index = hn::Add(laneNumbers(), hn::Set(Ints(), c));
             const auto near = hn::And(hn::RebindMask(Ints(), hn::Lt(norm2(gap).v, Pack(reach_ * reach_).v)),
                                       hn::Lt(index, hn::Set(Ints(), candidates_)));
             count += storeChosen(index, near, Ints(), s_.near.data() + count);
@@ -210,7 +215,8 @@ private:
     }
 
     // About the i-cluster's first atom, |xj - xi|^2 = |xj|^2 + (|xi|^2 - 2 xi.xj), three operations for each i.
-    HWY_FLATTEN void testAtoms(int iCluster, int atoms, int ljAtoms, int nearCount, int (&count)[3]) {
+    HWY_FLATTEN void testAtoms(int iCluster, int atoms, int uncharged, int ljAtoms, int nearCount,
+                               int (&count)[kRuns]) {
         const hn::CappedTag<float, kClusterSize> d;
         const hn::RebindToSigned<decltype(d)> ints;
         const Candidate* const candidates = s_.candidates.data();
@@ -229,7 +235,8 @@ private:
         const float slack = 1e-6f * norm2(bounds.high - bounds.low);
         const auto coulomb2 = hn::Set(d, coulomb2_ + slack), lj2 = hn::Set(d, lj2_ + slack);
         int32_t *both = s_.runs[kBoth].data(), *coulombOnly = s_.runs[kCoulombOnly].data();
-        int32_t* ljOnly = s_.runs[kLjOnly].data();
+        int32_t *ljOnly = s_.runs[kLjOnly].data(), *outer = s_.runs[kOuter].data();
+        const auto inner2 = hn::Set(d, inner2_ + slack);
         const int32_t* const near = s_.near.data();
 
         for (int n = 0; n < nearCount; n++) {
@@ -239,28 +246,33 @@ private:
                 const auto y = hn::Sub(hn::LoadU(d, c.x[1] + k), hn::Set(d, origin.y));
                 const auto z = hn::Sub(hn::LoadU(d, c.x[2] + k), hn::Set(d, origin.z));
                 const auto square = hn::MulAdd(z, z, hn::MulAdd(y, y, hn::Mul(x, x)));
-                auto nearest = hn::Set(d, 1e30f), nearestLj = nearest;
+                auto nearestCharge = hn::Set(d, 1e30f), nearestLj = nearestCharge;
                 TALLY_UNROLL
                 for (int i = 0; i < kClusterSize; i++) {
                     if (i == atoms) break;
                     const auto* o = own[i];
-                    nearest = hn::Min(nearest, hn::MulAdd(z, o[2], hn::MulAdd(y, o[1], hn::MulAdd(x, o[0], o[3]))));
-                    if (i < ljAtoms) nearestLj = nearest;
+                    const auto rest = hn::MulAdd(z, o[2], hn::MulAdd(y, o[1], hn::MulAdd(x, o[0], o[3])));
+                    if (i >= uncharged) nearestCharge = hn::Min(nearestCharge, rest);
+                    if (i < ljAtoms) nearestLj = hn::Min(nearestLj, rest);
                 }
-                const auto tag = hn::LoadU(ints, c.tag + k);
-                const auto flags = hn::And(tag, hn::Set(ints, kFlags)), offset = hn::Xor(tag, flags);
-                const auto coulomb = hn::And(hn::RebindMask(ints, hn::Lt(hn::Add(nearest, square), coulomb2)),
-                                             hn::Lt(flags, hn::Set(ints, kPassedOver)));
-                const auto lj = hn::And(hn::RebindMask(ints, hn::Lt(hn::Add(nearestLj, square), lj2)),
-                                        hn::Eq(flags, hn::Set(ints, kHasLj)));
+                const auto tag = hn::LoadU(ints, c.tag + k), offset = hn::AndNot(hn::Set(ints, kFlags), tag);
+                const auto has = [&](int32_t flag) {
+                    return hn::Eq(hn::And(tag, hn::Set(ints, flag | kPassedOver)), hn::Set(ints, flag));
+                };
+                const auto coulomb =
+                    hn::And(hn::RebindMask(ints, hn::Lt(hn::Add(nearestCharge, square), coulomb2)), has(kHasCharge));
+                const auto lj = hn::And(hn::RebindMask(ints, hn::Lt(hn::Add(nearestLj, square), lj2)), has(kHasLj));
                 both += storeChosen(offset, hn::And(lj, coulomb), ints, both);
                 coulombOnly += storeChosen(offset, hn::AndNot(lj, coulomb), ints, coulombOnly);
-                ljOnly += storeChosen(offset, hn::AndNot(coulomb, lj), ints, ljOnly);
+                const auto inner = hn::RebindMask(ints, hn::Lt(hn::Add(nearestLj, square), inner2));
+                ljOnly += storeChosen(offset, hn::And(inner, hn::AndNot(coulomb, lj)), ints, ljOnly);
+                outer += storeChosen(offset, hn::AndNot(inner, hn::AndNot(coulomb, lj)), ints, outer);
             }
         }
         count[kBoth] = int(both - s_.runs[kBoth].data());
         count[kCoulombOnly] = int(coulombOnly - s_.runs[kCoulombOnly].data());
         count[kLjOnly] = int(ljOnly - s_.runs[kLjOnly].data());
+        count[kOuter] = int(outer - s_.runs[kOuter].data());
     }
 
     const SearchArguments& a_;
@@ -271,6 +283,7 @@ private:
     const float reach_ = std::max(a_.coulombRadius, a_.ljRadius) + kRounding;
     const float coulomb2_ = (a_.coulombRadius + kRounding) * (a_.coulombRadius + kRounding);
     const float lj2_ = (a_.ljRadius + kRounding) * (a_.ljRadius + kRounding);
+    const float inner2_ = (a_.innerRadius + kRounding) * (a_.innerRadius + kRounding);
     int candidates_ = 0;
 };
 

@@ -10,6 +10,8 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include <iterator>
+
 #include "kernels/cpu/kernels.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -48,6 +50,7 @@ inline Pack& operator-=(Pack& a, const Pack& b) { return a = a - b; }
 inline Pack& operator*=(Pack& a, const Pack& b) { return a = a * b; }
 inline Pack madd(const Pack& a, const Pack& b, const Pack& c) { return hn::MulAdd(a.v, b.v, c.v); }
 inline Pack sqrt(const Pack& a) { return hn::Sqrt(a.v); }
+inline Pack fabs(const Pack& a) { return hn::Abs(a.v); }
 inline Pack rint(const Pack& a) { return hn::Round(a.v); }
 inline Pack floor(const Pack& a) { return hn::Floor(a.v); }
 inline Pack fmin(const Pack& a, const Pack& b) { return hn::Min(a.v, b.v); }
@@ -59,6 +62,9 @@ inline Pack unlessZero(const Pack& test, const Pack& value) {
 inline Pack ifBelow(const Pack& a, const Pack& limit, const Pack& value) {
     return hn::IfThenElseZero(hn::Lt(a.v, limit.v), value.v);
 }
+
+inline bool allBelow(const Pack& a, const Pack& limit) { return hn::AllTrue(Floats(), hn::Lt(a.v, limit.v)); }
+inline bool allZero(const Pack& a) { return hn::AllTrue(Floats(), hn::Eq(a.v, hn::Zero(Floats()))); }
 
 inline Pack guardedInverse(const Pack& a) { return ifBelow(1e-20f, a, 1 / a); }
 
@@ -83,14 +89,20 @@ inline Pack inverseSqrt(const Pack& a) {
 }
 
 inline Float3 sum(const Vector3<Pack>& v) { return {v.x.sum(), v.y.sum(), v.z.sum()}; }
+// 0, 1, 2 and so on. Highway's Iota writes them to the stack each time, and reading that back stalls.
+inline hn::Vec<Ints> laneNumbers() {
+    static constexpr int32_t kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    static_assert(std::size(kNumbers) >= kLanes);
+    return hn::LoadU(Ints(), kNumbers);
+}
 // 1 in the first `count` lanes and 0 in the rest.
-inline Pack firstLanes(int count) { return ifBelow(hn::Iota(Floats(), 0), float(count), 1); }
+inline Pack firstLanes(int count) { return ifBelow(hn::ConvertTo(Floats(), laneNumbers()), float(count), 1); }
 
 // The Quad that lies `offset` bytes into an array.
-inline float* quadAt(Quad* base, int32_t offset) {
+inline float* quadAt(Quad* base, size_t offset) {
     return reinterpret_cast<float*>(reinterpret_cast<char*>(base) + offset);
 }
-inline const float* quadAt(const Quad* base, int32_t offset) {
+inline const float* quadAt(const Quad* base, size_t offset) {
     return reinterpret_cast<const float*>(reinterpret_cast<const char*>(base) + offset);
 }
 
@@ -105,13 +117,15 @@ HWY_INLINE hn::Vec<D> loadBlocks(D d, const At& at, int lane) {
     }
 }
 
-enum class Store { kAssign, kSubtract };
+enum class Store { kAssign, kAdd, kSubtract };
 
 template <Store How, class D, class At>
 HWY_INLINE void storeBlocks(D d, hn::Vec<D> v, const At& at, int lane) {
     if constexpr (hn::MaxLanes(D()) == 4) {
         float* const to = at(lane);
-        hn::Store(How == Store::kSubtract ? hn::Sub(hn::Load(d, to), v) : v, d, to);
+        if constexpr (How == Store::kAdd) v = hn::Add(hn::Load(d, to), v);
+        if constexpr (How == Store::kSubtract) v = hn::Sub(hn::Load(d, to), v);
+        hn::Store(v, d, to);
     } else {
         const hn::Half<D> half;
         storeBlocks<How>(half, hn::LowerHalf(half, v), at, lane);

@@ -68,28 +68,34 @@ TALLY_INLINE void settle(const WaterShape<T>& shape, const Vector3<T>* bond, con
     correction[0] = -shape.massRatio * (correction[1] + correction[2]);  // so that momentum is kept exactly
 }
 
+TALLY_INLINE bool allZero(float a) { return a == 0; }
+TALLY_INLINE bool allBelow(float a, float limit) { return a < limit; }
+
 // SHAKE for one atom bonded to up to three others, by Newton's method on all the multipliers together.
-// An unused bond has length 0.
-TALLY_INLINE void shakeStar(const float (&length)[3], const float (&inverseMass)[4], const Float3* bond,
-                            const Float3* moved, Float3* correction) {
+// An unused bond has length 0. T may be a SIMD type that holds stars with equally many bonds.
+template <class T>
+TALLY_INLINE void shakeStar(const T (&length)[3], const T (&inverseMass)[4], const Vector3<T>* bond,
+                            const Vector3<T>* moved, Vector3<T>* correction) {
+    using std::fabs;
     constexpr int kMaxIterations = 12;
     constexpr float kLastStep = 2e-4f;  // a step from this relative error leaves about its square
-    Float3 multiplier;
+    Vector3<T> multiplier;
     for (int iteration = 0; iteration < kMaxIterations; iteration++) {
-        Float3 row[3], error;
+        Vector3<T> row[3], error;
         bool close = true;
         TALLY_UNROLL
         for (int k = 0; k < 3; k++) {
             row[k][k] = 1;
-            if (length[k] == 0) continue;
-            const Float3 now = moved[k] + (correction[k + 1] - correction[0]);
+            if (allZero(length[k])) continue;
+            const Vector3<T> now = moved[k] + (correction[k + 1] - correction[0]);
             error[k] = 0.5f * (length[k] * length[k] - norm2(now));
-            close = close && std::fabs(error[k]) < kLastStep * length[k] * length[k];
+            close = close && allBelow(fabs(error[k]), kLastStep * length[k] * length[k]);
             TALLY_UNROLL
             for (int l = 0; l < 3; l++)
-                row[k][l] = (inverseMass[0] + (k == l ? inverseMass[k + 1] : 0)) * dot(now, bond[l]);
+                row[k][l] = (inverseMass[0] + (k == l ? inverseMass[k + 1] : T(0))) * dot(now, bond[l]);
         }
-        const Float3 column0 = cross(row[1], row[2]), column1 = cross(row[2], row[0]), column2 = cross(row[0], row[1]);
+        const Vector3<T> column0 = cross(row[1], row[2]), column1 = cross(row[2], row[0]),
+                         column2 = cross(row[0], row[1]);
         multiplier += (1 / dot(row[0], column0)) * madd(error.x, column0, madd(error.y, column1, error.z * column2));
 
         correction[0] = {};

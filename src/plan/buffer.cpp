@@ -206,9 +206,12 @@ void planSearch(const System& system, const Settings& settings, const Preference
     const double ljShare = lennardJonesShare(system);
     const double room = plan.box.minWidth() / 2 * (settings.barostat.type == Barostat::kNone ? 1 : kRoomToShrink);
     // Searches cost 1 / period and the buffer costs period x timestep, so the best period goes as 1 / sqrt(timestep).
-    // The longest steps are for heavy beads, which move slowly, so it is halved at most.
+    // The longest steps are for heavy beads, which move slowly, so it is halved at most. Below kShortPeriod steps,
+    // searches cost more than a smaller buffer saves.
+    constexpr int kShortPeriod = 10;
     const double scale = std::clamp(1.2 * std::sqrt(kUsualTimestep / plan.coupling.timestep), 0.5, 1.0);
-    for (int period = std::max(1, int(scale * preferences.searchInterval));; period--) {
+    const int shortest = std::clamp(preferences.searchInterval, 1, kShortPeriod);
+    for (int period = std::max(shortest, int(scale * preferences.searchInterval));; period--) {
         if (period != preferences.searchInterval && 100 % period != 0) continue;
         plan.schedule.search = period;
         plan.list = radiiFor(plan, weights, ljShare, period);

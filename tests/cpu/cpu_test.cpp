@@ -149,6 +149,18 @@ TEST(Cpu, BlocksOfADropThatLiesAcrossACornerOfALargeBox) {
     expectSameForces(sample);
 }
 
+// Many atoms of a lattice share a coordinate, so the sort's cuts fall among equals.
+TEST(Cpu, BlocksOfALattice) {
+    constexpr int kSide = 9;
+    Sample sample = emptySample(cube(0.36 * kSide));
+    for (int n = 0; n < kSide * kSide * kSide; n++) {
+        const Vector3<int> cell{n % kSide, n / kSide % kSide, n / kSide / kSide};
+        if (n % 11 != 0) sample.add(n % 7 == 0 ? kCation : n % 7 == 1 ? kAnion : kArgon, 0.36 * cell.as<double>());
+    }
+    sample.round();
+    expectSameForces(sample);
+}
+
 TEST(Cpu, FixedEndsOnTheSameBitsWithAnyNumberOfThreadsAndAfterAResume) {
     Sample sample = fiveBlocks();
     sample.settings.thermostat = {.type = Thermostat::kVRescale, .interval = 10};
@@ -290,6 +302,26 @@ TEST(CpuList, MissesLittleCoulombEnergyInWater) {
     }
     const double time = kPeriods * double(plan.schedule.search) * settings.dynamics.timestep;
     EXPECT_LT(std::abs(missed) / time / input.system.size(), 5e-5);
+}
+
+// The pair kernel skips the outer part of the buffer while the list is young, so every age of the list counts here.
+TEST(CpuList, MissesLittleLennardJonesEnergyAtAnyAgeWithLongSteps) {
+    constexpr int kSteps = 100;
+    Sample sample = mixture(cube(3), {{kArgon, 300}});
+    sample.settings.dynamics.timestep = 0.01;
+    ASSERT_EQ(sample.plan(cpuPreferences()).schedule.search, 10);
+    const auto stale = start(sample, onCpu("native", 1)), fresh = start(sample, onCpu("native", 1));
+    double missed = 0;
+    for (int step = 1; step <= kSteps; step++) {
+        stale->advance(step);
+        State state = stale->save();
+        state.step = 9;  // a fresh list, all of which is used
+        state.lastSearch = {};
+        fresh->load(state);
+        missed += fresh->evaluate().energy.term[kLj] - stale->evaluate().energy.term[kLj];
+    }
+    const double drift = std::abs(missed) / (kSteps * sample.settings.dynamics.timestep) / sample.system.size();
+    EXPECT_LT(drift, 0.02 * sample.settings.nonbonded.bufferTolerance);
 }
 
 TEST(CpuThreads, TheDefaultRespectsTheAffinityMaskAndOmpNumThreads) {

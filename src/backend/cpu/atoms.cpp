@@ -38,7 +38,8 @@ Atoms::Atoms(const System& system)
       slotOf(size),
       clusterBounds((size + kClusterSize - 1) / kClusterSize),
       blockBounds(blocks),
-      points_(size) {
+      points_(size),
+      scratch_(size) {
     std::vector<int> withLj, renumbered(system.types);
     for (int type = 0; type < system.types; type++) {
         if (system.hasLennardJones(type)) withLj.push_back(type);
@@ -55,21 +56,59 @@ Atoms::Atoms(const System& system)
     }
     typeOf.assign(x.size(), types - 1);
     for (const Atom& atom : system.atoms) {
-        constants_.push_back({float(atom.charge * std::sqrt(kCoulomb)), atom.mass > 0 ? float(1 / atom.mass) : 0,
-                              renumbered[atom.type]});
+        const float charge = float(atom.charge * std::sqrt(kCoulomb));
+        const int type = renumbered[atom.type];
+        constants_.push_back({.charge = charge,
+                              .inverseMass = atom.mass > 0 ? float(1 / atom.mass) : 0,
+                              .type = type,
+                              .rank = charge == 0 && type != types - 1 ? type : types + type});
     }
     std::iota(atomOf.begin(), atomOf.end(), 0);
     slotOf = atomOf;
 }
 
 Bounds Atoms::boundsOf(int first, int last) const {
-    Float3 low{INFINITY, INFINITY, INFINITY}, high = -low;
-    for (int k = first; k < last; k++) {
-        const float* at = points_[k].x;
-        low = {std::min(low.x, at[0]), std::min(low.y, at[1]), std::min(low.z, at[2])};
-        high = {std::max(high.x, at[0]), std::max(high.y, at[1]), std::max(high.z, at[2])};
+    // The compilers' own vectors need no instruction set. The fourth lane is ignored.
+    using Four = float __attribute__((vector_size(sizeof(Point))));
+    Four low = bitsAs<Four>(points_[first]), high = low;
+    for (int k = first + 1; k < last; k++) {
+        const Four at = bitsAs<Four>(points_[k]);
+        low = at < low ? at : low;
+        high = at > high ? at : high;
     }
-    return {low, high};
+    return {.low = {low[0], low[1], low[2]}, .high = {high[0], high[1], high[2]}};
+}
+
+// Moves the points that are lowest along `axis` in front of `cut`; the atom's number breaks ties. A histogram finds the
+// layer that holds the cut. Only that is left to std::nth_element, whose comparisons are mispredicted half the time.
+void Atoms::select(int first, int cut, int last, int axis, const Bounds& bounds) {
+    constexpr int kMaxLayers = 256;
+    const int layers = std::min(last - first, kMaxLayers);
+    const float low = bounds.low[axis], perLength = float(layers - 1) / (bounds.high[axis] - low + 0.01f);
+    const auto layerOf = [&](const Point& point) { return int((point.x[axis] - low) * perLength); };
+    Point* const points = points_.data();
+    Point* const unsorted = scratch_.data();
+    int count[kMaxLayers];
+    std::fill_n(count, layers, 0);
+    for (int k = first; k < last; k++) {
+        unsorted[k] = points[k];
+        count[layerOf(points[k])]++;
+    }
+    int middle = 0, begin = first;
+    while (begin + count[middle] <= cut) begin += count[middle++];
+    const int end = begin + count[middle];
+
+    for (int k = first, below = first, within = begin, above = end; k < last; k++) {
+        const int layer = layerOf(unsorted[k]), isBelow = layer<middle, isAbove = layer> middle;
+        points[within + isBelow * (below - within) + isAbove * (above - within)] = unsorted[k];
+        below += isBelow;
+        above += isAbove;
+        within += layer == middle;
+    }
+    if (begin == cut) return;
+    std::nth_element(points + begin, points + cut, points + end, [axis](const Point& a, const Point& b) {
+        return a.x[axis] < b.x[axis] || (a.x[axis] == b.x[axis] && a.atom < b.atom);
+    });
 }
 
 // Cuts across the longest side, and returns where. If cubes of `unit` atoms would lie three deep along that side, the
@@ -83,10 +122,7 @@ int Atoms::divide(int first, int last, int unit) {
     int layers = 2;
     while (layers < units && (float(layers) + 0.5f) * (float(layers) + 0.5f) * (float(layers) + 0.5f) < cubed) layers++;
     const int cut = first + unit * int((int64_t(units) * (layers / 2) + layers / 2) / layers);
-    std::nth_element(points_.begin() + first, points_.begin() + cut, points_.begin() + last,
-                     [axis](const Point& a, const Point& b) {
-                         return a.x[axis] < b.x[axis] || (a.x[axis] == b.x[axis] && a.atom < b.atom);
-                     });
+    select(first, cut, last, axis, bounds);
     return cut;
 }
 
@@ -98,15 +134,15 @@ void Atoms::formClusters(int first, int last) {
         return;
     }
     clusterBounds[first / kClusterSize] = boundsOf(first, last);
-    // Those with Lennard-Jones come first. Counting the lesser keys sorts so few without a branch.
-    uint32_t key[kClusterSize];
+    // Counting the lesser keys sorts so few without a branch.
+    uint64_t key[kClusterSize];
     for (int k = 0; k < kClusterSize; k++) {
         const int32_t atom = points_[std::min(first + k, last - 1)].atom;
-        key[k] = first + k >= last ? UINT32_MAX : uint32_t(constants_[atom].type == types - 1) << 31 | uint32_t(atom);
+        key[k] = first + k >= last ? UINT64_MAX : uint64_t(constants_[atom].rank) << 32 | uint32_t(atom);
     }
     for (int k = 0; k < last - first; k++) {
         int slot = first;
-        for (const uint32_t other : key) slot += other < key[k];
+        for (const uint64_t other : key) slot += other < key[k];
         atomOf[slot] = points_[first + k].atom;
     }
 }

@@ -48,13 +48,15 @@ private:
     struct Constants {
         float charge, inverseMass;
         int32_t type;
+        int32_t rank;  // in a cluster: Lennard-Jones alone, then with a charge, then none; like types side by side
     };
+    void select(int first, int cut, int last, int axis, const Bounds& bounds);
     int divide(int first, int last, int unit);
     void formClusters(int first, int last);
     Bounds boundsOf(int first, int last) const;
 
     std::vector<Constants> constants_;  // by atom
-    std::vector<Point> points_;
+    std::vector<Point> points_, scratch_;
 };
 
 // The image of x in the brick.

@@ -56,7 +56,7 @@ public:
           kernels_(chooseKernels()),
           pool_(threadsFor(options, system)),
           atoms_(system),
-          sites_(system),
+          sites_(system, kernels_),
           forces_(plan_, options.accumulation, kernels_, pool_, faults_, atoms_),
           motion_(plan_, kernels_, pool_, faults_, atoms_) {}
 
@@ -171,8 +171,7 @@ private:
             stopIfUnstable();
             stopwatch_.lap(kCoupling);
         }
-        sites_.construct(pool_, atoms_);
-        if (!atoms_.system.sites.empty()) checkPositions();
+        if (!sites_.construct(pool_, atoms_)) checkPositions();
         stopwatch_.lap(kUpdate);
 
         if (Schedule::due(schedule.search, ++step_)) {

@@ -2,6 +2,8 @@
 // the virial are kept by task and added in the tasks' order, whatever the strategy.
 #include "src/backend/cpu/forces.h"
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
 #include <numeric>
 #include <utility>
@@ -40,6 +42,9 @@ Forces::Forces(const Plan& plan, const Accumulation& accumulation, const Kernels
 
 void Forces::search() {
     const Exclusions& exclusions = atoms_.system.exclusions;
+    // Atoms close in about in proportion to the time, so a younger list needs only that share of the buffer.
+    const double share = double(lastYoungAge()) / double(std::max<int64_t>(plan_.schedule.search - 1, 1));
+    const double innerRadius = std::lerp(plan_.nonbonded.cutoff, plan_.list.lennardJones, share);
     const SearchArguments arguments{.size = atoms_.size,
                                     .blockSize = atoms_.blockSize,
                                     .atoms = atoms_.x.data(),
@@ -54,7 +59,8 @@ void Forces::search() {
                                     .blockBounds = atoms_.blockBounds.data(),
                                     .box = atoms_.box,
                                     .coulombRadius = float(plan_.list.coulomb),
-                                    .ljRadius = float(plan_.list.lennardJones)};
+                                    .ljRadius = float(plan_.list.lennardJones),
+                                    .innerRadius = float(innerRadius)};
     pool_.forEach(atoms_.blocks, [&](int block, int thread) {
         kernels_.search(arguments, block, lists_[block], workspaces_[thread].search);
     });
@@ -90,7 +96,7 @@ void Forces::add(Kernel kernel, int thread, const int32_t* indices, const Quad* 
     }
 }
 
-void Forces::runTask(Kernel kernel, int task, int thread, StepSums* sums) {
+void Forces::runTask(Kernel kernel, int task, int thread, int64_t step, StepSums* sums) {
     Workspace& work = workspaces_[thread];
     if (kernel == kNonbonded) {
         const NeighbourList& list = lists_[task];
@@ -99,7 +105,8 @@ void Forces::runTask(Kernel kernel, int task, int thread, StepSums* sums) {
                                       .atoms = atoms_.x.data(),
                                       .lj = atoms_.lj.data(),
                                       .types = atoms_.types,
-                                      .box = atoms_.box};
+                                      .box = atoms_.box,
+                                      .needsOuterRuns = step % plan_.schedule.search > lastYoungAge()};
         kernels_.pairs(arguments, list, work.pairs, sums);
         return add(kernel, thread, list.slots.data(), work.pairs.forces.data(), int(list.slots.size()));
     }
@@ -149,7 +156,7 @@ void Forces::compute(int64_t step, StepSums* sums, Stopwatch& stopwatch) {
         pool_.forEach(last - first, [&](int offset, int thread) {
             const int task = first + offset;
             const Kernel kernel = task < bondedFrom ? kNonbonded : task < spreadFrom ? kBonded : kSpread;
-            runTask(kernel, task - starts[kernel], thread, sums != nullptr ? &parts[task] : nullptr);
+            runTask(kernel, task - starts[kernel], thread, step, sums != nullptr ? &parts[task] : nullptr);
         });
     };
     if (stopwatch.on) {

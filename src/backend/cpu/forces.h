@@ -56,7 +56,9 @@ private:
         Terms terms;
         std::array<Tally, kKernels> tallies;
     };
-    void runTask(Kernel kernel, int task, int thread, StepSums* sums);
+    // Until a list is more than this many steps old, the pair kernel skips its outer runs.
+    int64_t lastYoungAge() const { return (plan_.schedule.search - 1) / 2; }
+    void runTask(Kernel kernel, int task, int thread, int64_t step, StepSums* sums);
     void add(Kernel kernel, int thread, const int32_t* indices, const Quad* values, int count);
     void finishBlock(int block, int thread);
 

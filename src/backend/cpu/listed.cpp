@@ -1,8 +1,8 @@
-// Cuts the lists into tasks. Correction maps and virtual sites go one at a time, and all else through the vector
-// kernel.
+// Cuts the lists into tasks. Correction maps go one at a time, and all other bonded terms through the vector kernel.
 #include "src/backend/cpu/listed.h"
 
 #include <algorithm>
+#include <atomic>
 #include <functional>
 #include <map>
 #include <span>
@@ -22,12 +22,24 @@ BondedBatch makeBatch(int kind, int32_t form, std::span<const Kind* const> terms
     BondedBatch batch{.kind = kind,
                       .form = form,
                       .count = int(terms.size()),
-                      .atoms = std::vector<int32_t>(kAtomsOf<Kind> * kSize),
+                      .offsets = std::vector<uint16_t>(kAtomsOf<Kind> * kSize),
                       .parameters = std::vector<float>(Kind{}.parameters().size() * kSize)};
+    for (const Kind* const term : terms) batch.atoms.insert(batch.atoms.end(), term->atoms, std::end(term->atoms));
+    std::ranges::sort(batch.atoms);
+    batch.atoms = std::vector(batch.atoms.begin(), std::unique(batch.atoms.begin(), batch.atoms.end()));
+    // Consecutive terms share atoms, and adding to one force twice in a row is slow. So a vector takes distant terms.
+    constexpr size_t kStride = 16;
+    std::vector<const Kind*> order;
+    for (size_t first = 0; first < kStride; first++) {
+        for (size_t n = first; n < terms.size(); n += kStride) order.push_back(terms[n]);
+    }
     for (size_t n = 0; n < kSize; n++) {
-        auto term = inSingle(*terms[std::min(n, terms.size() - 1)]);
+        auto term = inSingle(*order[std::min(n, order.size() - 1)]);
         const auto parameters = term.parameters();
-        for (int k = 0; k < kAtomsOf<Kind>; k++) batch.atoms[k * kSize + n] = term.atoms[k];
+        for (int k = 0; k < kAtomsOf<Kind>; k++) {
+            const auto index = std::ranges::lower_bound(batch.atoms, term.atoms[k]) - batch.atoms.begin();
+            batch.offsets[k * kSize + n] = uint16_t(index * sizeof(Quad));
+        }
         for (size_t k = 0; k < parameters.size(); k++) batch.parameters[k * kSize + n] = *parameters[k];
     }
     return batch;
@@ -49,14 +61,14 @@ void addBatches(std::vector<BondedBatch>& batches, int kind, const std::vector<K
     }
 }
 
+// Calls work(task, arguments, sites) for each task's share of the sites.
 template <class Work>
-void eachSite(ThreadPool& pool, const std::vector<VirtualSiteOf<float>>& sites, const Atoms& atoms, const Work& work) {
+void shareOut(ThreadPool& pool, std::span<const VirtualSiteOf<float>> sites, Atoms& atoms, const Work& work) {
+    const SiteArguments arguments{
+        .atoms = atoms.x.data(), .forces = atoms.force.data(), .slotOf = atoms.slotOf.data(), .box = atoms.lattice};
     pool.forEach(int(sites.size() + kPerTask - 1) / kPerTask, [&](int task, int) {
-        for (int k = task * kPerTask; k < std::min(int(sites.size()), (task + 1) * kPerTask); k++) {
-            Float3 x[4];
-            for (int i = 0; i < 4; i++) x[i] = atoms.position(sites[k].atoms[i]);
-            work(task, sites[k].atoms, SiteFrame(sites[k], x, atoms.lattice));
-        }
+        const size_t first = size_t(task) * kPerTask;
+        work(task, arguments, sites.subspan(first, std::min<size_t>(kPerTask, sites.size() - first)));
     });
 }
 
@@ -73,7 +85,7 @@ BondedTerms::BondedTerms(const System& system, const Plan& plan, const Kernels& 
     addBatches(batches_, indexOfType<ExcludedPair>(ComputedKinds{}), listedExclusions(system, plan));
     // The longest tasks come first, and they are those whose terms have the most atoms.
     std::ranges::stable_sort(batches_, std::greater(),
-                             [](const BondedBatch& batch) { return std::pair(batch.atoms.size(), batch.kind); });
+                             [](const BondedBatch& batch) { return std::pair(batch.offsets.size(), batch.kind); });
 }
 
 void BondedTerms::computeCmaps(int task, const Atoms& atoms, Terms& forces, StepSums* sums) const {
@@ -102,7 +114,7 @@ void BondedTerms::compute(int task, const Atoms& atoms, Terms& forces, StepSums*
                     batches_[task - cmapTasks_], forces, sums);
 }
 
-Sites::Sites(const System& system) {
+Sites::Sites(const System& system, const Kernels& kernels) : kernels_(kernels) {
     std::vector<size_t> firstFree(system.sites.empty() ? 0 : system.size());
     for (const VirtualSite& site : system.sites) {
         size_t colour = 0;
@@ -113,12 +125,14 @@ Sites::Sites(const System& system) {
     }
 }
 
-void Sites::construct(ThreadPool& pool, Atoms& atoms) const {
+bool Sites::construct(ThreadPool& pool, Atoms& atoms) const {
+    std::atomic<bool> sane = true;
     for (const auto& sites : colours_) {
-        eachSite(pool, sites, atoms, [&](int, const int32_t* members, const SiteFrame& frame) {
-            atoms.x[atoms.slotOf[members[0]]].set(frame.position());
+        shareOut(pool, sites, atoms, [&](int, const SiteArguments& arguments, auto share) {
+            if (!kernels_.constructSites(arguments, share)) sane = false;
         });
     }
+    return sane;
 }
 
 Vec3 Sites::passForces(ThreadPool& pool, Atoms& atoms) const {
@@ -126,11 +140,8 @@ Vec3 Sites::passForces(ThreadPool& pool, Atoms& atoms) const {
     for (size_t colour = colours_.size(); colour-- > 0;) {
         const auto& sites = colours_[colour];
         std::vector<Padded<Vec3>> parts(sites.size() / kPerTask + 1);
-        eachSite(pool, sites, atoms, [&](int task, const int32_t* members, const SiteFrame& frame) {
-            const auto forceOn = [&](int i) -> Quad& { return atoms.force[atoms.slotOf[members[i]]]; };
-            Float3 shares[3];
-            parts[task] += frame.pass(std::exchange(forceOn(0), {}).xyz(), shares).as<double>();
-            for (int i = 1; i < 4; i++) forceOn(i).set(forceOn(i).xyz() + shares[i - 1]);
+        shareOut(pool, sites, atoms, [&](int task, const SiteArguments& arguments, auto share) {
+            parts[task] += kernels_.passSiteForces(arguments, share);
         });
         for (const Vec3& part : parts) virial += part;
     }

@@ -27,13 +27,15 @@ private:
 
 class Sites {
 public:
-    explicit Sites(const System& system);
+    Sites(const System& system, const Kernels& kernels);
 
-    void construct(ThreadPool& pool, Atoms& atoms) const;
+    // Returns whether every site has moved by less than kMaxMove.
+    bool construct(ThreadPool& pool, Atoms& atoms) const;
     // Passes the force on each site to its parents, and returns what that changes in the virial.
     Vec3 passForces(ThreadPool& pool, Atoms& atoms) const;
 
 private:
+    const Kernels& kernels_;
     std::vector<std::vector<VirtualSiteOf<float>>> colours_;  // in order; no two sites of one colour share an atom
 };
 

@@ -1,4 +1,4 @@
-// Water goes through the vector kernel. Lone atoms and stars, and groups of coupled constraints, go one at a time.
+// Lone atoms, waters and stars go through the vector kernel. Coupled constraints are relaxed one at a time.
 #include "src/backend/cpu/motion.h"
 
 #include <algorithm>
@@ -14,11 +14,12 @@ Cause causeOf(MoveFault fault) {
     return fault == MoveFault::kTooFast ? Cause::kTooFast : Cause::kConstraint;
 }
 
-void add(StepSums& sums, const MotionSums& part) {
-    sums.virial += part.virial.as<double>();
-    sums.kineticBefore += part.kineticBefore.as<double>();
-    sums.kineticAfter += part.kineticAfter.as<double>();
-    sums.momentum += part.momentum.as<double>();
+template <class T>
+void add(StepSums& sums, const MotionSumsOf<T>& part) {
+    sums.virial += part.virial.template as<double>();
+    sums.kineticBefore += part.kineticBefore.template as<double>();
+    sums.kineticAfter += part.kineticAfter.template as<double>();
+    sums.momentum += part.momentum.template as<double>();
 }
 
 // The atoms of one coupled group during a step, for leapFrog. SHAKE goes over the constraints until all hold.
@@ -41,20 +42,27 @@ struct CoupledAtoms {
     Float3 deviates(const Random& random, int k) const { return random.normals<float>(moving[k].atom).vector; }
 
     Float3 constrain(float velocityPerCorrection) {
-        std::vector<Float3> impulses(bonds.size());
+        struct Progress {
+            Float3 uncorrected, impulse;  // the bond after the moves alone, and what has been applied along it
+        };
+        std::vector<Progress> progress(bonds.size());
+        for (size_t k = 0; k < bonds.size(); k++) {
+            const auto& ends = constraints[k].atoms;
+            progress[k].uncorrected = bonds[k] + (moving[ends[1]].move - moving[ends[0]].move);
+        }
         bool converged = false;
         for (int sweep = 1; sweep <= kMaxSweeps && !converged; sweep++) {
             converged = true;
             for (size_t k = 0; k < bonds.size(); k++) {
                 const auto& [ends, length] = constraints[k];
                 Moving &i = moving[ends[0]], &j = moving[ends[1]];
-                const Float3 moved = bonds[k] + ((j.move - i.move) + (j.correction - i.correction));
+                const Float3 moved = progress[k].uncorrected + (j.correction - i.correction);
                 bool satisfied = false;
                 const Float3 impulse =
                     relaxConstraint(length, i.inverseMass + j.inverseMass, bonds[k], moved, satisfied);
                 i.correction = madd(-i.inverseMass, impulse, i.correction);
                 j.correction = madd(j.inverseMass, impulse, j.correction);
-                impulses[k] += impulse;
+                progress[k].impulse += impulse;
                 converged &= satisfied;
                 if (!satisfied && sweep == kMaxSweeps) i.correction.x = j.correction.x = NAN;
             }
@@ -65,7 +73,7 @@ struct CoupledAtoms {
             atom.correction = {};
         }
         Vec3 moment;
-        for (size_t k = 0; k < bonds.size(); k++) moment += times(bonds[k], impulses[k]).as<double>();
+        for (size_t k = 0; k < bonds.size(); k++) moment += times(bonds[k], progress[k].impulse).as<double>();
         return moment.as<float>();
     }
 };
@@ -80,33 +88,40 @@ Motion::Motion(const Plan& plan, const Kernels& kernels, ThreadPool& pool, Fault
       integrator_(plan.coupling),
       groups_(atoms.system, plan, ConstraintGroups::WaterSites::kApart),
       blocks_(atoms.blocks) {
-    for (const GroupShape& shape : groups_.shapes) waterShapes_.push_back(shape.water);
+    // Small groups are relaxed together, colour by colour, so that the processor can overlap their constraints.
+    constexpr size_t kAtomsTogether = 48;
     std::vector<int32_t> index(plan.coupled.empty() ? 0 : atoms.size);
-    for (const CoupledGroup& coupled : plan.coupled) {
-        Coupled& group = coupled_.emplace_back(Coupled{coupled.atoms});
-        for (int k = 0; k < int(coupled.atoms.size()); k++) index[coupled.atoms[k]] = k;
-        for (const auto& colour : coupled.colours) {
-            for (const Constraint& c : colour) {
-                group.constraints.push_back({{index[c.atoms[0]], index[c.atoms[1]]}, float(c.length)});
+    for (auto next = plan.coupled.begin(); next != plan.coupled.end();) {
+        Coupled& together = coupled_.emplace_back();
+        std::vector<std::vector<ConstraintOf<float>>> colours;
+        for (; next != plan.coupled.end() && together.atoms.size() < kAtomsTogether; ++next) {
+            for (const int atom : next->atoms) {
+                index[atom] = int32_t(together.atoms.size());
+                together.atoms.push_back(atom);
+            }
+            growTo(colours, next->colours.size());
+            for (size_t colour = 0; colour < next->colours.size(); colour++) {
+                for (const Constraint& c : next->colours[colour])
+                    colours[colour].push_back({{index[c.atoms[0]], index[c.atoms[1]]}, float(c.length)});
             }
         }
+        for (const auto& colour : colours)
+            together.constraints.insert(together.constraints.end(), colour.begin(), colour.end());
     }
 }
 
 void Motion::regroup() {
     pool_.forEach(atoms_.blocks, [&](int block, int) {
         BlockWork& work = blocks_[block];
-        work.waters.clear();
-        work.others.clear();
+        for (std::vector<GroupSlots>& groups : work.alike) groups.clear();
         for (int slot = atoms_.begin(block); slot < atoms_.end(block); slot++) {
-            Members group = groups_.ledBy[atoms_.atomOf[slot]];
-            if (group.shape < 0) continue;
-            for (int32_t& member : group.atoms) member = member < 0 ? -1 : atoms_.slotOf[member];
-            if (groups_.shapes[group.shape].form == GroupShape::kWater) {
-                work.waters.push_back({{group.atoms[0], group.atoms[1], group.atoms[2]}, group.shape});
-            } else {
-                work.others.push_back(group);
-            }
+            const auto& [members, shape] = groups_.ledBy[atoms_.atomOf[slot]];
+            if (shape < 0) continue;
+            GroupSlots group{.slots = {-1, -1, -1, -1}, .shape = shape};
+            int size = 0;
+            for (; size < ConstraintGroup::kSize && members[size] >= 0; size++)
+                group.slots[size] = atoms_.slotOf[members[size]];
+            work.alike[groups_.shapes[shape].form == GroupShape::kWater ? 0 : size].push_back(group);
         }
     });
 }
@@ -123,19 +138,19 @@ void Motion::finishAtom(int slot, Float3 move, Float3 velocity) {
     v.set(velocity);
 }
 
-void Motion::moveGroup(const Members& slots, int64_t step, StepSums& sums) {
-    ConstraintGroup group{.shape = groups_.shapes[slots.shape]};
-    for (int k = 0; k < ConstraintGroup::kSize && slots.atoms[k] >= 0; k++) {
-        const int slot = slots.atoms[k];
-        if (k > 0) group.bond[k - 1] = atoms_.lattice.nearest(atoms_.x[slot].xyz() - atoms_.x[slots.atoms[0]].xyz());
+void Motion::moveGroup(const GroupSlots& members, int64_t step, StepSums& sums) {
+    ConstraintGroup group{.shape = groups_.shapes[members.shape]};
+    for (int k = 0; k < ConstraintGroup::kSize && members.slots[k] >= 0; k++) {
+        const int slot = members.slots[k];
+        if (k > 0) group.bond[k - 1] = atoms_.lattice.nearest(atoms_.x[slot].xyz() - atoms_.x[members.slots[0]].xyz());
         group.velocity[k] = atoms_.v[slot].xyz();
         group.inverseMass[k] = atoms_.v[slot].w;
         group.force[k] = atoms_.force[slot].xyz();
         group.atom[k] = atoms_.atomOf[slot];
     }
     add(sums, group.advance(integrator_, step));
-    for (int k = 0; k < ConstraintGroup::kSize && slots.atoms[k] >= 0; k++)
-        finishAtom(slots.atoms[k], group.move[k], group.velocity[k]);
+    for (int k = 0; k < ConstraintGroup::kSize && members.slots[k] >= 0; k++)
+        finishAtom(members.slots[k], group.move[k], group.velocity[k]);
 }
 
 void Motion::moveCoupled(const Coupled& group, int64_t step, StepSums& sums) {
@@ -154,13 +169,13 @@ void Motion::moveCoupled(const Coupled& group, int64_t step, StepSums& sums) {
         coupled.bonds.push_back(atoms_.lattice.nearest(apart));
     }
     sums.virial += leapFrog<float>(coupled, integrator_, step).as<double>();
+    MotionSumsOf<double> part;
     for (const CoupledAtoms::Moving& moved : coupled.moving) {
         const int slot = atoms_.slotOf[moved.atom];
-        MotionSums part;
-        part.add(1 / moved.inverseMass, atoms_.v[slot].xyz(), moved.velocity);
-        add(sums, part);
+        part.add(1 / moved.inverseMass, atoms_.v[slot].xyz().as<double>(), moved.velocity.as<double>());
         finishAtom(slot, moved.move, moved.velocity);
     }
+    add(sums, part);
 }
 
 StepSums Motion::advance(int64_t step) {
@@ -168,7 +183,7 @@ StepSums Motion::advance(int64_t step) {
                                     .velocities = atoms_.v.data(),
                                     .forces = atoms_.force.data(),
                                     .atomOf = atoms_.atomOf.data(),
-                                    .waterShapes = waterShapes_.data(),
+                                    .shapes = groups_.shapes.data(),
                                     .box = atoms_.box,
                                     .integrator = integrator_,
                                     .step = step};
@@ -181,15 +196,14 @@ StepSums Motion::advance(int64_t step) {
             for (size_t k = task; k < coupled_.size(); k += coupledTasks) moveCoupled(coupled_[k], step, sums);
             return;
         }
-        const BlockWork& work = blocks_[task - coupledTasks];
-        MotionSums part;
-        const int stepped = kernels_.moveWaters(arguments, work.waters.data(), int(work.waters.size()), part);
-        add(sums, part);
-        // The rest go one at a time, which finds out what is wrong.
-        for (const auto& [slots, shape] : std::span(work.waters).subspan(stepped)) {
-            moveGroup({{slots[0], slots[1], slots[2], -1}, shape}, step, sums);
+        for (const std::span<const GroupSlots> groups : blocks_[task - coupledTasks].alike) {
+            if (groups.empty()) continue;
+            MotionSums part;
+            const int moved = kernels_.moveGroups(arguments, groups.data(), int(groups.size()), part);
+            add(sums, part);
+            // The rest go one at a time, which finds out what is wrong.
+            for (const GroupSlots& group : groups.subspan(moved)) moveGroup(group, step, sums);
         }
-        for (const Members& slots : work.others) moveGroup(slots, step, sums);
     });
     StepSums total;
     for (const StepSums& part : parts) total += part;

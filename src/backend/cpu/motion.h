@@ -20,17 +20,17 @@ public:
     void setCoupling(const CouplingParameters& coupling) { integrator_ = Integrator(coupling); }
 
 private:
-    using Members = ConstraintGroups::Members;  // here by slot
+    // A block's groups, sorted for the vector kernel: waters, then the others by their number of atoms.
     struct BlockWork {
-        std::vector<Water> waters;
-        std::vector<Members> others;
+        std::vector<GroupSlots> alike[ConstraintGroup::kSize + 1];
     };
+    // Coupled groups, as many as make up some dozens of atoms.
     struct Coupled {
         std::vector<int32_t> atoms;
         std::vector<ConstraintOf<float>> constraints;  // between indices in `atoms`
     };
 
-    void moveGroup(const Members& slots, int64_t step, StepSums& sums);
+    void moveGroup(const GroupSlots& members, int64_t step, StepSums& sums);
     void moveCoupled(const Coupled& group, int64_t step, StepSums& sums);
     void finishAtom(int slot, Float3 move, Float3 velocity);
 
@@ -40,7 +40,6 @@ private:
     Atoms& atoms_;
     Integrator integrator_;
     ConstraintGroups groups_;
-    std::vector<WaterShape<float>> waterShapes_;  // by shape
     std::vector<Coupled> coupled_;
     std::vector<Padded<BlockWork>> blocks_;
 };
