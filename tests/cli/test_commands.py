@@ -96,13 +96,10 @@ class Commands(ProgramTest):
 
     def test_replicas_are_independent_and_one_failure_spares_the_rest(self):
         single = self.simulate("--output", "single")
-        self.simulate("--set=replicas=3", "--steps", "45")
-        for name in ("state.ckpt", "state.prev.ckpt"):
-            (self.out / "replica_001" / name).write_text("damaged")
-        result = self.simulate("--set=replicas=3", "--resume", status=2)
+        result = self.simulate("--set=vary={barostat.pressure: [1, 1e6, 1]}", status=3)
         first, second, third = result["replicas"]
         self.assertEqual([r["status"] for r in (first, second, third)], ["finished", "failed", "finished"])
-        self.assertIn("damaged", second["error"])
+        self.assertIn("unstable", second["error"])
         self.assertEqual(first["state_hash"], single["state_hash"])
         self.assertNotEqual(first["state_hash"], third["state_hash"])
         self.assertEqual(self.rows("out/replica_002")[-1]["step"], "100")

@@ -56,6 +56,14 @@ class Checks(RunTest):
         self.assertIn("shortened", self.simulate(*LADDER, *FRAMES, "--resume", status=2)["log"])
         self.assertEqual(self.tree(), before)
 
+    def test_one_replica_without_a_sound_checkpoint_keeps_all_from_resuming(self):
+        self.simulate("--set=replicas=2", *BRIEFLY)
+        for name in ("state.ckpt", "state.prev.ckpt"):
+            (self.out / "replica_001" / name).write_text("damaged")
+        before = self.tree()
+        self.assertIn("damaged", self.simulate("--set=replicas=2", "--resume", status=2)["log"])
+        self.assertEqual(self.tree(), before)
+
     def test_ranks_wait_for_each_other_s_checks(self):
         if not shutil.which("mpirun") or "Open MPI" not in self.call("--version").stdout:
             self.skipTest("it needs a build with Open MPI, and mpirun")

@@ -39,6 +39,7 @@ class Releases(ProgramTest):
         words = json.loads((case / "command.json").read_text())
         for steps in (70, 100):  # the second resume reads what this version has written
             self.call(*words, "--output=out", "--resume", f"--steps={steps}")
+        self.assertEqual(list((case / "out").rglob("old1.*")), [])
         self.assertEqual(splittings_in(case / "out"), splittings)
         for table in (case / "continued").rglob("*.csv"):
             self.assert_tables_agree(case / "out" / table.relative_to(case / "continued"), table)

@@ -23,7 +23,7 @@ std::string readReport(const fs::path& path, std::set<std::string>& names) {
         const Json report = Json::parse(std::ifstream(path));
         const Json& output = report.at("settings").at("output");
         names.merge(report.value("files", std::set<std::string>{}));
-        names.insert({output.value("final", ""), output.value("trajectory", "")});
+        names.insert({output.value("final", "final.gro"), output.value("trajectory", "")});
         return report.at("status");
     } catch (const Json::exception&) {
         return "";
