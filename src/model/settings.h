@@ -20,6 +20,8 @@ enum class ConstrainedBonds { kNone, kHydrogen, kAll };
 enum class WaterModel { kRigid, kFlexible };
 // How the references of position restraints follow the box: each with it, their centre of mass with it, or not at all.
 enum class RestraintScaling { kAll, kCentreOfMass, kNone };
+// The box that the positions of a restraint reference are relative to.
+enum class RestraintBox { kReference, kCoordinates };
 // Whose rules say which atoms a group's name stands for.
 enum class GroupNames { kTallymd, kGromacs };
 // kGaussian uses the other PME settings exactly. Under kAuto they only state the accuracy that is wanted.
@@ -57,6 +59,7 @@ struct Settings {
         std::vector<std::filesystem::path> includePaths;
         std::optional<std::filesystem::path> restraintReference;
         std::optional<RestraintScaling> restraintScaling;  // unset: each molecule's centre, from the starting box
+        std::optional<RestraintBox> restraintBox;          // unset: kReference if restraintScaling is set
         std::vector<std::string> restraintComGroups;
         GroupNames groupNames = GroupNames::kTallymd;
         int inputVersion = kInputVersion;  // 1 for a run that began with release 1.0 or 1.1

@@ -67,7 +67,7 @@ class Readers(ProgramTest):
         self.use("reference_box")
         # The box went from 10 to 9.6 nm. The references are at x = 2 and 8, y = z = 5, with k = 1000.
         unscaled = [0.08, 0.32] + 4 * [0.2]
-        for scaling, moves in {"all": [], "com": [0.12, 0.12], "no": unscaled, "": unscaled}.items():
+        for scaling, moves in {"all": [], "com": unscaled, "no": unscaled, "": unscaled}.items():
             with self.subTest(scaling):
                 self.use("reference_box")
                 self.edit("all.mdp", "= all", f"= {scaling}")
@@ -76,6 +76,9 @@ class Readers(ProgramTest):
                 self.assertAlmostEqual(energy, 500 * math.fsum(move**2 for move in moves), delta=1e-6)
         self.energy("system.restraint_reference=ref.gro", "system.restraint_scaling=null")
         self.assertIn("has another box", self.warnings)
+        # A config's own com starts from the reference's box, as GROMACS 2022 did and 2026 does not.
+        energy = self.energy("system.restraint_reference=ref.gro", "system.restraint_scaling=com")["restraint"]
+        self.assertAlmostEqual(energy, 1000 * 0.12**2, delta=1e-6)
 
     def test_a_structure_keeps_its_size_when_only_its_centre_scales(self):
         self.use("reference_com")

@@ -207,9 +207,18 @@ TEST_F(Targets, KeepAMoleculesShapeAsTheBoxChanges) {
                   {2.5, 3, 3.5, 7, 7.5, 8});
     expectDoubled({"system.restraint_scaling=none"}, {1, 1.5, 2, 3.25, 3.75, 4.25});
     expectDoubled({"system.restraint_scaling=all"}, {2, 3, 4, 6.5, 7.5, 0.5});
-    EXPECT_TRUE(refused({"has no effect unless"}, {"system.restraint_com_groups=[ROD]"}));
     EXPECT_TRUE(refused({"is in both 'ROD' and 'system'"},
                         {"system.restraint_scaling=com", "system.restraint_com_groups=[ROD, system]"}));
+}
+
+TEST_F(Targets, FollowTheCentreOfWholeMolecules) {
+    edit("mixture.top", "2 1 1 1 1\n3 1 1 1 1\n", "");
+    expectDoubled({"system.restraint_scaling=com"}, {3.625, 5.875});
+    edit("mixture.top", "1 1 1 1 1", "1 1 0 0 0");
+    const Strings first{"system.restraint_scaling=com", "groups.a.atoms=1", "restraints=[{group: a}]"};
+    expectDoubled(first, {3.625});
+    edit("mixture.top", "1 1 0 0 0", "");
+    expectDoubled(first, {2.5});
 }
 
 TEST_F(Targets, StretchInAMoleculeThatIsBondedToItsImage) {

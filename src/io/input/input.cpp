@@ -112,10 +112,12 @@ Box chooseBox(const Coordinates& coordinates, const Topology& topology, const Se
 
 std::vector<int32_t> trajectoryAtomsOf(const Input& input, const Settings& settings) {
     if (!settings.output.trajectoryGroup) return {};
-    // Releases 1.0 and 1.1 wrote every atom for a .tpr with several compressed-x-grps.
-    if (settings.system.inputVersion == 1 && settings.output.trajectoryGroup == kJoinedTrajectoryGroups) return {};
-    std::vector<int32_t> atoms = input.groups.atoms(*settings.output.trajectoryGroup,
-                                                    Location{settings.file.native()}.say("output.trajectory_group"));
+    std::string name = *settings.output.trajectoryGroup;
+    // Release 1.1 took only the first of a .tpr's compressed-x-grps if another option named it too.
+    if (settings.system.inputVersion == 1 && isTpr(settings.file) && name.ends_with(kAndOthers))
+        name.resize(name.size() - kAndOthers.size());
+    std::vector<int32_t> atoms =
+        input.groups.atoms(name, Location{settings.file.native()}.say("output.trajectory_group"));
     if (std::ssize(atoms) == input.system.size()) atoms.clear();
     return atoms;
 }
@@ -157,7 +159,7 @@ Input readInput(const Settings& settings) {
     const Box box = chooseBox(coordinates, topology, files, warnings);
     if (coordinates.velocitiesDropped)
         warnings.push_back(location.say("only some atoms have velocities, so none is used"));
-    const TopologyRestraints restraints{.centre = centreAtoms(topology), .targets = std::move(topology.targets)};
+    const TopologyRestraints restraints = restraintsOf(topology);
     Input input = inputOf(std::move(topology), settings);
     input.warnings.insert(input.warnings.end(), warnings.begin(), warnings.end());
     input.files.push_back(files.coordinates);

@@ -56,14 +56,15 @@ Reference readReference(Input& input, const Settings& settings) {
     if (atoms < input.state.positions.size())
         warn("has {} atoms, which are taken to be the first of the {} in {}", atoms, system.size(),
              files.topology.native());
-    if (!files.restraintScaling) {
-        if (differ(reference.writtenIn, input.state.box))
-            warn(
-                "has another box than the coordinates, and its positions are used as written; "
-                "system.restraint_scaling: all or com would scale them");
-    } else if (files.restraintScaling != RestraintScaling::kNone) {
+    if (files.restraintScaling == RestraintScaling::kNone) return reference;
+    const bool stated = files.restraintBox && files.inputVersion > 1;
+    if (stated ? files.restraintBox == RestraintBox::kReference : files.restraintScaling.has_value()) {
         if (!file.box) warn("has no complete box, so its positions are taken to lie in that of the coordinates");
         reference.box = reference.writtenIn;
+    } else if (differ(reference.writtenIn, input.state.box)) {
+        warn(
+            "has another box than the coordinates, and its positions are used as written; "
+            "system.restraint_box: reference would scale them");
     }
     return reference;
 }
@@ -146,16 +147,32 @@ std::vector<int32_t> centreGroups(const Input& input, const Settings& settings) 
     return groupOf;
 }
 
-// For each restrained atom, the centre of mass of the restrained atoms in its part. Each counts once, as in GROMACS.
-// A part that has only virtual sites takes their mean position.
+bool inAtomRanges(const std::vector<AtomRange>& ranges, int32_t atom) {
+    const auto range = std::ranges::partition_point(ranges, [&](const AtomRange& other) { return other.end <= atom; });
+    return range != ranges.end() && atom >= range->first;
+}
+
+// Every atom of each molecule that has a restraint, which is what GROMACS 2026 takes the centre of.
+std::vector<int32_t> atomsOfRestrainedMolecules(const Input& input, const TopologyRestraints& own,
+                                                const std::vector<int32_t>& molecules) {
+    const auto isOwn = [&](int32_t atom) { return inAtomRanges(own.molecules, atom % input.groups.atomsPerCopy); };
+    std::vector<bool> restrained(input.system.size());
+    for (const int32_t atom : restrainedAtoms(input.system))
+        if (!isOwn(atom)) restrained[molecules[atom]] = true;
+    std::vector<int32_t> atoms;
+    for (int32_t atom = 0; atom < input.system.size(); atom++)
+        if (isOwn(atom) || restrained[molecules[atom]]) atoms.push_back(atom);
+    return atoms;
+}
+
+// For each of `atoms`, the centre of mass of those in its part. A part that has only virtual sites takes their mean.
 std::vector<Vec3> centresOfParts(const System& system, const std::vector<Vec3>& positions,
-                                 const std::vector<int32_t>& partOf) {
+                                 const std::vector<int32_t>& atoms, const std::vector<int32_t>& partOf) {
     struct Sums {
         Vec3 weighted, plain;
         double mass = 0, count = 0;
     };
     std::vector<Sums> parts(std::ranges::max(partOf) + 1);
-    const std::vector<int32_t> atoms = restrainedAtoms(system);
     for (const int32_t atom : atoms) {
         Sums& part = parts[partOf[atom]];
         part.weighted += system.atoms[atom].mass * positions[atom];
@@ -172,29 +189,27 @@ std::vector<Vec3> centresOfParts(const System& system, const std::vector<Vec3>& 
 }
 
 // Finds the points that scale. With no scaling given, they are the centres of the molecules.
-void findScaledPoints(const Input& input, const Settings& settings, std::optional<RestraintScaling> scaling,
-                      Reference& reference) {
+void findScaledPoints(const Input& input, const Settings& settings, const TopologyRestraints& own,
+                      std::optional<RestraintScaling> scaling, Reference& reference) {
     if (scaling == RestraintScaling::kAll) {
         reference.scaled = reference.positions;
         return;
     }
     const std::vector<int32_t> molecules = joinMolecules(input.system, reference);
-    if (scaling == RestraintScaling::kNone)
-        reference.scaled.assign(input.system.size(), {});
-    else
+    if (!scaling)
+        reference.scaled = centresOfParts(input.system, reference.positions, restrainedAtoms(input.system), molecules);
+    else if (scaling == RestraintScaling::kCentreOfMass)
         reference.scaled =
-            centresOfParts(input.system, reference.positions, scaling ? centreGroups(input, settings) : molecules);
+            centresOfParts(input.system, reference.positions, atomsOfRestrainedMolecules(input, own, molecules),
+                           centreGroups(input, settings));
+    else
+        reference.scaled.assign(input.system.size(), {});
 }
 
 // The one centre of input version 1. The first `own` harmonic restraints and all flat-bottomed ones are the
 // topology's, and count only within the ranges.
 Vec3 centreOfVersion1(const System& system, const std::vector<Vec3>& positions, size_t own,
                       const std::vector<AtomRange>& ranges) {
-    const auto inRange = [&](int atom) {
-        const auto range = std::partition_point(ranges.begin(), ranges.end(),
-                                                [&](const AtomRange& other) { return other.end <= atom; });
-        return range != ranges.end() && atom >= range->first;
-    };
     Vec3 sum{};
     double mass = 0;
     const auto add = [&](int atom) {
@@ -205,10 +220,10 @@ Vec3 centreOfVersion1(const System& system, const std::vector<Vec3>& positions, 
     for (size_t i = 0; i < system.terms<PositionRestraint>().size(); i++) {
         const int atom = system.terms<PositionRestraint>()[i].atoms[0];
         harmonic[atom] = true;
-        if (i >= own || inRange(atom)) add(atom);
+        if (i >= own || inAtomRanges(ranges, atom)) add(atom);
     }
     for (const FlatBottomedRestraint& restraint : system.terms<FlatBottomedRestraint>())
-        if (!harmonic[restraint.atoms[0]] && inRange(restraint.atoms[0])) add(restraint.atoms[0]);
+        if (!harmonic[restraint.atoms[0]] && inAtomRanges(ranges, restraint.atoms[0])) add(restraint.atoms[0]);
     return mass > 0 ? (1 / mass) * sum : sum;
 }
 
@@ -216,23 +231,26 @@ const char* describeScaling(std::optional<RestraintScaling> scaling, const Setti
     if (!scaling) return "the centre of each molecule's targets scales with the box";
     if (scaling == RestraintScaling::kAll) return "each target scales with the box";
     if (scaling == RestraintScaling::kNone) return "they do not follow the box";
-    return settings.system.restraintComGroups.empty() ? "their centre of mass scales with the box"
-                                                      : "the centre of each group's targets scales with the box";
+    return settings.system.restraintComGroups.empty()
+               ? "the restrained molecules' centre of mass scales with the box"
+               : "the centre of each group's restrained molecules scales with the box";
 }
 
 }  // namespace
 
-std::vector<AtomRange> centreAtoms(const Topology& topology) {
-    std::vector<AtomRange> ranges;
+TopologyRestraints restraintsOf(Topology& topology) {
+    TopologyRestraints own{.targets = std::move(topology.targets)};
     int64_t first = 0;
     int32_t previous = -1;
     for (const Topology::Block& block : topology.blocks) {
-        const int64_t size = topology.molecules[block.molecule].parts.size();
-        if (block.molecule != previous) ranges.push_back({.first = first, .end = first + size});
+        const Molecule& molecule = topology.molecules[block.molecule];
+        const int64_t size = molecule.parts.size();
+        if (molecule.restrained) own.molecules.push_back({.first = first, .end = first + block.count * size});
+        if (block.molecule != previous) own.firstMolecules.push_back({.first = first, .end = first + size});
         previous = block.molecule;
         first += block.count * size;
     }
-    return ranges;
+    return own;
 }
 
 void restrain(Input& input, const Settings& settings, const TopologyRestraints& own) {
@@ -259,8 +277,8 @@ void restrain(Input& input, const Settings& settings, const TopologyRestraints& 
                        "system.restraint_scaling: com avoids that"));
     const auto scale = [&](Reference& reference) {
         if (!version1 || scaling == RestraintScaling::kAll)
-            return findScaledPoints(input, settings, scaling, reference);
-        const Vec3 centre = centreOfVersion1(input.system, file.positions, ownCount, own.centre);
+            return findScaledPoints(input, settings, own, scaling, reference);
+        const Vec3 centre = centreOfVersion1(input.system, file.positions, ownCount, own.firstMolecules);
         reference.scaled.assign(input.system.size(), scaling == RestraintScaling::kNone ? Vec3{} : centre);
     };
 
@@ -270,8 +288,8 @@ void restrain(Input& input, const Settings& settings, const TopologyRestraints& 
         tpr = {.positions = file.positions, .box = stored->box, .writtenIn = stored->box};
         for (const auto& [atom, target] : stored->byAtom) tpr.positions[atom] = target.position;
         scale(tpr);
-        const auto unmoved = [&](int32_t atom) { return tpr.positions[atom] == stored->byAtom.at(atom).position; };
-        if (scaling == RestraintScaling::kCentreOfMass && std::ranges::all_of(ownAtoms, unmoved))
+        const auto unmoved = [&](const auto& entry) { return tpr.positions[entry.first] == entry.second.position; };
+        if (scaling == RestraintScaling::kCentreOfMass && std::ranges::all_of(stored->byAtom, unmoved))
             for (const auto& [atom, target] : stored->byAtom)
                 tpr.scaled[atom] = target.centre.value_or(tpr.scaled[atom]);
     }

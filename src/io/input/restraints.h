@@ -11,15 +11,14 @@ struct AtomRange {
     int64_t first, end;
 };
 
-// The atoms whose restraints decide the centre under `restraint_scaling: com` in input version 1. As in GROMACS 2022,
-// of consecutive molecules of one type only the first counts.
-std::vector<AtomRange> centreAtoms(const Topology& topology);
-
 // What the topology says about its own restraints.
 struct TopologyRestraints {
-    std::vector<AtomRange> centre;
+    std::vector<AtomRange> molecules;  // those that it restrains
+    // Of consecutive molecules of one type, the first. Only these count towards the centre in input version 1.
+    std::vector<AtomRange> firstMolecules;
     std::optional<RestraintTargets> targets;
 };
+TopologyRestraints restraintsOf(Topology& topology);  // takes its targets
 
 // Adds the config's restraints. Then sets the target of each restraint from system.restraint_reference, or else from
 // the topology's own targets, or else from the input's state.

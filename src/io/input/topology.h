@@ -33,6 +33,7 @@ struct Molecule {
     System parts;                    // its atoms and terms; the names, types and maps are the Topology's
     std::vector<int> atomicNumbers;  // 0 or less where the file gives none
     std::vector<bool> hydrogen;      // from identifyHydrogens
+    bool restrained = false;         // the file gives it position restraints, if only with force constants of 0
 
     struct ChemicalBond {
         AtomPair atoms;

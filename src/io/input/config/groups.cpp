@@ -1,4 +1,4 @@
-// The keys of a selection, and the rules for the keys that name groups.
+// The keys of a selection, and the rule that it may not be empty.
 #include <algorithm>
 
 #include "src/io/input/config/members.h"
@@ -73,10 +73,6 @@ void checkGroups(Config& config, Settings& settings) {
                 .fail("groups.{} is empty; give it a key such as resnames, or use the group system for every atom",
                       name);
     }
-    const Settings::SystemFiles& system = settings.system;
-    if (!system.restraintComGroups.empty() && system.restraintScaling != RestraintScaling::kCentreOfMass)
-        config.locate("system.restraint_com_groups")
-            .fail("system.restraint_com_groups has no effect unless system.restraint_scaling is com");
 }
 
 }  // namespace tallymd::input

@@ -71,11 +71,17 @@ Keys systemKeys(Settings::SystemFiles& system) {
          .type = choice({"all", "com", "none"}),
          .member = member(system.restraintScaling),
          .affects = kSystem,
-         .help = "How those follow the box. It means what GROMACS's `refcoord-scaling` does, starting from the "
-                 "reference file's own box. Without it, the positions are used as written, and from step 0 on each "
-                 "molecule's centre scales with the box.",
+         .help = "How those follow the box, as with GROMACS's `refcoord-scaling`. Without it, each molecule's centre "
+                 "scales with the box.",
          .absent = "by molecule",
          .example = "com"},
+        {.name = "system.restraint_box",
+         .type = choice({"reference", "coordinates"}),
+         .member = member(system.restraintBox),
+         .affects = kSystem,
+         .help = "The file whose box the scaling starts from. With `coordinates`, step 0 has the positions as written.",
+         .absent = "`reference` if `restraint_scaling` is set",
+         .example = "reference"},
         {.name = "system.restraint_com_groups",
          .type = {Type::kWords},
          .member = wordsOrUnset(system.restraintComGroups),

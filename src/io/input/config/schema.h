@@ -94,7 +94,7 @@ class Config;
 // The rules between those. It takes the number of replicas from `vary` if the config gives none.
 void checkSampling(Config& config, Settings& settings);
 
-// The keys of one selection, and the rules for the keys that name groups.
+// The keys of one selection, and the rule that it may not be empty.
 std::vector<Key> selectionKeys(Settings::Selection& selection);
 void checkGroups(Config& config, Settings& settings);
 

@@ -8,8 +8,8 @@
 
 namespace tallymd::input {
 
-// The name of the selection that a translation makes of several compressed-x-grps.
-constexpr const char* kJoinedTrajectoryGroups = "compressed-x-grps";
+// Several compressed-x-grps become one group, whose name is the first one's with this ending.
+constexpr std::string_view kAndOthers = "_and_others";
 
 // In the file's order. As in grompp, a fault within a group matters only if the group is used.
 std::vector<NamedGroup> readIndex(const Path& path, int32_t atoms);

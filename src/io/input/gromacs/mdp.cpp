@@ -392,8 +392,7 @@ Draft translate(const Mdp& options, Substitutions substitutions) {
 void noteRestraints(Draft& draft) {
     const auto interval = draft.values.find("dynamics.com_interval");
     if (interval == draft.values.end() || interval->second.yaml == "0") return;
-    draft.notes.push_back(interval->second.source +
-                          " acts only along axes on which no position restraint holds the centre of mass");
+    draft.notes.push_back(interval->second.source + " acts only along axes that position restraints leave free");
 }
 
 }  // namespace tallymd::input

@@ -1,4 +1,6 @@
 // What the group names of an .mdp file or a .tpr mean for the config as a whole.
+#include <algorithm>
+
 #include "src/io/input/config/yaml.h"
 #include "src/io/input/gromacs/index.h"
 #include "src/io/input/gromacs/translator.h"
@@ -14,8 +16,10 @@ void translateGroups(Translator& mdp) {
         named |= namesGroups(option);
     if (named) mdp.set("system.group_names", "gromacs");
 
-    // Since GROMACS 2025, the reference positions of each group follow that group's own centre.
-    if (folded(copy.text("refcoord-scaling")) != "com" || !namesGroups("comm-grps")) return;
+    // In GROMACS 2026 each of comm-grps has its own centre, and grompp takes no notice of the reference file's box.
+    if (folded(copy.text("refcoord-scaling")) != "com") return;
+    mdp.set("system.restraint_box", "coordinates");
+    if (!namesGroups("comm-grps")) return;
     const std::string groups = copy.text("comm-grps");
     const Fields names = split(groups);
     mdp.set("system.restraint_com_groups", yamlList({names.begin(), names.end()}));
@@ -26,9 +30,10 @@ void translateTrajectoryGroups(Translator& mdp) {
     if (lower(groups) == "system") return;
     const Fields names = split(groups);
     if (names.size() == 1) return mdp.set("output.trajectory_group", yamlString(groups));
-    mdp.set("groups",
-            fmt::format("{{{}: {{in: {}}}}}", kJoinedTrajectoryGroups, yamlList({names.begin(), names.end()})));
-    mdp.set("output.trajectory_group", kJoinedTrajectoryGroups);
+    std::string joined = fmt::format("{}{}", names[0], kAndOthers);
+    std::ranges::replace(joined, '.', '_');  // a dot would part the config's keys
+    mdp.set("groups", fmt::format("{{{}: {{in: {}}}}}", yamlString(joined), yamlList({names.begin(), names.end()})));
+    mdp.set("output.trajectory_group", yamlString(joined));
 }
 
 }  // namespace tallymd::input

@@ -138,10 +138,12 @@ void TermBuilder::add(const Function& function, const Parameters& p) const {
         if (p[2] != 0)
             parts.terms<Dihedral>().push_back(
                 {.atoms = {i, j, k, l}, .form = DihedralForm::kRestraint, .p = {p[0] * kDegree, p[2], p[1] * kDegree}});
-    } else if (directive == "positionrestraints" && function.number == 2) {
-        addFlatBottomedRestraint(p);
     } else if (directive == "positionrestraints") {
-        if (p != Parameters{}) parts.terms<PositionRestraint>().push_back({.atoms = {i}, .k = {p[0], p[1], p[2]}});
+        molecule.restrained = true;
+        if (function.number == 2)
+            addFlatBottomedRestraint(p);
+        else if (p != Parameters{})
+            parts.terms<PositionRestraint>().push_back({.atoms = {i}, .k = {p[0], p[1], p[2]}});
     } else if (directive == "settles") {
         if (i + 2 >= parts.size()) location.fail("a rigid water's oxygen must be followed by its two hydrogens");
         parts.waters.push_back({.atoms = {i, i + 1, i + 2}, .oh = p[0], .hh = p[1]});

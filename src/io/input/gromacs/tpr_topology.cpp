@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "src/io/input/gromacs/index.h"
 #include "src/io/input/gromacs/intermolecular.h"
 #include "src/io/input/gromacs/tpr_interactions.h"
 #include "src/io/input/limits.h"
@@ -216,6 +217,7 @@ private:
             if (size == 0) continue;
 
             topology_.blocks.push_back({.molecule = type, .count = count});
+            if (!references.empty()) topology_.molecules[type].restrained = true;
             if (parts.hasPositionRestraints()) {
                 if (std::ssize(references) != size) file_.damaged("the number of restraint references");
                 for (int64_t atom = 0; atom < size; atom++)
@@ -276,8 +278,10 @@ private:
             std::vector<std::string> given;
             for (size_t group = 0; group < numbers[option].size() && !groupOf.empty(); group++) {
                 if (size_t(numbers[option][group]) >= names.size()) file_.damaged("a group's name");
-                const std::string& name = topology_.names.all()[names[numbers[option][group]]];
+                std::string name = topology_.names.all()[names[numbers[option][group]]];
                 if (name == "rest") continue;
+                // grompp joins several compressed-x-grps under the first one's name, which another option may use too.
+                if (topology_.groups.contains(name) && topology_.groups.at(name) != members[group]) name += kAndOthers;
                 given.push_back(name);
                 topology_.groups.try_emplace(name, std::move(members[group]));
             }
