@@ -175,6 +175,9 @@ class Meaning(ProgramTest):
         self.assertEqual(self.energy("nonbonded.cutoff=1.3")["coulomb"], stated["coulomb"])
         self.assertRegex(self.energy("nonbonded={cutoff: 1.1}")["log"], r"warning: .*Martini.*epsilon_r \(usually 15")
 
+    def test_an_override_of_its_only_key_leaves_the_nonbonded_section_in_force(self):
+        self.assertEqual(self.energy("nonbonded.cutoff=0.8"), self.energy())
+
     def test_a_stored_run_keeps_the_defaults_that_it_began_with(self):
         for write in (self.charmm, self.martini, self.gromos):
             write()

@@ -281,17 +281,14 @@ void checkOutput(const Config& config, const Settings::Output& output) {
                   output.trajectory);
 }
 
-// Returns their keys.
-Words applyOverrides(Config& config, const Words& overrides) {
-    Words keys;
-    for (const std::string& override : overrides) {
-        const std::string source = kOverride + override;
-        const size_t equals = override.find('=');
-        if (equals == override.npos) Location{source}.fail("expected KEY.PATH=VALUE");
-        keys.emplace_back(trim(override.substr(0, equals)));
-        config.set(keys.back(), override.substr(equals + 1), source);
-    }
-    return keys;
+// Returns its key.
+std::string applyOverride(Config& config, const std::string& override) {
+    const std::string source = kOverride + override;
+    const size_t equals = override.find('=');
+    if (equals == override.npos) Location{source}.fail("expected KEY.PATH=VALUE");
+    std::string key(trim(override.substr(0, equals)));
+    config.set(key, override.substr(equals + 1), source);
+    return key;
 }
 
 // An OpenMM System holds settings too, which stand wherever the config is silent. Returns the warnings about them.
@@ -305,13 +302,6 @@ Words addOpenmmSettings(Config& config, const Settings& stated, Substitutions su
         if (!gridStated && !config.settles(key)) config.set(key, value.yaml, value.source);
     }
     return own.warnings;
-}
-
-// Whether the config says how the atoms interact. An override of single keys does not: it changes only those.
-bool hasNonbondedSection(Config& config, const Words& overridden) {
-    return std::ranges::any_of(config.keysBelow("nonbonded"), [&](const std::string& key) {
-        return isInteraction(key) && std::ranges::count(overridden, key) == 0;
-    });
 }
 
 // Fills in the force field's settings wherever the config is silent.
@@ -334,7 +324,14 @@ void addSuggestions(Config& config, const Settings& stated, Settings& settings) 
 // Input paths are relative to `folder`.
 Settings checkedSettings(Config& config, const Words& overrides, const Path& file, const Path& folder,
                          Substitutions substitutions, Source source) {
-    Settings settings{.file = file, .overridden = applyOverrides(config, overrides)};
+    // An override of single keys neither makes nor removes a nonbonded section: it changes only those keys.
+    Settings settings{.file = file};
+    bool hasNonbonded = std::ranges::any_of(config.keysBelow("nonbonded"), isInteraction);
+    for (const std::string& override : overrides) {
+        settings.overridden.push_back(applyOverride(config, override));
+        if (settings.overridden.back() == "nonbonded")
+            hasNonbonded = std::ranges::any_of(config.keysBelow("nonbonded"), isInteraction);
+    }
     Settings stated = settings;
     readKeys(config, stated, folder);
     for (const Key& key : keysOf(stated)) {
@@ -347,7 +344,7 @@ Settings checkedSettings(Config& config, const Words& overrides, const Path& fil
     settings.stated = stated.stated;
     if (isOpenmm(stated.system.topology))
         settings.warnings = addOpenmmSettings(config, stated, substitutions);
-    else if (source == Source::kUser && !hasNonbondedSection(config, settings.overridden))
+    else if (source == Source::kUser && !hasNonbonded)
         addSuggestions(config, stated, settings);
     readKeys(config, settings, folder);
     Settings::SystemFiles& system = settings.system;
