@@ -80,12 +80,22 @@ class Prmtop(Inputs):
             ("%FLAG JOIN_ARRAY", "%flag CMAP_COUNT", "in capitals"),
             ("%FLAG JOIN_ARRAY\n%FORMAT(10I8)", "%FLAG IPOL\n%FORMAT(20a4)", "IPOL must hold numbers"),
             ("%FLAG HBOND_ACOEF", "       2\n%FLAG HBOND_ACOEF", "NUMBER_EXCLUDED_ATOMS accounts for"),
+            ("       0       3       1", "       0      -3       1", "this section holds -1"),
             ("%FLAG BOND_FORCE", "       3\n%FLAG BOND_FORCE", "RESIDUE_POINTER has 2 numbers, not 1"),
         ]:
             with self.subTest(said):
                 self.use("negative_periodicity")
                 self.edit("a.prmtop", old, new)
                 self.assertIn(said, self.refusal())
+
+    def test_two_families_of_correction_maps_are_not_summed(self):
+        self.use("negative_periodicity")
+        for prefix in ("", "CHARMM_"):
+            self.add_section(prefix + "CMAP_COUNT", "2I2", " 0 1")
+            self.add_section(prefix + "CMAP_RESOLUTION", "1I2", " 3")
+            self.add_section(prefix + "CMAP_PARAMETER_01", "9F2.0", " 0" * 9)
+            self.add_section(prefix + "CMAP_INDEX", "6I8", "")
+        self.assertIn("has both CMAP_COUNT and CHARMM_CMAP_COUNT", self.refusal())
 
     def test_an_extra_point_with_a_mass_is_no_atom(self):
         self.use("negative_periodicity")

@@ -212,6 +212,11 @@ class Openmm(ProgramTest):
             f"<Functions>{tables}</Functions></Force>",
         )
         self.assertAlmostEqual(self.potential(), (0.002 / 0.3**6) ** 2 - 0.003 / 0.3**6, delta=1e-3)
+        self.edit("system.xml", 'ysize="1"', 'ysize="2"')
+        self.assertIn("the table acoef must be square", self.refusal())
+        computed = '<ComputedValues><Value name="type" expression="0"/></ComputedValues>'
+        self.edit("system.xml", "<Exclusions/>", "<Exclusions/>" + computed)
+        self.assertIn("computed values", self.refusal())
 
     def test_a_state_is_known_by_its_contents(self):
         self.write(on_a_line(1, 1.5), spring(0.3) + BAROSTAT, parameters='MonteCarloTemperature="310"')
@@ -234,6 +239,8 @@ class Openmm(ProgramTest):
             start = f"{stage}/state.ckpt"
         shutil.copy(HERE / "released_readers/openmm.ckpt", self.folder)
         self.assertIn("groups.site needs the names", self.refusal("--set=system.coordinates=openmm.ckpt"))
+        self.edit("c.gro", "    7ALA", "     7ALA")
+        self.assertIn("their columns have slipped", self.refusal())
 
     def test_a_pdb_file_gives_its_residue_numbers_and_insertion_codes(self):
         self.write(on_a_line(1, 1.4, 1.8))

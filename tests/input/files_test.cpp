@@ -92,35 +92,43 @@ TEST_F(Coordinates, AmberRestartFieldsMayTouchAndVelocitiesAreOptional) {
     EXPECT_EQ(read(kAmber).state.box, state.box);
 }
 
-TEST_F(Coordinates, AFileNamedRst7MayBeNetcdf) {
 #ifdef TALLYMD_NETCDF
+// `order` numbers the variables, from the first in the file to the last.
+void writeNetcdf(const fs::path& path, int format, std::array<int, 4> order, const std::string& unit = "Angstroms",
+                 size_t factors = 1) {
     int file = 0, dimensions[2], variables[4];
-    ASSERT_EQ(nc_create((folder / "chain.rst7").c_str(), NC_64BIT_OFFSET, &file), NC_NOERR);
+    ASSERT_EQ(nc_create(path.c_str(), format, &file), NC_NOERR);
     nc_def_dim(file, "atom", 9, &dimensions[0]);
     nc_def_dim(file, "spatial", 3, &dimensions[1]);
     const char* names[] = {"coordinates", "velocities", "cell_lengths", "cell_angles"};
-    for (int i = 0; i < 4; i++) nc_def_var(file, names[i], NC_DOUBLE, 2 - i / 2, dimensions + i / 2, &variables[i]);
-    const double scale = 20.455;
-    nc_put_att_double(file, variables[1], "scale_factor", NC_DOUBLE, 1, &scale);
+    for (const int i : order) nc_def_var(file, names[i], NC_DOUBLE, 2 - i / 2, dimensions + i / 2, &variables[i]);
+    const double scale[] = {20.455, 1};
+    nc_put_att_double(file, variables[1], "scale_factor", NC_DOUBLE, factors, scale);
+    nc_put_att_text(file, variables[0], "units", unit.size(), unit.data());
     nc_enddef(file);
     for (int i = 0; i < 4; i++)
         nc_put_var_double(file, variables[i], std::vector<double>(27, std::array{5, 2, 30, 90}[i]).data());
     ASSERT_EQ(nc_close(file), NC_NOERR);
+}
+#endif
 
-    const State state = read(kAmber).state;
-    EXPECT_DOUBLE_EQ(state.positions[8].z, 0.5);
-    EXPECT_DOUBLE_EQ(state.velocities[8].z, 2 * 2.0455);
-    EXPECT_DOUBLE_EQ(state.box.volume(), 27);
-    for (const std::string unit : {"nanometer", "Angstroms"}) {
-        ASSERT_EQ(nc_open((folder / "chain.rst7").c_str(), NC_WRITE, &file), NC_NOERR);
-        nc_redef(file);
-        nc_put_att_text(file, variables[0], "units", unit.size(), unit.data());
-        ASSERT_EQ(nc_close(file), NC_NOERR);
-        if (unit == "nanometer") EXPECT_TRUE(refused({"'coordinates' is in nanometer"}, kAmber));
-    }
-    EXPECT_EQ(read(kAmber).state.positions, state.positions);
-    fs::resize_file(folder / "chain.rst7", fs::file_size(folder / "chain.rst7") - 30);
-    EXPECT_TRUE(refused({"chain.rst7"}, kAmber));
+TEST_F(Coordinates, AFileNamedRst7MayBeNetcdf) {
+#ifdef TALLYMD_NETCDF
+    const fs::path path = folder / "chain.rst7";
+    for (const int format : {NC_64BIT_OFFSET, NC_NETCDF4})
+        for (const std::array<int, 4> order : {std::array{0, 1, 2, 3}, {2, 3, 0, 1}}) {
+            writeNetcdf(path, format, order);
+            const State state = read(kAmber).state;
+            EXPECT_DOUBLE_EQ(state.positions[8].z, 0.5);
+            EXPECT_DOUBLE_EQ(state.velocities[8].z, 2 * 2.0455);
+            EXPECT_DOUBLE_EQ(state.box.volume(), 27);
+            fs::resize_file(path, fs::file_size(path) - 6);
+            EXPECT_TRUE(refused({"chain.rst7"}, kAmber));
+        }
+    writeNetcdf(path, NC_64BIT_OFFSET, {0, 1, 2, 3}, "nanometer");
+    EXPECT_TRUE(refused({"'coordinates' is in nanometer"}, kAmber));
+    writeNetcdf(path, NC_64BIT_OFFSET, {0, 1, 2, 3}, "angstrom", 2);
+    EXPECT_TRUE(refused({"scale_factor of 'velocities'"}, kAmber));
 #else
     write("chain.rst7", "CDF\x02");
     EXPECT_TRUE(refused({"TALLYMD_NETCDF"}, kAmber));
@@ -149,6 +157,7 @@ TEST_F(Coordinates, DamageIsRefused) {
                                    {"3.40000", "0.00000", "must have a volume"}});
     expectRefusals("mixture.pdb",
                    {{"CRYST1", "REMARK", "no periodic box"},
+                    {"CRYST1", " CRYST1", "mixture.pdb:1: CRYST1 must be"},
                     {"30.000   32.000   34.000", " 1.000    1.000    1.000", "no periodic box"},
                     {"80.00  95.00", "10.00 170.00", "must have a volume"},
                     {"ATOM      2", "ATOM       2", "mixture.pdb:3: the coordinates must fill"}},

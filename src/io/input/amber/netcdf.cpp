@@ -3,6 +3,9 @@
 
 #ifdef TALLYMD_NETCDF
 #include <netcdf.h>
+#include <netcdf_mem.h>
+
+#include <fstream>
 
 #include "src/io/input/limits.h"
 
@@ -14,6 +17,13 @@ public:
     // An absolute path, because the library takes some relative ones for addresses to fetch.
     explicit NetcdfFile(const Path& path) : name_(path.string()), bytes_(file_size(path)) {
         check(nc_open(canonical(path).c_str(), NC_NOWRITE, &id_));
+    }
+    // Reads a copy of the file that goes on with bytes of `padding`.
+    NetcdfFile(const Path& path, char padding) : name_(path.string()), bytes_(file_size(path)) {
+        constexpr size_t kLongestHeader = 1 << 16;
+        copy_.assign(bytes_ + kLongestHeader, padding);
+        std::ifstream(path, std::ios::binary).read(copy_.data(), std::streamsize(bytes_));
+        check(nc_open_mem("restart", NC_NOWRITE, copy_.size(), copy_.data(), &id_));
     }
     NetcdfFile(const NetcdfFile&) = delete;
     ~NetcdfFile() { nc_close(id_); }
@@ -33,7 +43,6 @@ public:
         check(nc_inq_dimlen(id_, dimensions[rank - 1], &components));
         if (components != 3 || count == 0 || count > kMaxAtoms) location().fail("'{}' has the wrong shape", name);
 
-        // The library pads a file that is cut short with zeros.
         nc_type type = NC_NAT;
         check(nc_inq_vartype(id_, variable, &type));
         needed_ += 3 * count * (type == NC_DOUBLE ? sizeof(double) : sizeof(float));
@@ -77,17 +86,14 @@ private:
         if (status != NC_NOERR) location().fail("cannot read as NetCDF: {}", nc_strerror(status));
     }
 
-    std::string name_;
+    std::string name_, copy_;
     size_t bytes_, needed_ = 0;
     int id_ = -1;
 };
 
-}  // namespace
-
 // The convention tells a reader to pass over other variables. They hold the time, labels and a replica's place in an
 // exchange.
-Coordinates readNetcdfRestart(const Path& path) {
-    NetcdfFile file(path);
+Coordinates readVariables(NetcdfFile&& file) {
     Coordinates result{file.read("coordinates", 2, kAngstrom, "angstrom"),
                        file.read("velocities", 2, kAngstrom, "angstrom/picosecond")};
     if (result.positions.empty()) file.location().fail("has no 'coordinates'");
@@ -100,6 +106,18 @@ Coordinates readNetcdfRestart(const Path& path) {
         result.boxLengths = lengths[0];
     else
         result.box = boxFromCell(lengths[0], angles[0], file.location());
+    return result;
+}
+
+}  // namespace
+
+// The library pads a file that is cut short with zeros, so the values must not change under another padding.
+Coordinates readNetcdfRestart(const Path& path) {
+    Coordinates result = readVariables(NetcdfFile(path));
+    const Coordinates padded = readVariables(NetcdfFile(path, '\x40'));
+    if (padded.positions != result.positions || padded.velocities != result.velocities || padded.box != result.box ||
+        padded.boxLengths != result.boxLengths)
+        Location{path.native()}.fail("the file is cut short");
     return result;
 }
 
