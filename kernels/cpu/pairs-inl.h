@@ -77,7 +77,7 @@ struct Cluster {
     struct Atom {
         Vector3<Pack> x, force;
         Pack charge, r2, inverse, inverse2;
-        hn::Vec<Ints> ownBits;  // its two bits of a mask
+        int32_t ownBits[kLanes];  // its two bits of a mask
         const Coefficients* lj;
     };
     Atom atoms[kClusterSize];
@@ -108,7 +108,7 @@ public:
           masks_(list.masks.data()) {
         for (int i = 0; i < kClusterSize; i++) {
             own_.tabulated[i] = -1;
-            own_.atoms[i].ownBits = hn::Set(Ints(), (1 | 1 << kClusterSize) << i);
+            for (int32_t& bits : own_.atoms[i].ownBits) bits = (1 | 1 << kClusterSize) << i;
         }
     }
 
@@ -236,7 +236,8 @@ private:
     // The lanes whose mask has any of `bits` for i-atom i.
     HWY_INLINE hn::Mask<Floats> hasAny(int32_t bits, int i) const {
         const auto set = hn::And(hn::LoadU(Ints(), masks_), hn::Set(Ints(), bits));
-        return hn::RebindMask(Floats(), hn::Gt(hn::And(set, own_.atoms[i].ownBits), hn::Zero(Ints())));
+        return hn::RebindMask(Floats(),
+                              hn::Gt(hn::And(set, hn::LoadU(Ints(), own_.atoms[i].ownBits)), hn::Zero(Ints())));
     }
 
     // ifBelow for a square, which sorts as its bits do. Comparing integers leaves the multipliers' ports free.
