@@ -62,11 +62,13 @@ class Centres(PullingTest):
         self.assert_follows_gromacs()
         self.assertEqual(list(self.column("force_1")), list(range(0, 201, 20)))
 
-    def test_the_table_has_the_rows_of_both_of_gromacs_s_files(self):
-        self.edit("md.mdp", "nstxout = 100", "nstxout = 30")
-        self.translate()
-        self.simulate("--steps=60")
-        self.assertLessEqual({0, 20, 30, 40, 60}, set(self.column("force_1")))
+    def test_the_table_has_the_shorter_of_gromacs_s_intervals(self):
+        for interval, rows in ((100, [0, 20, 40]), (15, [0, 15, 30]), (0, [0, 20, 40])):
+            shutil.copy(HERE / "bilayer/md.mdp", self.folder)
+            self.edit("md.mdp", "nstxout = 100", f"nstxout = {interval}")
+            self.translate()
+            self.simulate("--steps=40", "--overwrite")
+            self.assertEqual(list(self.column("force_1")), rows)
 
     def test_a_resumed_run_keeps_its_centres(self):
         """By step 163, atom 3 is so far from the middle that it would split the head groups."""

@@ -171,7 +171,7 @@ void expectSamplePull(const Settings& s, const Input& input, double time) {
     EXPECT_TRUE(force.forceConstant == -50 && force.direction == (std::array{0.0, 0.0, 1.0}));
     EXPECT_EQ(input.groups.atoms(umbrella.groups.at(0), ""), (std::vector{0, 1, 2, 3}));
     EXPECT_EQ(force.groups, (Strings{umbrella.groups.at(1), umbrella.groups.at(0)}));
-    EXPECT_EQ(s.output.pullInterval, 10);  // the positions are wanted every 20 steps, and the forces every 50
+    EXPECT_EQ(s.output.pullInterval, 20);  // the positions are wanted every 20 steps, and the forces every 50
     EXPECT_TRUE(umbrella.pbcAtoms[0] == 2 && umbrella.pbcAtoms[1] == 7 && force.pbcAtoms[0] == 7);
 }
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <numeric>
 
 #include "src/io/input/config/yaml.h"
 #include "src/io/input/gromacs/translator.h"
@@ -98,9 +97,11 @@ void translatePull(Translator& mdp) {
     mdp.text("pull");
     mdp.set("pull", list);
 
-    // One table stands for both of GROMACS's files, so it has the rows of each.
-    const int64_t interval = std::gcd(std::max<int64_t>(wholeNumber(mdp, "pull-nstfout", 50), 0),
-                                      std::max<int64_t>(wholeNumber(mdp, "pull-nstxout", 50), 0));
+    // One table stands for both of GROMACS's files, so it has the shorter interval. An interval of 0 means no file.
+    const int64_t ofForces = wholeNumber(mdp, "pull-nstfout", 50);
+    const int64_t ofCoordinates = wholeNumber(mdp, "pull-nstxout", 50);
+    const auto [shorter, longer] = std::minmax(ofForces, ofCoordinates);
+    const int64_t interval = shorter > 0 ? shorter : longer;
     if (interval > 0)
         mdp.set("output.pull_interval", double(interval));
     else
