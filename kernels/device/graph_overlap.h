@@ -2,10 +2,13 @@
 // and Hopper or later. Everywhere else a graph stays as it was captured.
 #pragma once
 
+#include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 #include <vector>
 
+#include "kernels/device/overlap_kind.h"
 #include "kernels/device/runtime.h"
 
 namespace tallymd::vendor {
@@ -30,12 +33,16 @@ inline const void* entryOf(cudaGraphNode_t node) {
 
 // Lets each of these kernels start while another of them, just ahead in the graph, still runs.
 //
-// An edge that two others imply stays as it is. One such leads from a gather to the next spread, and with it an H100
+// A programmatic edge makes writes visible only after the later kernel's wait. So each kernel that may start early also
+// gets an ordinary edge from those that have ended by then, which makes their writes visible from its start.
+//
+// An edge that others imply stays as it is. One such leads from a gather to the next spread, and with it an H100
 // places the spread's blocks before those of the pairs. That order is not documented, and only the speed rests on it.
-inline cudaError_t overlap(cudaGraph_t graph, const std::set<const void*>& entries) {
+inline cudaError_t overlap(cudaGraph_t graph, const std::map<const void*, Overlap>& kernels) {
+    using Node = cudaGraphNode_t;
     // Kernels can share a multiprocessor only if they agree on its division into cache and shared memory.
     constexpr int kSharedPercent = 50;
-    for (const void* entry : entries)
+    for (const auto& [entry, manner] : kernels)
         if (const auto error =
                 cudaFuncSetAttribute(entry, cudaFuncAttributePreferredSharedMemoryCarveout, kSharedPercent))
             return error;
@@ -43,25 +50,44 @@ inline cudaError_t overlap(cudaGraph_t graph, const std::set<const void*>& entri
     size_t count = 0;
     if (const auto error = cudaGraphGetEdges(graph, nullptr, nullptr, nullptr, &count); error || count == 0)
         return error;
-    std::vector<cudaGraphNode_t> from(count), to(count);
+    std::vector<Node> from(count), to(count);
     std::vector<cudaGraphEdgeData> data(count);
     if (const auto error = cudaGraphGetEdges(graph, from.data(), to.data(), data.data(), &count)) return error;
-    std::set<std::pair<cudaGraphNode_t, cudaGraphNode_t>> edges;
-    for (size_t e = 0; e < count; e++) edges.emplace(from[e], to[e]);
-    const auto isImplied = [&](size_t e) {
-        for (auto by = edges.lower_bound({from[e], nullptr}); by != edges.end() && by->first == from[e]; ++by)
-            if (edges.contains({by->second, to[e]})) return true;
-        return false;
+    std::map<Node, std::set<Node>> parents;
+    for (size_t e = 0; e < count; e++) parents[to[e]].insert(from[e]);
+    const auto isEarly = [&](Node earlier, Node later) {
+        // A step's two branches join again within this many kernels.
+        constexpr int kDepth = 3;
+        std::set<Node> generation = parents[later];
+        for (int depth = 0; depth < kDepth; depth++) {
+            for (Node node : std::exchange(generation, {}))
+                generation.insert(parents[node].begin(), parents[node].end());
+            if (generation.contains(earlier)) return false;
+        }
+        return entryOf(earlier) != entryOf(later) && kernels.contains(entryOf(earlier)) &&
+               kernels.contains(entryOf(later));
     };
 
+    std::set<std::pair<Node, Node>> added;
     for (size_t e = 0; e < count; e++) {
-        const void* earlier = entryOf(from[e]);
-        const void* later = entryOf(to[e]);
-        if (earlier == later || !entries.contains(earlier) || !entries.contains(later) || isImplied(e)) continue;
+        if (!isEarly(from[e], to[e])) continue;
         if (const auto error = cudaGraphRemoveDependencies(graph, &from[e], &to[e], &data[e], 1)) return error;
         data[e].type = cudaGraphDependencyTypeProgrammatic;
         data[e].from_port = cudaGraphKernelNodePortProgrammatic;
         if (const auto error = cudaGraphAddDependencies(graph, &from[e], &to[e], &data[e], 1)) return error;
+
+        // A kernel's parents have ended when it lets the next start, unless it does that before its own wait.
+        for (std::vector<Node> running{from[e]}; !running.empty();) {
+            const Node node = running.back();
+            running.pop_back();
+            for (Node parent : parents[node]) {
+                if (kernels.at(entryOf(node)) == Overlap::kAtOnce && isEarly(parent, node)) {
+                    running.push_back(parent);
+                } else if (!parents[to[e]].contains(parent) && added.emplace(parent, to[e]).second) {
+                    if (const auto error = cudaGraphAddDependencies(graph, &parent, &to[e], nullptr, 1)) return error;
+                }
+            }
+        }
     }
     return cudaSuccess;
 }
@@ -69,7 +95,7 @@ inline cudaError_t overlap(cudaGraph_t graph, const std::set<const void*>& entri
 #else
 
 inline bool canOverlap(const void*) { return false; }
-inline GPU(Error_t) overlap(GPU(Graph_t), const std::set<const void*>&) { return GPU(Success); }
+inline GPU(Error_t) overlap(GPU(Graph_t), const std::map<const void*, Overlap>&) { return GPU(Success); }
 
 #endif
 

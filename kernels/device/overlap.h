@@ -1,6 +1,10 @@
 // Overlapping kernels, which NVIDIA calls programmatic dependent launch. From Hopper on, a graph may start a kernel
 // before those ahead of it have ended, so that the cost of its launch and its first loads is hidden. On every other
 // device kernels run one after the other, and these functions do nothing.
+//
+// NVIDIA promises two things, and the kernels rest on nothing else. The writes of a kernel that a programmatic edge
+// leads from are visible after awaitEarlierKernels. Those of a kernel that an ordinary edge leads from are visible from
+// the start. graph_overlap.h adds ordinary edges from the kernels that have ended by then.
 #pragma once
 
 #include <type_traits>
@@ -23,7 +27,8 @@ TALLY_DEVICE void startNextKernels() {
 #endif
 }
 
-// Reads 4, 8 or 16 bytes past the multiprocessor's own cache, which need not be up to date before awaitEarlierKernels.
+// Reads 4, 8 or 16 bytes past the multiprocessor's own cache. This is for data that change at every step and are read
+// before awaitEarlierKernels.
 template <class T>
 TALLY_DEVICE T loadFresh(const T& from) {
 #if __CUDA_ARCH__ >= 900

@@ -89,7 +89,8 @@ struct alignas(Count == 2 || Count == 4 ? 4 * Count : 4) Words {
     int word[Count];
 };
 
-// Reads 4, 8 or 16 bytes of global memory in one access. No kernel may write them while this one runs.
+// Reads 4, 8 or 16 bytes of global memory in one access. No kernel may write them while this one runs, and that
+// includes the kernels that it overlaps (overlap.h).
 template <class T>
 TALLY_DEVICE T load(const T& from) {
 #if defined(__CUDACC__)

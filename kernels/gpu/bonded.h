@@ -46,7 +46,8 @@ TALLY_DEVICE Float3 computeTerm(const Arguments& a, const BondedBatch::Term& ter
 }
 
 // The pair kernel just ahead writes nothing that this one reads, and both only add to the forces, so the two may run
-// side by side. One block waits for it at the end, so that whatever waits for this kernel has waited for both.
+// side by side. The update that wrote the positions and cleared the forces has an ordinary edge to this kernel. One
+// block waits for the pairs at the end, so that whatever waits for this kernel has waited for both.
 template <class S>
 TALLY_KERNEL(kAtomThreads, 8)
 void bondedForces(TALLY_ARGUMENTS(Arguments) a) {

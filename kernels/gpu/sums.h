@@ -9,9 +9,9 @@ namespace tallymd::gpu {
 
 constexpr int kAtomThreads = 128;  // to a block, in the kernels that simply take an atom a thread
 
-// A kernel that overlaps (kernels/device/overlap.h) calls this before it writes to global memory or reads what the
-// kernel just ahead of it writes, and in one block at least. It lets the next kernel start only afterwards. So when a
-// kernel starts, all but the one just ahead of it have ended, and it may read their results with loadFresh.
+// A kernel that overlaps (kernels/device/overlap.h) calls this before it touches what the kernels just ahead of it
+// write or overwrites what they read, and in one block at least. It lets the next kernel start only afterwards. All the
+// kernels further ahead have ended before this one starts, and the graph makes their writes visible from its start.
 TALLY_DEVICE void awaitInputs(const Arguments& a) {
     awaitEarlierKernels();
     if (a.startsNextEarly) startNextKernels();

@@ -8,20 +8,22 @@
 #include <string>
 #include <vector>
 
+#include "kernels/device/overlap_kind.h"
+
 namespace tallymd::gpu {
 
 struct KernelTable;
 
 struct Kernel {
     const void* entry = nullptr;
-    int threads = 0;        // to a block
-    bool overlaps = false;  // it calls awaitInputs, so in a graph it may start before another such kernel has ended
+    int threads = 0;  // to a block
+    Overlap overlap = Overlap::kNone;
 };
 
 struct Capacity {
     int multiprocessors = 0;
     int sharedBytes = 0;           // the most that a block may ask for
-    bool overlapsKernels = false;  // whether this device and build make use of Kernel::overlaps
+    bool overlapsKernels = false;  // whether this device and build make use of Kernel::overlap
 };
 
 // There are two streams and no more: on RDNA4, launches slow tenfold once two others hold pending waits.

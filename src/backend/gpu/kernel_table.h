@@ -11,8 +11,8 @@ namespace tallymd::gpu {
 
 constexpr int kMinOrder = 4, kOrders = 3;
 
-inline Kernel overlapping(const void* entry, int threads) {
-    return {.entry = entry, .threads = threads, .overlaps = true};
+inline Kernel overlapping(const void* entry, int threads, Overlap overlap = Overlap::kAfterWait) {
+    return {.entry = entry, .threads = threads, .overlap = overlap};
 }
 
 struct KernelTable {

@@ -20,7 +20,7 @@ Kernel gather() {
 // Orders 5 and 6 are rare, so they are compiled only once.
 template <class S>
 KernelTable::OfStrategy kernelsUnder() {
-    return {.bonded = overlapping(kernelEntry<bondedForces<S>>(), kAtomThreads),
+    return {.bonded = overlapping(kernelEntry<bondedForces<S>>(), kAtomThreads, Overlap::kAtOnce),
             .fineSpread = spread<WideOf<S>, 4, kFineSpreadLanes>(),
             .spread = {spread<WideOf<S>, 4>(), spread<AnyStrategy, 5>(), spread<AnyStrategy, 6>()},
             .gather = {gather<S, 4>(), gather<AnyStrategy, 5>(), gather<AnyStrategy, 6>()}};
