@@ -158,13 +158,29 @@ class Routes(GromacsTest):
             for words in (("energy", name), ("energy", "md.yaml"), ("init", name), ("init", name, "--mdp", "md.mdp")):
                 self.assertIn(feature, self.call(*words, status=2).stderr)
 
-    def test_a_slab_correction_is_never_dropped_silently(self):
+    def test_a_slab_correction_is_refused_by_every_route(self):
         self.assertIn("slab correction", self.call("energy", "slab.tpr", status=2).stderr)
+        self.assertIn("slab correction", self.call("init", "ions.top", "slab.tpr", status=2).stderr)
         for system in ("topology: slab.tpr", "topology: ions.top, coordinates: slab.tpr"):
             self.write("md.yaml", f"system: {{{system}}}")
-            self.assertIn("slab correction", lines_with("warning", self.call("energy", "md.yaml", *ON_CPU)))
-            self.assertIn("slab correction", self.call("energy", "md.yaml", "--strict", status=2).stderr)
-        self.assertIn("slab correction", self.call("init", "ions.top", "slab.tpr", "--strict", status=2).stderr)
+            self.assertIn("slab correction", self.call("energy", "md.yaml", status=2).stderr)
+            self.call("energy", "md.yaml", *ON_CPU, "--set=system.input_version=1")
+
+    def test_a_hydrogen_that_grompp_would_not_constrain_is_named(self):
+        self.assertNotIn("grompp", lines_with("warning", self.init("ligand", "constraints = h-bonds")))
+        self.edit("ligand.top", "LIG HG 1", "LIG 1HG 1")
+        self.edit("ligand.gro", "   HG    4", "  1HG    4")
+        self.assertIn(
+            "OG-1HG here but not in grompp", lines_with("warning", self.init("ligand", "constraints = h-bonds"))
+        )
+
+    def test_a_term_that_grompp_would_remove_is_named(self):
+        self.edit("sites.top", "[ exclusions ]", "[ angles ]\n5 1 2 1 100 100\n[ exclusions ]")
+        self.assertNotIn("grompp", lines_with("warning", self.init("sites", "nsteps = 0")))
+        self.edit("sites.top", "5 1 1 2 3", "[ virtual_sites3 ]\n5 1 2 3 1 0.3 0.3")
+        self.assertIn(
+            "an angle acts between the virtual site 5", lines_with("warning", self.init("sites", "nsteps = 0"))
+        )
 
 
 class Topologies(GromacsTest):

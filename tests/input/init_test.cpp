@@ -292,12 +292,11 @@ TEST_F(Tpr, OverridesApplyOnTopAndStrictRefuses) {
     EXPECT_TRUE(throwsWith([&] { readSettings(folder / "2026.tpr", {}, Substitutions::kRefuse); }, {"--strict"}));
 }
 
-TEST_F(Tpr, AbsentPhysicsIsRefusedByNameButItsSystemCanBeUsed) {
+TEST_F(Tpr, AbsentPhysicsIsRefusedByNameAlsoInATopology) {
     EXPECT_TRUE(throwsWith([&] { readSettings(folder / "2026-field.tpr"); }, {"electric-field-z", "freezegrps"}));
     write("md.yaml", "system: {topology: 2026-field.tpr}");
-    EXPECT_EQ(read().system.size(), 10);
-    EXPECT_TRUE(mentions(all(read().warnings), {"electric-field-z", "freezegrps", "only the config's settings"}));
-    EXPECT_TRUE(mentions(all(read({"system.defines=[POSRES]"}).warnings), {"system.defines has no effect"}));
+    EXPECT_TRUE(refused({"freezegrps"}));
+    EXPECT_EQ(read({"system.input_version=1"}).system.size(), 10);
 }
 
 TEST_F(Tpr, AnotherVersionIsRefusedByNumber) {

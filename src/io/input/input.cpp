@@ -37,6 +37,7 @@ Topology readTopology(const Settings& settings, Coordinates& own) {
         RunInput run = readTpr(files.topology);
         if (!run.unsupported.empty()) throw InputError(join(run.unsupported, "\n       "));
         if (!run.altered.empty() && files.inputVersion > 1) throw InputError(run.altered.back());
+        if (files.inputVersion > 1) refuseAbsentForces(run.settings);
         own = std::move(run.coordinates);
         topology = std::move(run.topology);
         if (settings.water) applyWaterModel(topology, *settings.water);
@@ -146,6 +147,8 @@ Input readInput(const Settings& settings) {
     Topology topology = readTopology(settings, coordinates);
     const bool hasOwn = isTpr(files.topology) && files.coordinates == files.topology;
     if (!namedByCoordinates && !hasOwn) coordinates = readCoordinates(files.coordinates);
+    if (isTpr(files.coordinates) && !hasOwn && files.inputVersion > 1)
+        refuseAbsentForces(readTpr(files.coordinates).settings);
     const Location location{files.coordinates.native()};
     // Before the molecules are laid out, so that a count in [ molecules ] never sizes anything by itself. The
     // coordinates may come from an earlier stage, and so be replicated already.

@@ -353,9 +353,6 @@ Settings checkedSettings(Config& config, const Words& overrides, const Path& fil
         system.coordinates = system.topology;
     }
     system.defines = plainDefines(system.defines);
-    for (const Path& path : std::set{system.topology, system.coordinates})
-        if (std::error_code error; isTpr(path) && path != file && exists(path, error))
-            std::ranges::move(unusedPhysicsOf(path, substitutions), std::back_inserter(settings.warnings));
     if (system.hydrogenMass && system.massRepartitionFactor != 1)
         config.locate("system.hydrogen_mass").fail("give system.hydrogen_mass or mass_repartition_factor, not both");
     checkForces(config, settings);

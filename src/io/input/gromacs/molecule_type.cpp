@@ -46,6 +46,8 @@ public:
         for (auto& bond : molecule_.chemicalBonds)
             bond.toHydrogen = molecule_.hydrogen[bond.atoms[0]] || molecule_.hydrogen[bond.atoms[1]];
         if (!type.used) return;
+        warnOfHydrogenNames();
+        warnOfSiteTerms();
         context_.topology.molecules.push_back(std::move(molecule_));
         context_.typesOfAtoms.push_back(std::move(types_));
     }
@@ -187,6 +189,7 @@ private:
                 location_.fail("atom {} is named twice", fields[i]);
 
         const auto given = std::span(fields).subspan(std::min(count + 1, fields.size()));
+        if (directive.starts_with("virtualsites")) parentsOf_[a_[0]].assign(a_.begin() + 1, a_.begin() + count);
         if (directive == "cmap") return addMap(given);
         if (directive == "pairs" && given.empty()) return addPairFromTypes(function);
         const bool tabled =
@@ -284,6 +287,42 @@ private:
         parts_.terms<Cmap>().push_back({.atoms = {a_[0], a_[1], a_[2], a_[3], a_[4]}, .map = entry->second});
     }
 
+    // grompp knows a hydrogen only by an H at the start of its name, and so misses one named 1HB.
+    void warnOfHydrogenNames() {
+        const auto nameOf = [&](int32_t atom) { return context_.topology.names.all()[parts_.atoms[atom].name]; };
+        const auto startsWithH = [&](int32_t atom) { return lower(nameOf(atom)).starts_with('h'); };
+        for (const auto& bond : molecule_.chemicalBonds)
+            if (context_.constrainsHydrogens && bond.term >= 0 &&
+                bond.toHydrogen != std::ranges::any_of(bond.atoms, startsWithH))
+                warnings_.add(
+                    {molecule_.where},
+                    "h-bonds constrains the bond {}-{} {}. grompp goes by names that start with H; rename the "
+                    "atom so that the two agree",
+                    nameOf(bond.atoms[0]), nameOf(bond.atoms[1]),
+                    bond.toHydrogen ? "here but not in grompp" : "in grompp but not here");
+    }
+
+    // grompp takes a term between a site and its parents for a constant, and removes it.
+    void warnOfSiteTerms() {
+        const auto check = [&](const auto& atoms, const char* term) {
+            for (const int32_t site : atoms) {
+                const auto parents = parentsOf_.find(site);
+                const auto inFamily = [&](int32_t atom) {
+                    return parentsOf_.contains(atom) || std::ranges::count(parents->second, atom) > 0;
+                };
+                if (parents == parentsOf_.end() || !std::ranges::all_of(atoms, inFamily)) continue;
+                return warnings_.add({molecule_.where},
+                                     "{} acts between the virtual site {} and the atoms that it is built from. It "
+                                     "counts here, but grompp may remove it; delete it so that the two agree",
+                                     term, site + 1);
+            }
+        };
+        for (const auto& bond : molecule_.chemicalBonds)
+            if (bond.term >= 0) check(bond.atoms, "a bond");
+        for (const Angle& angle : parts_.terms<Angle>()) check(angle.atoms, "an angle");
+        for (const Dihedral& dihedral : parts_.terms<Dihedral>()) check(dihedral.atoms, "a dihedral");
+    }
+
     // Breadth first from each atom, for nrexcl bonds.
     void excludeNeighbours(const MoleculeType& type) {
         std::vector<AtomPair> bonds(molecule_.chemicalBonds.size());
@@ -315,6 +354,7 @@ private:
     System& parts_ = molecule_.parts;
     std::vector<const AtomType*> types_;
     std::optional<Intermolecular> intermolecular_;
+    std::map<int32_t, std::vector<int32_t>> parentsOf_;  // of each site but those of [ virtual_sitesn ]
     bool leapOrder_ = false;
     Location location_;           // of the line being read
     std::array<int32_t, 5> a_{};  // its atoms

@@ -26,6 +26,7 @@ struct MoleculeType {
 struct Context {
     Topology topology;
     ForceField forceField;
+    bool constrainsHydrogens = false;
     bool firstVersion = false;  // system.input_version is 1, as when a run of release 1.0 or 1.1 is resumed
     std::vector<const AtomType*> types;
     std::vector<std::vector<const AtomType*>> typesOfAtoms;  // for each of the topology's molecules

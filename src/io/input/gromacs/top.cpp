@@ -32,6 +32,7 @@ std::vector<Section> sectionsOf(const Preprocessor& source, Warnings& warnings) 
 class TopologyReader {
 public:
     Topology read(const Settings& settings) {
+        context_.constrainsHydrogens = settings.constrainedBonds == ConstrainedBonds::kHydrogen;
         context_.firstVersion = settings.system.inputVersion == 1;
         const Preprocessor source(settings, topology_.warnings);
         const Location file{settings.system.topology.native()};

@@ -1,6 +1,5 @@
 // The order of a .tpr's parts: header, box, topology, positions, velocities, settings.
 #include <algorithm>
-#include <sstream>
 
 #include "src/io/input/gromacs/tpr_file.h"
 #include "src/io/input/limits.h"
@@ -75,19 +74,10 @@ RunInput readTpr(const Path& path) {
     return run;
 }
 
-std::vector<std::string> unusedPhysicsOf(const Path& path, Substitutions substitutions) {
-    const RunInput run = readTpr(path);
-    try {
-        translate(run.settings, Substitutions::kWarn);
-    } catch (const InputError& refusal) {
-        if (substitutions == Substitutions::kRefuse) throw;
-        std::vector<std::string> warnings;
-        std::istringstream lines(refusal.what());
-        for (std::string line; std::getline(lines, line);)
-            warnings.push_back(fmt::format("{} (this run has only the config's settings)", trim(line)));
-        return warnings;
-    }
-    return {};
+void refuseAbsentForces(Mdp settings) {
+    for (const char* replaced : {"integrator", "mts", "comm-mode", "tcoupl", "pcoupl"})
+        settings.options.erase(folded(replaced));
+    translate(settings, Substitutions::kWarn);
 }
 
 }  // namespace tallymd::input

@@ -20,8 +20,8 @@ inline bool isTpr(const Path& path) { return extensionOf(path) == ".tpr"; }
 
 RunInput readTpr(const Path& path);
 
-// For a .tpr that gives a config its topology or coordinates: a warning for each setting that would be refused if the
-// file ran as it is. Under --strict they are refused here too.
-std::vector<std::string> unusedPhysicsOf(const Path& path, Substitutions substitutions);
+// Refuses a .tpr whose settings add forces or change the system in a way that the engine lacks. A config that names the
+// file replaces its integrator, couplings and output, so those may be anything.
+void refuseAbsentForces(Mdp settings);
 
 }  // namespace tallymd::input
