@@ -32,8 +32,9 @@ class RunInputs(ProgramTest):
     def test_a_tpr_gives_the_energies_of_its_sources(self):
         self.call(*INIT, "sample.gro", "-o", "md.yaml")
         for name in ("2019", "2022", "2022-double", "2024", "2025", "2026"):
-            scaling = "com" if "double" in name else "all"
-            expected = self.energies("md.yaml", f"--set=system.restraint_scaling={scaling}")
+            # GROMACS 2022 took the centre under com over the restrained atoms alone, as input version 1 does.
+            keys = ("restraint_scaling=com", "input_version=1") if "double" in name else ("restraint_scaling=all",)
+            expected = self.energies("md.yaml", *(f"--set=system.{key}" for key in keys))
             found = self.energies(f"{name}.tpr")
             for term, energy in expected.items():
                 with self.subTest(name=name, term=term):
