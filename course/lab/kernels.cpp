@@ -12,8 +12,8 @@
 #include "src/backend/gpu/gpu.h"
 #include "src/backend/ranking.h"
 #include "src/compare/comparison.h"
-#include "src/io/output/fingerprint.h"
-#include "src/run/rate.h"
+#include "src/input/fingerprint.h"
+#include "src/simulation/timing.h"
 
 namespace tallymd::lab {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "src/run/job.h"
+#include "src/simulation/job.h"
 
 namespace tallymd::lab {
 

@@ -6,7 +6,7 @@
 
 #include "course/lab/lab.h"
 #include "kernels/reduce/names.h"
-#include "src/run/explain.h"
+#include "src/simulation/error_messages.h"
 
 namespace tallymd::lab {
 

@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "include/tallymd/tallymd.h"
-#include "src/io/output/columns.h"
-#include "src/io/output/file.h"
-#include "src/io/output/fingerprint.h"
-#include "src/io/output/molecules.h"
-#include "src/run/engine.h"
-#include "src/run/explain.h"
+#include "src/ensemble/columns.h"
+#include "src/formats/file.h"
+#include "src/input/fingerprint.h"
+#include "src/model/molecules.h"
+#include "src/simulation/engine.h"
+#include "src/simulation/error_messages.h"
 
 namespace tallymd {
 

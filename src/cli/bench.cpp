@@ -6,10 +6,10 @@
 
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
-#include "src/run/ensemble.h"
-#include "src/run/explain.h"
-#include "src/run/rate.h"
-#include "src/run/report.h"
+#include "src/ensemble/ensemble.h"
+#include "src/ensemble/report.h"
+#include "src/simulation/error_messages.h"
+#include "src/simulation/timing.h"
 
 namespace tallymd {
 

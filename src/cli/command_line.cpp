@@ -11,9 +11,9 @@
 #include "src/cli/commands.h"
 #include "src/cli/completion.h"
 #include "src/cli/console.h"
-#include "src/io/input.h"
-#include "src/run/build.h"
-#include "src/run/explain.h"
+#include "src/input/input.h"
+#include "src/simulation/build_info.h"
+#include "src/simulation/error_messages.h"
 
 namespace tallymd {
 

@@ -8,9 +8,9 @@
 #include "src/cli/files.h"
 #include "src/compare/present.h"
 #include "src/compare/saved.h"
-#include "src/io/output/file.h"
-#include "src/run/explain.h"
-#include "src/run/rate.h"
+#include "src/formats/file.h"
+#include "src/simulation/error_messages.h"
+#include "src/simulation/timing.h"
 
 namespace tallymd {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "src/io/init.h"
+#include "src/input/init.h"
 
 namespace tallymd {
 namespace {

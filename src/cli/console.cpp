@@ -9,7 +9,7 @@
 #include <mutex>
 #include <utility>
 
-#include "src/run/rate.h"
+#include "src/simulation/timing.h"
 
 namespace tallymd {
 

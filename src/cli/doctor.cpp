@@ -11,9 +11,9 @@
 #include "src/compare/present.h"
 #include "src/doctor/anonymous.h"
 #include "src/doctor/examine.h"
-#include "src/run/build.h"
-#include "src/run/rate.h"
-#include "src/run/report.h"
+#include "src/ensemble/report.h"
+#include "src/simulation/build_info.h"
+#include "src/simulation/timing.h"
 
 namespace tallymd {
 

@@ -7,9 +7,9 @@
 #include "src/backend/tuner.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
-#include "src/io/output/columns.h"
-#include "src/run/explain.h"
-#include "src/run/report.h"
+#include "src/ensemble/columns.h"
+#include "src/ensemble/report.h"
+#include "src/simulation/error_messages.h"
 
 namespace tallymd {
 

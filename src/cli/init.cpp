@@ -1,6 +1,6 @@
 // `tallymd init`: the config goes to standard output or a file, and the notes to standard error.
 // Also `tallymd schema`.
-#include "src/io/init.h"
+#include "src/input/init.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/files.h"
-#include "src/io/output/file.h"
+#include "src/formats/file.h"
 
 namespace tallymd {
 

@@ -1,4 +1,4 @@
-// `tallymd run`: the progress line, and the ranks' results joined. The loop itself is in src/run/replica.cpp.
+// `tallymd run`: the progress line, and the ranks' results joined. The loop itself is in src/ensemble/replica.cpp.
 #include <fmt/format.h>
 #include <sys/resource.h>
 
@@ -11,11 +11,11 @@
 #include "src/cli/console.h"
 #include "src/cli/signals.h"
 #include "src/cli/summary.h"
-#include "src/io/output/fingerprint.h"
-#include "src/run/ensemble.h"
-#include "src/run/explain.h"
-#include "src/run/rate.h"
-#include "src/run/report.h"
+#include "src/ensemble/ensemble.h"
+#include "src/ensemble/report.h"
+#include "src/input/fingerprint.h"
+#include "src/simulation/error_messages.h"
+#include "src/simulation/timing.h"
 
 namespace tallymd {
 

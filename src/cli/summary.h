@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "src/run/report.h"
+#include "src/ensemble/report.h"
 
 namespace tallymd {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "src/run/engine.h"
+#include "src/simulation/engine.h"
 
 namespace tallymd::compare {
 

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "src/compare/published.h"
-#include "src/io/input/text.h"
-#include "src/run/report.h"
+#include "src/ensemble/report.h"
+#include "src/text/text.h"
 
 namespace tallymd::compare {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "kernels/reduce/names.h"
 #include "src/backend/gpu/build_info.h"
-#include "src/run/build.h"
-#include "src/run/rate.h"
+#include "src/simulation/build_info.h"
+#include "src/simulation/timing.h"
 
 namespace tallymd {
 namespace {

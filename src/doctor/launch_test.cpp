@@ -1,8 +1,8 @@
 #include "src/doctor/launch_test.h"
 
 #include "kernels/reduce/names.h"
-#include "src/io/output/fingerprint.h"
-#include "src/run/rate.h"
+#include "src/input/fingerprint.h"
+#include "src/simulation/timing.h"
 
 namespace tallymd {
 namespace {

@@ -12,7 +12,7 @@
 #include "kernels/reduce/names.h"
 #include "src/backend/cpu/sums.h"
 #include "src/backend/cpu/thread_pool.h"
-#include "src/io/input.h"
+#include "src/input/input.h"
 #include "tests/support/samples.h"
 
 namespace tallymd::samples {

@@ -9,8 +9,8 @@
 #include "src/compare/published.h"
 #include "src/doctor/anonymous.h"
 #include "src/doctor/examine.h"
-#include "src/io/output/fingerprint.h"
-#include "src/run/engine.h"
+#include "src/input/fingerprint.h"
+#include "src/simulation/engine.h"
 #include "tests/support/samples.h"
 
 namespace tallymd {

@@ -1,9 +1,9 @@
 // libFuzzer target for the checkpoint reader. Whatever it accepts must be written and read back unchanged.
-#include "src/io/output/checkpoint.h"
+#include "src/formats/checkpoint.h"
 
 #include <cstdlib>
 
-#include "src/io/output/bytes.h"
+#include "src/formats/bytes.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     using namespace tallymd;

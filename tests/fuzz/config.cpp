@@ -1,8 +1,8 @@
 // libFuzzer target for settings: each input is tried as a config, with a --set after a form feed, as an .mdp file
 // and as an index file.
-#include "src/io/input.h"
-#include "src/io/input/gromacs/index.h"
-#include "src/io/input/gromacs/mdp.h"
+#include "src/formats/gromacs/index.h"
+#include "src/formats/gromacs/mdp.h"
+#include "src/input/input.h"
 #include "tests/fuzz/scratch.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

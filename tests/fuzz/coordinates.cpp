@@ -1,5 +1,5 @@
 // libFuzzer target for the text formats of coordinates: each input is tried as all three.
-#include "src/io/input/coordinates.h"
+#include "src/formats/coordinates.h"
 
 #include "tests/fuzz/scratch.h"
 

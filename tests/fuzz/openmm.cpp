@@ -1,5 +1,5 @@
 // libFuzzer target for OpenMM's System and State.
-#include "src/io/input/openmm/openmm.h"
+#include "src/formats/openmm/openmm.h"
 
 #include "tests/fuzz/scratch.h"
 

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "src/io/input/topology.h"
+#include "src/topology/topology.h"
 
 namespace tallymd::fuzz {
 

@@ -1,5 +1,5 @@
 // libFuzzer target for GROMACS's run input files: their settings, and their system.
-#include "src/io/input.h"
+#include "src/input/input.h"
 #include "tests/fuzz/scratch.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

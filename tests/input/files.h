@@ -6,7 +6,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "src/io/input.h"
+#include "src/input/input.h"
 
 namespace tallymd {
 

@@ -1,5 +1,5 @@
 // Suggested configs, and the translation of GROMACS's settings from .mdp and .tpr files.
-#include "src/io/init.h"
+#include "src/input/init.h"
 
 #include <fmt/ranges.h>
 

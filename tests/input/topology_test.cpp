@@ -1,5 +1,5 @@
 // GROMACS and Amber topologies, and what is done to them: constraints, hydrogen masses and replication.
-#include "src/io/output/fingerprint.h"
+#include "src/input/fingerprint.h"
 #include "tests/input/files.h"
 
 namespace tallymd {

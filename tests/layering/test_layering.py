@@ -13,10 +13,10 @@ LAYERS = [
     ["kernels/physics", "kernels/reduce"],
     ["kernels/gpu", "kernels/cpu"],
     ["src/model"],
-    ["src/plan"],
-    ["src/backend", "src/io"],
+    ["src/plan", "src/text"],
+    ["src/backend", "src/config", "src/topology", "src/formats", "src/input"],
     ["src/prepare"],
-    ["src/run"],
+    ["src/simulation", "src/ensemble"],
     ["src/api"],
     ["src/doctor", "src/compare"],
     ["src/cli"],
@@ -25,6 +25,8 @@ LAYERS = [
 RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
 # Plain types that a lower layer shares.
 UPWARD = {("kernels/device", "kernels/physics/vector.h")}
+# Folders that may include each other.
+MUTUAL = [{"src/config", "src/topology", "src/formats", "src/input"}, {"src/simulation", "src/ensemble"}]
 
 DEVICE = "kernels/device/"
 # What is found, the pattern that finds it, and the only places where it may be.
@@ -68,6 +70,8 @@ def violations(path, text):
         return
     for header in re.findall(r'#\s*include "(.*/.*)"', code):
         other = layer_of(header)
+        if any({own, other} <= folders for folders in MUTUAL):
+            continue
         if other != own and RANK.get(other, len(LAYERS)) >= RANK[own] and (own, header) not in UPWARD:
             yield f"{path} includes {header}"
 
@@ -85,15 +89,15 @@ class Layering(unittest.TestCase):
             ("kernels/gpu/pairs.h", "#ifdef __CUDACC__"),
             ("kernels/physics/pair.h", "#if defined(NDEBUG) && defined(__GFX9__)"),
             ("kernels/gpu/search.h", "mask = __ballot(near);"),
-            ("src/run/engine.cpp", "cudaDeviceSynchronize();"),
+            ("src/simulation/engine.cpp", "cudaDeviceSynchronize();"),
             ("kernels/reduce/native.h", "atomicAdd(cell, term);"),
             ("src/backend/cpu/sums.cpp", "std::atomic_ref<float>(cell) += term;"),
             ("kernels/gpu/spread.h", "atomicAddFloat(cell, charge);"),
             ("kernels/gpu/bonded.h", "atomicCompareSwap(cell, seen, sum);"),
             ("src/backend/choose.cpp", 'setenv("GPU_MAX_HW_QUEUES", "2", 0);'),
             ("kernels/gpu/data.h", '#include "src/model/system.h"'),
-            ("src/backend/backend.h", '#include "src/io/input.h"'),
-            ("src/run/job.cpp", '#include "tests/support/samples.h"'),
+            ("src/backend/backend.h", '#include "src/input/input.h"'),
+            ("src/simulation/job.cpp", '#include "tests/support/samples.h"'),
             ("src/elsewhere/file.cpp", ""),
         ]:
             with self.subTest(text):

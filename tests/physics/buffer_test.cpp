@@ -8,7 +8,7 @@
 
 #include "src/backend/reference/cells.h"
 #include "src/backend/reference/reference.h"
-#include "src/io/input.h"
+#include "src/input/input.h"
 #include "src/prepare/prepare.h"
 #include "tests/support/samples.h"
 

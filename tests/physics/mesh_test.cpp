@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "src/io/input.h"
+#include "src/input/input.h"
 #include "tests/support/samples.h"
 
 namespace tallymd::samples {

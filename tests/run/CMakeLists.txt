@@ -1,1 +1,1 @@
-tallymd_tests(run tallymd_api tallymd_run tallymd_samples)
+tallymd_tests(run tallymd_api tallymd_ensemble tallymd_samples)

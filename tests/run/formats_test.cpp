@@ -3,11 +3,11 @@
 
 #include <random>
 
-#include "src/io/output/bytes.h"
-#include "src/io/output/checkpoint.h"
-#include "src/io/output/fingerprint.h"
-#include "src/io/output/molecules.h"
-#include "src/io/output/trajectory.h"
+#include "src/formats/bytes.h"
+#include "src/formats/checkpoint.h"
+#include "src/formats/trajectory.h"
+#include "src/input/fingerprint.h"
+#include "src/model/molecules.h"
 #include "tests/support/samples.h"
 
 namespace tallymd {

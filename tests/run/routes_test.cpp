@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "include/tallymd/tallymd.h"
-#include "src/io/init.h"
-#include "src/run/ensemble.h"
+#include "src/ensemble/ensemble.h"
+#include "src/input/init.h"
 
 namespace tallymd {
 namespace {

@@ -4,9 +4,9 @@
 #include <future>
 
 #include "include/tallymd/tallymd.h"
-#include "src/run/ensemble.h"
-#include "src/run/explain.h"
-#include "src/run/writer.h"
+#include "src/ensemble/ensemble.h"
+#include "src/ensemble/writer.h"
+#include "src/simulation/error_messages.h"
 
 namespace tallymd {
 namespace {

@@ -29,7 +29,7 @@ rule link
   command = clang++ -fsanitize=fuzzer,address,undefined \$in -lfmt -lpugixml -lyaml-cpp -lz -o \$out
 END
     objects=()
-    for source in src/model/*.cpp src/io/input/{,*/}*.cpp src/io/output/{checkpoint,fingerprint}.cpp; do
+    for source in src/{model,text,config,topology,input}/*.cpp src/formats/{,*/}*.cpp; do
         echo "build $out/$source.o: compile $source"
         objects+=("$out/$source.o")
     done
@@ -42,7 +42,7 @@ END
 ninja -f $out/build.ninja -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 
 # The readers' own keywords and option names, for the fuzzer to splice in.
-grep -ohE '"[A-Za-z_%#][-A-Za-z0-9_.]{2,40}"' src/io/input/{,*/}*.cpp | sort -u >$out/words
+grep -ohE '"[A-Za-z_%#][-A-Za-z0-9_.]{2,40}"' src/{config,topology}/*.cpp src/formats/{,*/}*.cpp | sort -u >$out/words
 
 for target in "${targets[@]}"; do
     corpus=$out/corpus/$target

@@ -1,0 +1,40 @@
+// The config keys that may change during a run, and so may also differ between replicas.
+#include <algorithm>
+
+#include "src/config/schema.h"
+#include "src/input/input.h"
+
+namespace tallymd {
+
+using namespace input;
+
+void setParameter(Settings& settings, const std::string& name, double value) {
+    std::vector<Key> keys = keysOf(settings);
+    std::erase_if(keys, [](const Key& key) { return !key.parameter; });
+    const auto key = std::ranges::find(keys, name, &Key::name);
+    if (key == keys.end()) {
+        Words names;
+        for (const Key& other : keys) names.push_back(other.name);
+        throw InputError(
+            fmt::format("{} cannot change during a run or between replicas; these can: {}", name, join(names, ", ")));
+    }
+    if (!(value >= key->type.min && value <= key->type.max))
+        throw InputError(fmt::format("{} must be from {} to {}, not {}", name, key->type.min, key->type.max, value));
+    if (name.starts_with("thermostat.") && settings.thermostat.type == Thermostat::kNone)
+        throw InputError(fmt::format("{} would have no effect, as there is no thermostat", name));
+    if (name.starts_with("thermostat.") && !settings.thermostat.schedule.empty())
+        throw InputError(fmt::format("{} would have no effect, as thermostat.schedule sets the temperature", name));
+    if (name.starts_with("barostat.") && settings.barostat.type == Barostat::kNone)
+        throw InputError(fmt::format("{} would have no effect, as there is no barostat", name));
+    for (size_t k = 0; k < settings.pull.size(); k++) {
+        if (!name.starts_with(fmt::format("pull.{}.", k))) continue;
+        const bool umbrella = settings.pull[k].type == PullType::kUmbrella;
+        if (!umbrella && !name.ends_with(".force_constant"))
+            throw InputError(fmt::format("{} would have no effect, as a constant force has no reference", name));
+        if (umbrella && name.ends_with(".force_constant") && value < 0)
+            throw InputError(fmt::format("{} cannot be negative for an umbrella", name));
+    }
+    key->member.set(value);
+}
+
+}  // namespace tallymd

@@ -1,0 +1,163 @@
+#include "src/ensemble/ensemble.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+#include "src/backend/cpu/cpu.h"
+#include "src/simulation/timing.h"
+
+namespace tallymd {
+
+Scheduler::Scheduler(const Job& job, const Rank& rank, const std::function<int()>& gpus) : job_(job), rank_(rank) {
+    for (int replica = 0; replica < job.settings.replicas; replica++)
+        if (replica % rank.count == rank.number) replicas_.push_back(replica);
+    const bool several = job.settings.replicas > 1 || rank.count > 1;
+    if (several && !job.options.device && job.request.kind.value_or(BackendKind::kGpu) == BackendKind::kGpu)
+        gpus_ = gpus();
+}
+
+Request Scheduler::request(size_t index) const {
+    Request request = job_.request;
+    if (gpus_ > 0) request.device = (rank_.count > 1 ? rank_.local : int(index)) % gpus_;
+    // A rank keeps all its replicas on one GPU. The node's ranks, or a lone process's replicas, are spread over them.
+    const int spread = rank_.count > 1 ? std::min(rank_.localCount, job_.settings.replicas) : int(replicas_.size());
+    request.sharesGpu = spread > std::max(gpus_, 1) || (rank_.count > 1 && replicas_.size() > 1);
+    if (replicas_.size() > 1 || rank_.localCount > 1) {
+        // A launcher may have bound this rank to its share of the node already.
+        const int share = int(std::thread::hardware_concurrency()) / rank_.localCount;
+        const int threads = request.threads > 0 ? request.threads : std::min(availableThreads(), share);
+        request.threads = std::max(1, threads / int(replicas_.size()));
+    }
+    return request;
+}
+
+BackendOptions Scheduler::choose(const Request& request) {
+    const auto fields = [](const Request& r) {
+        return std::tie(r.device, r.accumulation, r.gpu.streams, r.gpu.graphs, r.gpu.clusterSize);
+    };
+    for (const auto& [earlier, options] : chosen_)
+        if (fields(earlier) == fields(request)) return options;
+    return chosen_.emplace_back(request, job_.choose(request)).second;
+}
+
+namespace {
+
+void warnOfReplicas(const Job& job, OutputMode mode) {
+    const Settings& settings = job.settings;
+    if (settings.replicas > 1 && settings.thermostat.type == Thermostat::kNone &&
+        !settings.dynamics.initialTemperature && settings.vary.empty() && settings.system.replicaCoordinates.empty())
+        job.say(
+            "warning: with no thermostat and no dynamics.initial_temperature nothing is random, so the replicas "
+            "are alike");
+    const std::filesystem::path next = replicaFolder(settings.output.directory, settings.replicas);
+    if (mode != OutputMode::kOverwrite && !checkpointsIn(next).empty())
+        job.say(fmt::format("warning: `replicas` is {}, so {} and any after it are left as they are", settings.replicas,
+                            next.string()));
+}
+
+// A rank without MPI cannot hear that the others refuse to resume, so it checks the first replica for itself.
+void requireFirstReplica(const Job& job) {
+    const std::filesystem::path folder = replicaFolder(job.settings.output.directory, 0);
+    for (const std::filesystem::path& file : checkpointsIn(folder))
+        if (const std::optional<Checkpoint> checkpoint = readCheckpointIfSound(file))
+            return job.requireIdentity(*checkpoint, 0, folder);
+}
+
+// Waits for the other ranks, and returns whether they are all ready too.
+bool allRanksReady(bool ready, const Job& job, const Ranks& ranks, const RunHooks& hooks) {
+    constexpr double kPatience = 3600;  // s; a minimisation may take any time
+    hooks.started();
+    const auto answers = ranks.allToAll(std::vector<std::string>(ranks.mine().count, ready ? "ready" : ""),
+                                        job.settings.minimize ? INFINITY : kPatience);
+    return answers && std::ranges::count(*answers, "") == 0;
+}
+
+// The line's subject in the log.
+std::string subjectOf(const Job& job, const Replica& replica) {
+    return job.settings.replicas > 1 ? fmt::format("replica {}: ", replica.outcome().replica) : "";
+}
+
+void logEnd(const Job& job, const Replica& replica, RunLog& log) {
+    const Outcome& outcome = replica.outcome();
+    if (outcome.error && job.settings.replicas == 1) log.add(fmt::format("error: {}", outcome.error->what()));
+    log.add(fmt::format("{}{} at step {}{}, {:.4g} ns/day", subjectOf(job, replica), outcome.statusName(), outcome.step,
+                        outcome.stateHash.empty() ? "" : ", state_hash " + outcome.stateHash, outcome.nsPerDay));
+}
+
+}  // namespace
+
+EnsembleOutcome runEnsemble(const Job& job, const Ranks& ranks, OutputMode mode, const RunHooks& hooks, RunLog& log) {
+    const Settings& settings = job.settings;
+    const int rank = ranks.mine().number;
+    Scheduler scheduler(job, ranks.mine());
+    if (scheduler.replicas().empty() && !settings.exchangeInterval) {
+        allRanksReady(true, job, ranks, hooks);
+        return {};
+    }
+
+    JobFolder folder(settings);
+    if (rank == 0) {
+        folder.directory().lock();
+        warnOfReplicas(job, mode);
+        if (mode == OutputMode::kOverwrite) folder.findEarlierRun(job.inputFiles());
+    } else if (!ranks.connected() && mode == OutputMode::kResume) {
+        requireFirstReplica(job);
+    }
+    std::optional<Exchange> exchange;
+    if (settings.exchangeInterval) {
+        if (ranks.connected()) hooks.started();  // from here on the other ranks wait for this one
+        exchange.emplace(job, ranks, scheduler.replicas(), mode, folder.directory());
+    }
+    const int64_t lastStep = exchange ? exchange->agreeOnCheckpoints() : INT64_MAX;
+
+    // One at a time, so that nothing else is running while a device is probed.
+    std::deque<Replica> replicas;
+    for (const int number : scheduler.replicas()) {
+        const Request request = scheduler.request(replicas.size());
+        Replica& replica = replicas.emplace_back(job, number, hooks, exchange ? &*exchange : nullptr);
+        replica.open(folder.directory(), mode, lastStep, request,
+                     [&](const Request& wanted) { return scheduler.choose(wanted); });
+        if (number == 0 && replica.engine()) job.say(replica.engine()->description());
+    }
+    const auto running = [](const Replica& replica) { return replica.outcome().status == Outcome::Status::kRunning; };
+    if (std::ranges::all_of(replicas, running)) inParallel(replicas.size(), [&](size_t k) { replicas[k].prepare(); });
+
+    if (allRanksReady(std::ranges::all_of(replicas, running), job, ranks, hooks)) {
+        for (const Replica& replica : replicas) {
+            if (rank > 0 && &replica == &replicas.front())
+                for (const std::string& line : replica.engine()->description()) log.add(line);
+            log.add(fmt::format("{}seed: {}", subjectOf(job, replica), replica.engine()->settings().dynamics.seed));
+        }
+        folder.removeEarlierRun();
+        if (exchange) exchange->open();
+        inParallel(replicas.size(), [&](size_t k) { replicas[k].begin(); });
+        log.open(folder.directory(), rank == 0 ? "." : replicaFolder("", rank).string(), settings);
+        inParallel(replicas.size(), [&](size_t k) { replicas[k].run(); });
+    }
+
+    EnsembleOutcome outcome;
+    for (Replica& replica : replicas) {
+        replica.cancel();
+        logEnd(job, replica, log);
+        outcome.replicas.push_back(replica.outcome());
+    }
+    if (exchange) outcome.exchange = exchange->finish();
+    return outcome;
+}
+
+double totalRate(std::span<const Outcome> outcomes, double timestep) {
+    int64_t steps = 0;
+    double from = INFINITY, to = -INFINITY;
+    for (const Outcome& outcome : outcomes) {
+        if (outcome.timedSteps == 0) continue;
+        steps += outcome.timedSteps;
+        from = std::min(from, outcome.timedFrom);
+        to = std::max(to, outcome.timedTo);
+    }
+    return nsPerDay(steps, timestep, to - from);
+}
+
+}  // namespace tallymd

@@ -1,0 +1,301 @@
+#include "src/ensemble/folder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "src/formats/bytes.h"
+#include "src/formats/structure.h"
+
+namespace tallymd {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+// "LENGTH CHECKSUM": enough to recognise the file again. The checksum covers less than a DCD frame, because that
+// format's header changes as it grows.
+std::string markAt(const File& file, int64_t length) {
+    const int64_t tail = std::min<int64_t>(length, 64);
+    return fmt::format("{} {:08x}", length, checksum(file.read(length - tail, tail)));
+}
+
+// Empty for all atoms, as in the checkpoints of version 1.0.
+std::string markOfAtoms(std::span<const int32_t> atoms) {
+    LittleEndian numbers;
+    for (const int32_t atom : atoms) numbers.put<int32_t>(atom);
+    return atoms.empty() ? "" : fmt::format("{} {:08x}", atoms.size(), checksum(numbers.bytes));
+}
+
+// Keeps only these atoms, if any are given. They are in ascending order.
+void keepAtoms(State& state, std::span<const int32_t> atoms) {
+    for (std::vector<Vec3>* vectors : {&state.positions, &state.velocities}) {
+        if (atoms.empty() || vectors->empty()) continue;
+        for (size_t k = 0; k < atoms.size(); k++) (*vectors)[k] = (*vectors)[atoms[k]];
+        vectors->resize(atoms.size());
+    }
+}
+
+}  // namespace
+
+std::vector<int64_t> frameIntervals(const Settings::Output& output) {
+    return {output.trajectory.empty() ? 0 : output.trajectoryInterval, output.trrPositionInterval,
+            output.trrVelocityInterval, output.trrForceInterval};
+}
+
+OutputFolder::OutputFolder(Directory& top, int replica, OutputMode mode, const System& system, const Settings& settings,
+                           std::vector<int32_t> frameAtoms, std::span<const fs::path> inputs, Warn warn)
+    : top_(top),
+      path_(settings.replicas > 1 ? replicaFolder(top.path(), replica) : top.path()),
+      mode_(mode),
+      system_(system),
+      settings_(settings),
+      frameAtoms_(std::move(frameAtoms)),
+      warn_(std::move(warn)),
+      molecules_(system),
+      columns_(system) {
+    const Settings::Output& output = settings.output;
+    growing_[kEnergyFile] = {.empty = std::ssize(headerOf(columns_.rowOf({})))};
+    if (system.pull.used()) growing_[kPullFile] = {.empty = std::ssize(headerOf(pullColumns()))};
+    if (!output.trajectory.empty()) growing_[output.trajectory] = {.atoms = markOfAtoms(frameAtoms_)};
+    if (output.writesTrr()) growing_[output.trr] = {.atoms = ""};
+
+    if (settings.replicas > 1 && !top.exists(path_.filename())) return;
+    claim();
+    if (mode != OutputMode::kFresh) earlierFiles_ = StoredRun(path_).files;
+    for (const std::string& name : mode == OutputMode::kOverwrite ? files() : results())
+        refuseToReplace(path_ / name, inputs, "--output");
+    for (const std::string& name : results()) {
+        if (mode == OutputMode::kFresh && directory_->exists(name)) refuseEarlierRun(path_ / name);
+        if (fs::is_directory(path_ / name))
+            throw InputError(
+                fmt::format("{} is a folder, and the run writes a file of that name", (path_ / name).string()));
+    }
+}
+
+void OutputFolder::claim() {
+    if (settings_.replicas > 1) own_.emplace(top_, path_.filename()).lock();
+    directory_ = own_ ? &*own_ : &top_;
+}
+
+Row OutputFolder::pullColumns() const { return pullRow(std::vector<PullSample>(system_.pull.coordinates.size())); }
+
+std::vector<std::string> OutputFolder::results() const {
+    std::vector<std::string> names{kPreviousCheckpointFile, kCheckpointFile};
+    for (const auto& [name, growing] : growing_) names.push_back(name);
+    if (trajectoryHasGroup()) names.push_back(groupFile_);
+    names.insert(names.end(),
+                 {settings_.output.finalState, kLastGoodCheckpointFile, kLastGoodStructureFile, kReportFile});
+    return names;
+}
+
+std::vector<std::string> OutputFolder::files() const {
+    std::vector<std::string> names = earlierFiles_;
+    for (const std::string& name : results())
+        if (std::ranges::count(names, name) == 0) names.push_back(name);
+    return names;
+}
+
+std::optional<Checkpoint> OutputFolder::findCheckpoint(int64_t lastStep) {
+    if (mode_ != OutputMode::kResume) return std::nullopt;
+    std::string faults;
+    for (const fs::path& path : checkpointsIn(path_)) {
+        try {
+            Checkpoint checkpoint = readCheckpoint(path);
+            if (checkpoint.state.step > lastStep) {
+                faults += fmt::format("{} is ahead of another replica's checkpoints; ", path.string());
+                continue;
+            }
+            if (path.filename() == kPreviousCheckpointFile)
+                warn_(fmt::format("{}going back to the previous checkpoint, {}, at step {}", faults, path.string(),
+                                  checkpoint.state.step));
+            return checkpoint;
+        } catch (const NewerCheckpoint&) {
+            throw;
+        } catch (const InputError& error) {
+            newestIsDamaged_ = true;
+            faults += fmt::format("{}; ", error.what());
+        }
+    }
+    if (faults.empty()) return std::nullopt;
+    throw InputError(faults + "there is no other checkpoint to resume from, and nothing was changed");
+}
+
+int64_t OutputFolder::keptLength(const std::string& name, int64_t empty, const Checkpoint& checkpoint) {
+    const std::string mark = checkpoint.note("file." + name);
+    const int64_t length = std::strtoll(mark.c_str(), nullptr, 10);
+    if (length <= empty) return 0;
+    if (directory_->sizeOf(name) <= empty) {
+        warn_(
+            fmt::format("{} is gone, so a new one starts at step {}", (path_ / name).string(), checkpoint.state.step));
+        return 0;
+    }
+    const File& file = directory_->file(name);
+    if (file.size() < length || markAt(file, length) != mark)
+        throw InputError(
+            fmt::format("{} has been shortened or changed since the checkpoint at step {}; put it back, or move "
+                        "it away to start a new one there",
+                        file.path().string(), checkpoint.state.step));
+    return length;
+}
+
+void OutputFolder::check(const Checkpoint& checkpoint) {
+    for (auto& [name, growing] : growing_) {
+        growing.kept = keptLength(name, growing.empty, checkpoint);
+        if (growing.kept > 0 && growing.atoms && checkpoint.note("atoms." + name) != *growing.atoms)
+            throw InputError(
+                fmt::format("{} holds other atoms than output.trajectory_group now names; keep the group, or "
+                            "name a new file",
+                            (path_ / name).string()));
+    }
+    openWriters(true);
+    if (!trajectoryHasGroup()) return;
+    chooseGroupFile(checkpoint);
+    groupFileDue_ = growing_.at(settings_.output.trajectory).kept == 0 || directory_->sizeOf(groupFile_) == 0;
+    if (!groupFileDue_) directory_->file(groupFile_);  // so that it is watched
+}
+
+// An earlier trajectory of other atoms still needs its own structure file.
+void OutputFolder::chooseGroupFile(const Checkpoint& checkpoint) {
+    const std::string& trajectory = settings_.output.trajectory;
+    if (checkpoint.note("atoms." + trajectory) == markOfAtoms(frameAtoms_)) {
+        const std::string name = checkpoint.note("structure." + trajectory);
+        if (!name.empty()) groupFile_ = fs::path(name).filename();
+        return;
+    }
+    for (int number = 2; directory_->exists(groupFile_) || groupFile_ == settings_.output.finalState; number++)
+        groupFile_ = fmt::format("group{}.gro", number);
+    if (groupFile_ != kGroupFile)
+        warn_(fmt::format("{} stays as it is, so read {} with {}", (path_ / kGroupFile).string(), trajectory,
+                          groupFile_));
+}
+
+// The writers' constructors check the files that go on, and change none.
+void OutputFolder::openWriters(bool onlyKept) {
+    const Settings::Output& output = settings_.output;
+    const double timestep = settings_.dynamics.timestep;
+    for (const auto& [name, growing] : growing_) {
+        if (onlyKept && growing.kept == 0) continue;
+        File& file = directory_->file(name);
+        const int atoms = name == output.trajectory && !frameAtoms_.empty() ? int(frameAtoms_.size()) : system_.size();
+        if (name == kEnergyFile)
+            energies_.emplace(file, growing.kept, columns_.rowOf({}), timestep);
+        else if (name == kPullFile)
+            pull_.emplace(file, growing.kept, pullColumns(), timestep);
+        else
+            (name == output.trajectory ? trajectory_ : trr_).emplace(file, growing.kept, atoms, timestep, output);
+    }
+}
+
+void OutputFolder::open(const std::optional<Checkpoint>& checkpoint) {
+    const std::string& finalState = settings_.output.finalState;
+    if (!directory_) claim();
+    restore();
+    if (mode_ == OutputMode::kOverwrite) {
+        removeResults(*directory_, files());
+        earlierFiles_.clear();
+    }
+    const auto keepUnknown = [&](const std::string& name, int64_t empty) {
+        if (directory_->sizeOf(name) > empty) warn_(directory_->setAside(name, "belongs to no checkpoint"));
+    };
+    for (const auto& [name, growing] : growing_)
+        if (!checkpoint || checkpoint->note("file." + name).empty()) keepUnknown(name, growing.empty);
+    if (!checkpoint || std::ranges::count(earlierFiles_, finalState) == 0) keepUnknown(finalState, 0);
+    if (!checkpoint && trajectoryHasGroup()) keepUnknown(groupFile_, 0);
+
+    openWriters(false);
+    for (std::optional<Table>* table : {&energies_, &pull_})
+        if (*table) (*table)->cutBack();
+    for (std::optional<Trajectory>* trajectory : {&trajectory_, &trr_})
+        if (*trajectory) (*trajectory)->cutBack();
+    if (!checkpoint) return;
+
+    if (newestIsDamaged_) warn_(directory_->setAside(kCheckpointFile, "is damaged"));
+    // From here on, the newest checkpoint must match the files as they now are.
+    directory_->replace(kCheckpointFile, encodeCheckpoint(checkpoint->state, withMarks(checkpoint->notes)));
+    // The final structure is there only while the run stands at its last step.
+    if (checkpoint->state.step < settings_.dynamics.steps) directory_->remove(finalState);
+}
+
+void OutputFolder::restore(Directory::When when) {
+    for (const std::string& warning : directory_->restore(when)) warn_(warning);
+}
+
+void OutputFolder::writeRecords(std::span<const Record> records, std::span<const PullSample> samples) {
+    restore(Directory::When::kOnceASecond);
+    std::vector<Row> rows;
+    for (const Record& record : records) rows.push_back(columns_.rowOf(record));
+    energies_->append(rows);
+    if (!pull_) return;
+    rows.clear();
+    const size_t coordinates = system_.pull.coordinates.size();
+    for (size_t first = 0; first < samples.size(); first += coordinates)
+        rows.push_back(pullRow(samples.subspan(first, coordinates)));
+    pull_->append(rows);
+}
+
+void OutputFolder::writeFrame(State state, const std::vector<Vec3>& forces) {
+    const Settings::Output& output = settings_.output;
+    const auto due = [&](int64_t interval) { return interval > 0 && state.step % interval == 0; };
+    restore(Directory::When::kOnceASecond);
+    requireSound(state);
+    const bool trajectoryDue = trajectory_ && due(output.trajectoryInterval);
+    if (trajectoryDue && trajectoryHasGroup() && std::exchange(groupFileDue_, false))
+        writeStructure(groupFile_, state, frameAtoms_);
+    molecules_.makeWhole(state.box, state.positions);
+    if (due(output.trrPositionInterval) || due(output.trrVelocityInterval) || !forces.empty()) {
+        State frame = state;
+        if (!due(output.trrPositionInterval)) frame.positions.clear();
+        if (!due(output.trrVelocityInterval)) frame.velocities.clear();
+        trr_->append(frame, forces);
+    }
+    if (!trajectoryDue) return;
+    keepAtoms(state, frameAtoms_);
+    trajectory_->append(state);
+}
+
+// A checkpoint may vouch only for what is on the disk, so this syncs the files too.
+Notes OutputFolder::withMarks(Notes notes) {
+    restore();
+    for (const auto& [name, growing] : growing_) {
+        File& file = directory_->file(name);
+        file.sync();
+        notes["file." + name] = markAt(file, file.size());
+        if (growing.atoms) notes["atoms." + name] = *growing.atoms;
+    }
+    if (trajectoryHasGroup()) notes["structure." + settings_.output.trajectory] = groupFile_;
+    return notes;
+}
+
+void OutputFolder::writeCheckpoint(const State& state, Notes notes) {
+    notes[kLastStepNote] = std::to_string(settings_.dynamics.steps);
+    directory_->replace(kCheckpointFile, encodeCheckpoint(state, withMarks(std::move(notes))), kPreviousCheckpointFile);
+}
+
+void OutputFolder::writeStructure(const std::string& name, State state, std::span<const int32_t> atoms) {
+    requireSound(state);
+    molecules_.makeWhole(state.box, state.positions);
+    keepAtoms(state, atoms);
+    const double time = double(state.step) * settings_.dynamics.timestep;
+    directory_->replace(name, structureText(name, system_, state, time, atoms));
+}
+
+void OutputFolder::writeFinal(State state) {
+    restore();
+    for (const auto& [name, growing] : growing_) directory_->file(name).sync();
+    writeStructure(settings_.output.finalState, std::move(state));
+}
+
+fs::path OutputFolder::writeLastGood(State state, const Notes& notes) {
+    directory_->replace(kLastGoodCheckpointFile, encodeCheckpoint(state, notes));
+    writeStructure(kLastGoodStructureFile, std::move(state));
+    return path_ / kLastGoodCheckpointFile;
+}
+
+void OutputFolder::writeReport(std::string_view json) {
+    restore();
+    directory_->replace(kReportFile, json);
+}
+
+}  // namespace tallymd

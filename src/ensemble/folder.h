@@ -1,0 +1,94 @@
+// One replica's output folder, and how its files and its checkpoint stay in step.
+//
+// A checkpoint at step n notes the length of each growing file, which then holds the steps before n and no others.
+// Resuming cuts the files back to those lengths, so no row or frame is lost or repeated, whenever the run was killed.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "src/ensemble/job_folder.h"
+#include "src/ensemble/table.h"
+#include "src/formats/checkpoint.h"
+#include "src/formats/stored_run.h"
+#include "src/formats/trajectory.h"
+#include "src/model/molecules.h"
+#include "src/model/settings.h"
+
+namespace tallymd {
+
+// The intervals of all the frames that the settings ask for; 0 stands for none.
+std::vector<int64_t> frameIntervals(const Settings::Output& output);
+
+// Call `findCheckpoint`, `check` and `open` in this order. Nothing in the folder changes before `open`.
+class OutputFolder {
+public:
+    using Warn = std::function<void(const std::string&)>;
+
+    // A single run writes into `top`, which is locked already. A replica locks its own folder below it. Throws
+    // InputError if that is taken, if one of `inputs` would be replaced, or if in fresh mode it holds results.
+    // `frameAtoms` are those of the trajectory; none means all.
+    OutputFolder(Directory& top, int replica, OutputMode mode, const System& system, const Settings& settings,
+                 std::vector<int32_t> frameAtoms, std::span<const std::filesystem::path> inputs, Warn warn);
+
+    // In resume mode, the newest checkpoint that is undamaged and not past `lastStep`. Throws InputError if all that
+    // there are are damaged.
+    std::optional<Checkpoint> findCheckpoint(int64_t lastStep = INT64_MAX);
+    // Throws InputError unless every file can go on from the checkpoint.
+    void check(const Checkpoint& checkpoint);
+    // Cuts the files back to the checkpoint or, without one, starts them afresh. All that follows needs this first.
+    void open(const std::optional<Checkpoint>& checkpoint);
+
+    void writeRecords(std::span<const Record> records, std::span<const PullSample> samples);
+    // To each trajectory that is due at the state's step. `forces` is empty unless they are due.
+    void writeFrame(State state, const std::vector<Vec3>& forces);
+    void writeCheckpoint(const State& state, Notes notes);
+    void writeFinal(State state);
+    // Returns the checkpoint's path.
+    std::filesystem::path writeLastGood(State state, const Notes& notes);
+    void writeReport(std::string_view json);
+    // Of all of energy.csv.
+    std::vector<Average> averages() const { return energies_->averages(); }
+    // The names of all the files that this run may write, or has written under earlier settings.
+    std::vector<std::string> files() const;
+
+private:
+    struct GrowingFile {
+        int64_t empty = 0;                 // its length with no results in it
+        int64_t kept = 0;                  // the length from which the run goes on
+        std::optional<std::string> atoms;  // of a trajectory: a mark that is empty for all atoms
+    };
+
+    void claim();
+    std::vector<std::string> results() const;
+    bool trajectoryHasGroup() const { return !settings_.output.trajectory.empty() && !frameAtoms_.empty(); }
+    Row pullColumns() const;
+    int64_t keptLength(const std::string& name, int64_t empty, const Checkpoint& checkpoint);
+    void chooseGroupFile(const Checkpoint& checkpoint);
+    void openWriters(bool onlyKept);
+    void restore(Directory::When when = Directory::When::kNow);
+    Notes withMarks(Notes notes);
+    void writeStructure(const std::string& name, State state, std::span<const int32_t> atoms = {});
+
+    Directory& top_;
+    std::filesystem::path path_;
+    OutputMode mode_;
+    const System& system_;
+    const Settings& settings_;
+    std::vector<int32_t> frameAtoms_;
+    Warn warn_;
+    std::optional<Directory> own_;
+    Directory* directory_ = nullptr;  // `top_` or `own_`; null until a new replica's folder is created
+    std::vector<std::string> earlierFiles_;
+    std::map<std::string, GrowingFile> growing_;
+    std::string groupFile_ = kGroupFile;
+    std::optional<Table> energies_, pull_;
+    std::optional<Trajectory> trajectory_, trr_;
+    Molecules molecules_;
+    EnergyColumns columns_;
+    bool newestIsDamaged_ = false, groupFileDue_ = true;
+};
+
+}  // namespace tallymd

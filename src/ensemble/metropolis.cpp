@@ -1,0 +1,64 @@
+#include "src/ensemble/metropolis.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "src/model/groups.h"
+
+namespace tallymd {
+
+Metropolis::Metropolis(const Job& job) : job_(job) {
+    for (int replica = 0; replica < job.settings.replicas; replica++)
+        parameters_.push_back(parametersOf(job.system(), job.settingsOf(replica)));
+}
+
+std::array<double, 3> Metropolis::biasesOf(const State& state, int owner) const {
+    const Pull& pull = job_.system().pull;
+    const double time = double(state.step) * job_.settings.dynamics.timestep;
+    std::array<double, 3> energies{};
+    for (int replica = std::max(owner - 1, 0); replica < std::min(owner + 2, job_.settings.replicas); replica++) {
+        for (size_t k = 0; k < pull.coordinates.size(); k++) {
+            const PullBias& bias = parameters_[replica].pull[k];
+            const std::optional<double> value = valueOf(pull.coordinates[k], pull, state, bias.reference(time));
+            if (!value) throw Instability(Instability::Cause::kPullTooFar, state.step, {});
+            energies[replica - owner + 1] +=
+                pullEnergy(pull.coordinates[k].type, bias.forceConstant, *value, bias.reference(time));
+        }
+    }
+    return energies;
+}
+
+double Metropolis::reducedPotential(const Configuration& configuration, int owner, int replica) const {
+    const Parameters& parameters = parameters_[replica];
+    double energy = configuration.potential + configuration.biases[replica - owner + 1];
+    if (job_.settings.barostat.type != Barostat::kNone)
+        energy += parameters.pressure * configuration.volume / kBarPerEnergyDensity;
+    return energy / (kBoltzmann * parameters.temperature);
+}
+
+std::vector<Swap> Metropolis::decide(std::span<const Configuration> configurations, int64_t step, uint64_t seed) const {
+    const int replicas = int(configurations.size());
+    const int64_t round = step / job_.settings.exchangeInterval.value_or(1);
+    const Random random({.seed = seed}, Purpose::kExchange, step);
+    const auto u = [&](int replica, int owner) { return reducedPotential(configurations[owner], owner, replica); };
+    std::vector<Swap> swaps;
+    for (int i = replicas > 2 && round % 2 == 0 ? 1 : 0; i + 1 < replicas; i += 2) {
+        const int j = i + 1;
+        double deviates[4];
+        random.uniforms(i, deviates);
+        const double exponent = (u(i, i) - u(i, j)) + (u(j, j) - u(j, i));
+        swaps.push_back({.step = step, .first = i, .accepted = std::log(deviates[0]) <= exponent});
+    }
+    return swaps;
+}
+
+double Metropolis::velocityFactor(int from, int to) const {
+    return std::sqrt(parameters_[to].temperature / parameters_[from].temperature);
+}
+
+double Metropolis::energyAfterMove(const Configuration& configuration, int from, int to) const {
+    return configuration.potential + configuration.biases[to - from + 1] +
+           std::pow(velocityFactor(from, to), 2) * configuration.kinetic;
+}
+
+}  // namespace tallymd

@@ -1,0 +1,303 @@
+#include "src/ensemble/replica.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "src/ensemble/report.h"
+#include "src/input/fingerprint.h"
+#include "src/simulation/error_messages.h"
+#include "src/simulation/timing.h"
+
+namespace tallymd {
+
+namespace {
+
+using Status = Outcome::Status;
+
+// Cuts a run into batches, each a call of Backend::advance. Each call ends in a wait for the device, so they should be
+// long; signals and the clock are looked at only between them, so they must be short. No result depends on the cuts.
+class BatchSize {
+public:
+    BatchSize(int64_t search, double seconds) : search_(search), seconds_(seconds) {}
+
+    int64_t nextEnd(int64_t step) const {
+        const int64_t end = step + steps_, aligned = end - end % search_;
+        return aligned > step ? aligned : end;
+    }
+
+    // A short call says little about a long one, so the length grows by a factor at a time.
+    void took(int64_t steps, double seconds) {
+        steps_ = int64_t(std::clamp(double(steps) * seconds_ / std::max(seconds, 1e-9), 1.0, 8.0 * double(steps_)));
+    }
+
+private:
+    int64_t search_, steps_ = 1;
+    double seconds_;
+};
+
+size_t bytesOf(const State& state) {
+    return sizeof(Vec3) * (state.positions.size() + state.velocities.size() + state.lastSearch.positions.size());
+}
+
+}  // namespace
+
+Replica::Replica(const Job& job, int number, const RunHooks& hooks, Exchange* exchange)
+    : job_(job), hooks_(hooks), exchange_(exchange) {
+    outcome_.replica = number;
+    outcome_.folder = job.settings.output.directory;
+    if (job.settings.replicas > 1) outcome_.folder = replicaFolder(outcome_.folder, number);
+}
+
+void Replica::say(const std::string& line) const {
+    job_.say(job_.settings.replicas > 1 ? fmt::format("replica {}: {}", outcome_.replica, line) : line);
+}
+
+void Replica::attempt(const std::function<void()>& stage) {
+    if (outcome_.status != Status::kRunning) return;
+    try {
+        stage();
+    } catch (const Instability& instability) {
+        outcome_.step = instability.step;
+        recordFailure(instability.lastGood.get());
+    } catch (...) {
+        recordFailure(nullptr);
+    }
+}
+
+// Called in a catch block.
+void Replica::recordFailure(const State* lastGood) {
+    const Error error = currentError(&job_);
+    std::string message = error.what();
+    outcome_.status = Status::kFailed;
+    outcome_.error = error;
+    try {
+        if (writer_) {
+            writer_.reset();
+            if (lastGood)
+                message += fmt::format("\nThe last good state, of step {}, is in {} and the .gro beside it.",
+                                       lastGood->step, folder_->writeLastGood(*lastGood, engine_->notes()).string());
+            folder_->writeReport(runReport(*engine_, outcome_));
+        }
+    } catch (...) {
+        if (error.kind() != Error::Kind::kResource) message += fmt::format("\nBesides: {}", currentError().what());
+    }
+    outcome_.error = Error(error.kind(), message);
+    // Other replicas may go on for days, so they get its memory and the user hears of it now.
+    engine_.reset();
+    if (job_.settings.replicas > 1) say("error: " + message);
+}
+
+// A single run writes in the output folder, and the first of several in a folder below it. So when `replicas` changes
+// between one and more, the checkpoint is not where it is looked for, and the run would silently start again.
+void Replica::refuseOtherLayout() const {
+    const std::filesystem::path top = job_.settings.output.directory, first = replicaFolder(top, 0);
+    const bool several = job_.settings.replicas > 1;
+    const auto holdsThisRun = [&](const std::filesystem::path& folder) {
+        return std::ranges::any_of(checkpointsIn(folder), [&](const std::filesystem::path& file) {
+            try {
+                job_.requireIdentity(readCheckpoint(file), 0, file);
+                return true;
+            } catch (const InputError&) {
+                return false;  // it is damaged, or of an earlier stage
+            }
+        });
+    };
+    if (!checkpointsIn(several ? first : top).empty() || !holdsThisRun(several ? top : first)) return;
+    if (several)
+        throw InputError(
+            fmt::format("{} holds a single run, and `replicas` is now {}. To continue it as the first "
+                        "replica, move its files into {}",
+                        top.string(), job_.settings.replicas, first.string()));
+    throw InputError(
+        fmt::format("{} holds replicas, and `replicas` is now 1. To continue the first alone, give --output {}",
+                    top.string(), first.string()));
+}
+
+void Replica::open(Directory& top, OutputMode mode, int64_t lastStep, const Request& request,
+                   const std::function<BackendOptions(const Request&)>& choose) {
+    attempt([&] {
+        if (mode == OutputMode::kResume) refuseOtherLayout();
+        folder_ = std::make_unique<OutputFolder>(top, outcome_.replica, mode, job_.system(), job_.settings,
+                                                 job_.input.trajectoryAtoms, job_.inputFiles(),
+                                                 [this](const std::string& line) { say("warning: " + line); });
+        resumed_ = folder_->findCheckpoint(lastStep);
+        if (resumed_) {
+            job_.requireIdentity(*resumed_, outcome_.replica, outcome_.folder);
+            folder_->check(*resumed_);
+            if (job_.settings.minimize && !savedStart(*resumed_))
+                say("warning: a resumed run does not minimise, and version 1.0 did not record whether `minimize` is "
+                    "new");
+        } else {
+            job_.checkStart(outcome_.replica, Job::Unfinished::kRefuse);
+        }
+        engine_ = std::make_unique<Engine>(job_, choose(resumed_ ? keepChoices(request, *resumed_) : request),
+                                           outcome_.replica);
+        outcome_.choices = engine_->choices();
+        if (resumed_)
+            say(fmt::format("resuming at step {}; the run so far used {} with accumulation {}", resumed_->state.step,
+                            resumed_->note("choice.backend"), resumed_->note("choice.accumulation")));
+        else if (mode == OutputMode::kResume)
+            say(fmt::format("{} has no checkpoint yet, so the run starts afresh", outcome_.folder.string()));
+    });
+}
+
+void Replica::prepare() {
+    attempt([&] {
+        const auto minimising = [&](const Minimisation& progress) {
+            hooks_.started();
+            hooks_.minimising(progress);
+            return !hooks_.stop();
+        };
+        if (resumed_) {
+            engine_->resume(*resumed_);
+            checkpointStep_ = engine_->step();
+        } else if (!engine_->prepare(minimising)) {
+            say("stopped while minimising; --resume will start again");
+            outcome_.status = Status::kStopped;
+            return;
+        }
+        hooks_.started();
+        if (engine_->step() < job_.settings.dynamics.steps) engine_->tune();
+        outcome_.choices = engine_->choices();
+        outcome_.minimisation = engine_->minimisation();
+        outcome_.firstStep = outcome_.step = engine_->step();
+    });
+}
+
+void Replica::begin() {
+    attempt([&] {
+        folder_->open(resumed_);
+        outcome_.files = folder_->files();
+        resumed_.reset();
+        writer_ = std::make_unique<Writer>();
+        // From the first step on there is always a checkpoint, so a kill never costs the minimisation.
+        if (checkpointStep_ < 0) writeCheckpoint(engine_->backend().save());
+        writer_->push(0, [this, report = runReport(*engine_, outcome_)] { folder_->writeReport(report); });
+    });
+}
+
+void Replica::advance(int64_t step) {
+    std::vector<Record> records = engine_->advance(step);
+    const std::vector<PullSample>& samples = engine_->pullSamples();
+    if (records.empty() && samples.empty()) return writer_->check();
+    const size_t bytes = records.size() * sizeof(Record) + samples.size() * sizeof(PullSample);
+    writer_->push(bytes, [this, records = std::move(records), samples] { folder_->writeRecords(records, samples); });
+}
+
+void Replica::writeFrameIfDue() {
+    const Settings::Output& output = job_.settings.output;
+    const auto due = [&](int64_t interval) { return Schedule::due(interval, engine_->step()); };
+    if (std::ranges::none_of(frameIntervals(output), due)) return;
+    State state = engine_->backend().save();
+    state.lastSearch = {};
+    std::vector<Vec3> forces;
+    if (due(output.trrForceInterval)) forces = engine_->evaluate().forces;
+    const size_t bytes = bytesOf(state) + sizeof(Vec3) * forces.size();
+    writer_->push(bytes, [this, state = std::move(state), forces = std::move(forces)]() mutable {
+        folder_->writeFrame(std::move(state), forces);
+    });
+}
+
+void Replica::writeCheckpoint(State state) {
+    checkpointTime_ = now();
+    if (std::exchange(checkpointStep_, state.step) == state.step) return;
+    checkpointQueued_ = true;
+    const size_t bytes = bytesOf(state);
+    writer_->push(
+        bytes, [this, state = std::move(state), notes = engine_->notes()] { folder_->writeCheckpoint(state, notes); });
+}
+
+// Returns whether the run goes on. exchange.h says why checkpoints are written here.
+bool Replica::meetOthers(bool wantsCheckpoint) {
+    if (std::exchange(checkpointQueued_, false)) writer_->finish();
+    State state = engine_->backend().save();
+    const Exchange::Answer answer = exchange_->attempt(
+        outcome_.replica, *engine_, state, wantsCheckpoint ? Exchange::Wish::kCheckpoint : Exchange::Wish::kGoOn);
+    if (answer.checkpoint) writeCheckpoint(std::move(state));
+    if (answer.received) engine_->receive(*answer.received);
+    return answer.goOn;
+}
+
+// To `end`, or until it is told to stop. Nothing about the step that it reaches has been written yet.
+void Replica::stepToEnd(int64_t end) {
+    constexpr double kBatchSeconds = 0.2, kMinBatchSeconds = 0.01;
+    constexpr int64_t kWarmUpSteps = 200;
+    const Settings::Output& output = job_.settings.output;
+    const double checkpointSeconds = 60 * output.checkpointMinutes;
+    BatchSize batch(engine_->plan().schedule.search, std::clamp(checkpointSeconds, kMinBatchSeconds, kBatchSeconds));
+    checkpointTime_ = outcome_.timedFrom = outcome_.timedTo = now();
+    bool warm = false;
+
+    for (int64_t step = engine_->step(); step < end && !hooks_.stop(); step = engine_->step()) {
+        const bool checkpointDue = now() - checkpointTime_ >= checkpointSeconds;
+        if (!exchange_ && checkpointDue) writeCheckpoint(engine_->backend().save());
+        if (exchange_ && exchange_->due(step) && !meetOthers(checkpointDue)) return;
+        writeFrameIfDue();
+
+        int64_t steps = std::min(end, batch.nextEnd(step)) - step;
+        for (const int64_t frames : frameIntervals(output))
+            if (frames > 0) steps = std::min(steps, frames - step % frames);
+        if (exchange_) steps = std::min(steps, exchange_->nextStep(step) - step);
+        const double start = now();
+        advance(step + steps);
+        outcome_.timedTo = now();
+        batch.took(steps, outcome_.timedTo - start);
+
+        if (!warm && outcome_.timedSteps >= kWarmUpSteps && end - step >= outcome_.timedSteps) {
+            warm = true;
+            outcome_.timedSteps = 0;
+            outcome_.timedFrom = start;
+        }
+        outcome_.step += steps;
+        outcome_.timedSteps += steps;
+        outcome_.nsPerDay =
+            nsPerDay(outcome_.timedSteps, job_.settings.dynamics.timestep, outcome_.timedTo - outcome_.timedFrom);
+        hooks_.stepping(outcome_);
+    }
+}
+
+void Replica::finish() {
+    const Settings& settings = job_.settings;
+    const Schedule schedule = engine_->plan().schedule;
+    State state = engine_->backend().save();
+    outcome_.stateHash = stateHash(state);
+    writeCheckpoint(state);
+    const bool finished = state.step >= settings.dynamics.steps;
+    if (finished) {
+        // These come after the checkpoint, so that a run that is extended cuts them off and writes them again.
+        writeFrameIfDue();
+        // A step's record needs the velocities after it, so one more step is taken and thrown away.
+        if (Schedule::due(schedule.record, state.step) || Schedule::due(schedule.pull, state.step))
+            advance(state.step + 1);
+    }
+    writer_->finish();
+    if (finished && state.step > 0) outcome_.averages = folder_->averages();
+    if (finished) folder_->writeFinal(std::move(state));
+    outcome_.status = finished ? Status::kFinished : Status::kStopped;
+    folder_->writeReport(runReport(*engine_, outcome_));
+}
+
+void Replica::cancel() {
+    if (outcome_.status == Status::kRunning) outcome_.status = Status::kStopped;
+}
+
+void Replica::run() {
+    attempt([&] {
+        const int64_t end = job_.settings.dynamics.steps;
+        if (engine_->step() > end) say(fmt::format("warning: the run is already past step {}", end));
+        stepToEnd(end);
+        writer_->finish();
+    });
+    const auto wish = outcome_.status == Status::kFailed ? Exchange::Wish::kFail : Exchange::Wish::kStop;
+    const bool othersSound = !exchange_ || exchange_->leave(outcome_.replica, wish);
+    attempt([&] {
+        if (othersSound) return finish();
+        say(fmt::format("stopped because another replica failed; its checkpoint stays at step {}", checkpointStep_));
+        outcome_.status = Status::kStopped;
+        folder_->writeReport(runReport(*engine_, outcome_));
+    });
+}
+
+}  // namespace tallymd

@@ -1,0 +1,89 @@
+// The run loop: one copy of a job, from its folder's checkpoint or from the input to its last step.
+#pragma once
+
+#include <array>
+
+#include "src/ensemble/exchange.h"
+#include "src/ensemble/folder.h"
+#include "src/ensemble/writer.h"
+#include "src/simulation/engine.h"
+
+namespace tallymd {
+
+struct Outcome {
+    enum class Status { kRunning, kFinished, kStopped, kFailed };
+
+    int replica = 0;
+    Status status = Status::kRunning;
+    std::filesystem::path folder;
+    Notes choices;  // Engine::choices
+    int64_t firstStep = 0, step = 0;
+    // The rate is taken over these steps, which leave out a warm-up, and between these two readings of now().
+    int64_t timedSteps = 0;
+    double timedFrom = 0, timedTo = 0, nsPerDay = 0;
+    std::string stateHash;
+    std::optional<Minimisation> minimisation;  // if this call minimised
+    std::vector<Average> averages;             // of energy.csv, once the run has finished
+    std::vector<std::string> files;            // OutputFolder::files
+    std::optional<Error> error;
+
+    const char* statusName() const { return std::array{"running", "finished", "stopped", "failed"}[int(status)]; }
+};
+
+// What the caller hears of a run, and how it stops one. They are called from every replica's thread.
+struct RunHooks {
+    std::function<bool()> stop = [] { return false; };
+    // From this call on there is work or a file to lose, and `stop` is looked at often.
+    std::function<void()> started = [] {};
+    std::function<void(const Minimisation&)> minimising = [](const Minimisation&) {};
+    std::function<void(const Outcome&)> stepping = [](const Outcome&) {};
+};
+
+// Call the four stages in order. Only the last two change the folder. None throws: a failure ends this replica, and is
+// left in its outcome.
+class Replica {
+public:
+    // `exchange` is null if the replicas are independent.
+    Replica(const Job& job, int number, const RunHooks& hooks, Exchange* exchange);
+
+    // Claims its folder in `top`, checks the newest checkpoint up to `lastStep` against the job and the files, and
+    // builds the back end. `choose` resolves the request.
+    void open(Directory& top, OutputMode mode, int64_t lastStep, const Request& request,
+              const std::function<BackendOptions(const Request&)>& choose);
+    // Makes the engine ready for its first step.
+    void prepare();
+    // Opens the output files, and writes the first checkpoint and run.json.
+    void begin();
+    void run();
+    // Marks a replica that was not run as stopped.
+    void cancel();
+
+    const Outcome& outcome() const { return outcome_; }
+    const Engine* engine() const { return engine_.get(); }
+
+private:
+    void attempt(const std::function<void()>& stage);
+    void say(const std::string& line) const;
+    void refuseOtherLayout() const;
+    void stepToEnd(int64_t end);
+    bool meetOthers(bool wantsCheckpoint);
+    void finish();
+    void advance(int64_t step);
+    void writeFrameIfDue();
+    void writeCheckpoint(State state);
+    void recordFailure(const State* lastGood);
+
+    const Job& job_;
+    const RunHooks& hooks_;
+    Exchange* exchange_;
+    Outcome outcome_;
+    std::unique_ptr<OutputFolder> folder_;
+    std::optional<Checkpoint> resumed_;
+    std::unique_ptr<Engine> engine_;
+    int64_t checkpointStep_ = -1;
+    double checkpointTime_ = 0;
+    bool checkpointQueued_ = false;   // it may not be on the disk yet
+    std::unique_ptr<Writer> writer_;  // from when the files are open; last, because its tasks use the rest
+};
+
+}  // namespace tallymd

@@ -1,0 +1,46 @@
+// A CSV file that grows by rows of named columns, and the averages of its columns.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "src/ensemble/columns.h"
+#include "src/formats/file.h"
+
+namespace tallymd {
+
+struct Average {
+    std::string name;
+    double mean = 0;
+    std::optional<double> error;  // the standard error, from the means of five blocks; unset with fewer rows
+};
+
+// The first line of a file of such rows.
+std::string headerOf(const Row& example);
+
+class Table {
+public:
+    // Will go on after the first `keep` bytes of the file, and with the columns that it has, which may be fewer than
+    // the example's. Throws InputError if it has others. The file is unchanged until `cutBack`.
+    Table(File& file, int64_t keep, const Row& example, double timestep);
+
+    // Drops the rest of the file. Call it before the first `append`.
+    void cutBack();
+    // Throws Instability, and writes nothing, if a value is not finite.
+    void append(std::span<const Row> rows);
+    // Over the time that the rows of the file cover. Empty if it has none.
+    std::vector<Average> averages() const;
+
+private:
+    File& file_;
+    int64_t keep_;
+    std::string header_;
+    double timestep_;
+    std::vector<std::string> names_;
+    std::vector<size_t> columns_;  // for each name, its index in Row::values
+};
+
+}  // namespace tallymd

@@ -1,0 +1,131 @@
+// Amber's NetCDF restarts (the AMBERRESTART convention).
+#include "src/formats/coordinates.h"
+
+#ifdef TALLYMD_NETCDF
+#include <netcdf.h>
+#include <netcdf_mem.h>
+
+#include <fstream>
+
+#include "src/text/limits.h"
+
+namespace tallymd::input {
+namespace {
+
+class NetcdfFile {
+public:
+    // An absolute path, because the library takes some relative ones for addresses to fetch.
+    explicit NetcdfFile(const Path& path) : name_(path.string()), bytes_(file_size(path)) {
+        check(nc_open(canonical(path).c_str(), NC_NOWRITE, &id_));
+    }
+    // Reads a copy of the file that goes on with bytes of `padding`.
+    NetcdfFile(const Path& path, char padding) : name_(path.string()), bytes_(file_size(path)) {
+        constexpr size_t kLongestHeader = 1 << 16;
+        copy_.assign(bytes_ + kLongestHeader, padding);
+        std::ifstream(path, std::ios::binary).read(copy_.data(), std::streamsize(bytes_));
+        check(nc_open_mem("restart", NC_NOWRITE, copy_.size(), copy_.data(), &id_));
+    }
+    NetcdfFile(const NetcdfFile&) = delete;
+    ~NetcdfFile() { nc_close(id_); }
+
+    Location location() const { return {name_}; }
+
+    // A variable of shape (3) or (atoms, 3), times `unit` and its own scale factor; empty if the file has none.
+    std::vector<Vec3> read(const char* name, int rank, double unit, std::string_view unitName) {
+        int variable = 0, found = 0, dimensions[2];
+        if (nc_inq_varid(id_, name, &variable) != NC_NOERR) return {};
+        check(nc_inq_varndims(id_, variable, &found));
+        if (found == rank + 1) location().fail("is a trajectory, not a restart");
+        if (found != rank) location().fail("'{}' has the wrong shape", name);
+        check(nc_inq_vardimid(id_, variable, dimensions));
+        size_t count = 1, components = 0, factors = 0;
+        if (rank == 2) check(nc_inq_dimlen(id_, dimensions[0], &count));
+        check(nc_inq_dimlen(id_, dimensions[rank - 1], &components));
+        if (components != 3 || count == 0 || count > kMaxAtoms) location().fail("'{}' has the wrong shape", name);
+
+        nc_type type = NC_NAT;
+        check(nc_inq_vartype(id_, variable, &type));
+        needed_ += 3 * count * (type == NC_DOUBLE ? sizeof(double) : sizeof(float));
+        if (needed_ > bytes_) location().fail("the file is cut short");
+
+        requireUnit(variable, name, unitName);
+        double factor = 1;
+        if (nc_inq_attlen(id_, variable, "scale_factor", &factors) == NC_NOERR) {
+            if (factors != 1) location().fail("the scale_factor of '{}' must be one number", name);
+            check(nc_get_att_double(id_, variable, "scale_factor", &factor));
+        }
+        std::vector<double> raw(3 * count);
+        check(nc_get_var_double(id_, variable, raw.data()));
+        std::vector<Vec3> values(count);
+        for (size_t i = 0; i < count; i++) {
+            values[i] = factor * unit * Vec3{raw[3 * i], raw[3 * i + 1], raw[3 * i + 2]};
+            if (!(norm(values[i]) <= kMaxLength))
+                location().fail("'{}' holds a value that is missing or too large", name);
+        }
+        return values;
+    }
+
+private:
+    // Writers differ in capitals and plurals.
+    void requireUnit(int variable, const char* name, std::string_view wanted) const {
+        size_t length = 0;
+        if (nc_inq_attlen(id_, variable, "units", &length) != NC_NOERR) return;
+        if (length > bytes_) location().fail("the file is cut short");
+        std::string given(length, '\0');
+        check(nc_get_att_text(id_, variable, "units", given.data()));
+        const auto plain = [](std::string_view text) {
+            std::string letters = lower(text);
+            std::erase_if(letters, [](char c) { return c == 's' || c <= ' '; });
+            return letters;
+        };
+        if (plain(given) != plain(wanted))
+            location().fail("'{}' is in {}, but Amber's convention is {}", name, given.c_str(), wanted);
+    }
+
+    void check(int status) const {
+        if (status != NC_NOERR) location().fail("cannot read as NetCDF: {}", nc_strerror(status));
+    }
+
+    std::string name_, copy_;
+    size_t bytes_, needed_ = 0;
+    int id_ = -1;
+};
+
+// The convention tells a reader to pass over other variables. They hold the time, labels and a replica's place in an
+// exchange.
+Coordinates readVariables(NetcdfFile&& file) {
+    Coordinates result{file.read("coordinates", 2, kAngstrom, "angstrom"),
+                       file.read("velocities", 2, kAngstrom, "angstrom/picosecond")};
+    if (result.positions.empty()) file.location().fail("has no 'coordinates'");
+    if (!result.velocities.empty() && result.velocities.size() != result.positions.size())
+        file.location().fail("'velocities' has the wrong shape");
+    const auto lengths = file.read("cell_lengths", 1, kAngstrom, "angstrom");
+    const auto angles = file.read("cell_angles", 1, 1, "degree");
+    if (lengths.empty()) return result;
+    if (angles.empty())
+        result.boxLengths = lengths[0];
+    else
+        result.box = boxFromCell(lengths[0], angles[0], file.location());
+    return result;
+}
+
+}  // namespace
+
+// The library pads a file that is cut short with zeros, so the values must not change under another padding.
+Coordinates readNetcdfRestart(const Path& path) {
+    Coordinates result = readVariables(NetcdfFile(path));
+    const Coordinates padded = readVariables(NetcdfFile(path, '\x40'));
+    if (padded.positions != result.positions || padded.velocities != result.velocities || padded.box != result.box ||
+        padded.boxLengths != result.boxLengths)
+        Location{path.native()}.fail("the file is cut short");
+    return result;
+}
+
+}  // namespace tallymd::input
+#else
+tallymd::input::Coordinates tallymd::input::readNetcdfRestart(const Path& path) {
+    Location{path.native()}.fail(
+        "is NetCDF, and this build has no NetCDF support; build with -DTALLYMD_NETCDF=ON, or convert it to text with "
+        "cpptraj");
+}
+#endif

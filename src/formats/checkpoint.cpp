@@ -1,0 +1,205 @@
+#include "src/formats/checkpoint.h"
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <fstream>
+#include <locale>
+#include <sstream>
+
+#include "src/formats/bytes.h"
+#include "src/model/errors.h"
+
+namespace tallymd {
+
+namespace {
+
+constexpr std::string_view kMagic = "TALLYMD\n";
+constexpr uint32_t kVersion = 1;
+constexpr const char* kGroupOffsets = "state.group_offsets";  // a note, since most states have none
+constexpr int64_t kLargestStep = int64_t(1) << 62;            // leaves room to count on
+
+void putText(LittleEndian& out, const std::string& text) {
+    out.put<uint32_t>(text.size());
+    out.bytes += text;
+}
+
+// As floats where that loses no bit, which halves the files of the single-precision back ends.
+void putArray(LittleEndian& out, const std::vector<Vec3>& vectors) {
+    const bool single =
+        std::all_of(vectors.begin(), vectors.end(), [](Vec3 v) { return v.as<float>().as<double>() == v; });
+    out.put<uint32_t>(vectors.size(), single ? sizeof(float) : sizeof(double));
+    if (single)
+        out.putVectors<float>(vectors);
+    else
+        out.putVectors<double>(vectors);
+}
+
+void putBox(LittleEndian& out, const Box& box) { out.putVectors<double>(std::array{box.a, box.b, box.c}); }
+
+// No count is believed until the bytes that it promises have been seen to be there.
+class Reader {
+public:
+    Reader(std::string_view bytes, const std::string& name) : rest_(bytes), name_(name) {}
+
+    void require(bool holds, const char* fault) const {
+        if (!holds) throw InputError(fmt::format("{}: the checkpoint is damaged: {}", name_, fault));
+    }
+    bool atEnd() const { return rest_.empty(); }
+    std::string_view take(uint64_t count) {
+        require(count <= rest_.size(), "it ends early");
+        const std::string_view taken = rest_.substr(0, count);
+        rest_.remove_prefix(count);
+        return taken;
+    }
+    template <class T>
+    T get() {
+        return fetch<std::endian::little, T>(take(sizeof(T)).data());
+    }
+    std::string text() { return std::string(take(get<uint32_t>())); }
+    template <class T>
+    Vec3 vector() {
+        return {get<T>(), get<T>(), get<T>()};
+    }
+    Box box() { return {vector<double>(), vector<double>(), vector<double>()}; }
+    std::vector<Vec3> array() {
+        const uint64_t count = get<uint32_t>(), width = get<uint32_t>();
+        require(width == sizeof(float) || width == sizeof(double), "an array has an unknown type");
+        require(3 * count * width <= rest_.size(), "it ends early");
+        std::vector<Vec3> vectors(count);
+        for (Vec3& v : vectors) v = width == sizeof(float) ? vector<float>() : vector<double>();
+        return vectors;
+    }
+
+private:
+    std::string_view rest_;
+    const std::string& name_;
+};
+
+bool isFinite(Vec3 v) { return std::isfinite(v.x) && std::isfinite(v.y) && std::isfinite(v.z); }
+bool isFinite(const std::vector<Vec3>& vectors) {
+    return std::all_of(vectors.begin(), vectors.end(), [](Vec3 v) { return isFinite(v); });
+}
+bool isSound(const Box& box) {
+    return isFinite(box.a) && isFinite(box.b) && isFinite(box.c) && box.a.x > 0 && box.b.y > 0 && box.c.z > 0 &&
+           box.a.y == 0 && box.a.z == 0 && box.b.z == 0;
+}
+bool isSound(const State& state) {
+    const State::LastSearch& search = state.lastSearch;
+    return isSound(state.box) && isFinite(state.positions) && isFinite(state.velocities) &&
+           isFinite(state.groupOffsets) && std::isfinite(state.couplingWork) &&
+           (search.positions.empty() || (isSound(search.box) && isFinite(search.positions)));
+}
+
+}  // namespace
+
+Notes Checkpoint::notesUnder(std::string_view prefix) const {
+    Notes found;
+    for (const auto& [key, value] : notes)
+        if (key.starts_with(prefix)) found[key.substr(prefix.size())] = value;
+    return found;
+}
+
+uint32_t checksum(std::string_view bytes) {
+    return uint32_t(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+void requireSound(const State& state) {
+    if (isSound(state)) return;
+    std::vector<int> atoms;
+    for (const auto* vectors : {&state.positions, &state.velocities})
+        for (size_t i = 0; i < vectors->size() && atoms.empty(); i++)
+            if (!isFinite((*vectors)[i])) atoms.push_back(int(i));
+    throw Instability(Instability::Cause::kNotFinite, state.step, atoms);
+}
+
+std::string encodeCheckpoint(const State& state, const Notes& notes) {
+    requireSound(state);
+    LittleEndian out{std::string(kMagic)};
+    out.put<uint32_t>(kVersion);
+    out.put<int64_t>(state.step, state.lastSearch.step);
+    out.put<double>(state.couplingWork);
+    putBox(out, state.box);
+    putBox(out, state.lastSearch.box);
+    Notes all = notes;
+    for (const Vec3& v : state.groupOffsets) all[kGroupOffsets] += fmt::format("{} {} {} ", v.x, v.y, v.z);
+    out.put<uint32_t>(all.size());
+    for (const auto& [key, value] : all) {
+        putText(out, key);
+        putText(out, value);
+    }
+    for (const auto* array : {&state.positions, &state.velocities, &state.lastSearch.positions}) putArray(out, *array);
+    out.put<uint32_t>(checksum(out.bytes));
+    return std::move(out.bytes);
+}
+
+Checkpoint decodeCheckpoint(std::string_view bytes, const std::string& name) {
+    Reader in(bytes, name);
+    in.require(in.take(kMagic.size()) == kMagic, "it does not start as a tallymd checkpoint does");
+    const auto version = in.get<uint32_t>();
+    const size_t body = bytes.size() - sizeof(uint32_t);
+    in.require(checksum(bytes.substr(0, body)) == fetch<std::endian::little, uint32_t>(&bytes[body]),
+               "its checksum is wrong");
+    if (version != kVersion)
+        throw NewerCheckpoint(fmt::format("{}: the checkpoint has format version {}, and this tallymd reads only {}",
+                                          name, version, kVersion));
+
+    Checkpoint checkpoint;
+    State& state = checkpoint.state;
+    State::LastSearch& search = state.lastSearch;
+    state.step = in.get<int64_t>();
+    search.step = in.get<int64_t>();
+    state.couplingWork = in.get<double>();
+    state.box = in.box();
+    search.box = in.box();
+    for (auto notes = in.get<uint32_t>(); notes > 0; notes--) {
+        const std::string key = in.text();
+        checkpoint.notes[key] = in.text();
+    }
+    std::istringstream offsets(checkpoint.note(kGroupOffsets));
+    offsets.imbue(std::locale::classic());
+    for (Vec3 v; offsets >> v.x >> v.y >> v.z;) state.groupOffsets.push_back(v);
+    checkpoint.notes.erase(kGroupOffsets);
+    for (auto* array : {&state.positions, &state.velocities, &search.positions}) *array = in.array();
+    in.get<uint32_t>();
+    in.require(in.atEnd(), "it goes on past its end");
+
+    const size_t atoms = state.positions.size();
+    in.require(state.step >= 0 && state.step <= kLargestStep, "its step is impossible");
+    in.require(atoms > 0 && (state.velocities.empty() || state.velocities.size() == atoms) &&
+                   (search.positions.empty() || search.positions.size() == atoms),
+               "its arrays differ in length");
+    in.require(isSound(state), "it holds an impossible number");
+    if (search.positions.empty()) search = {};
+    return checkpoint;
+}
+
+Checkpoint readCheckpoint(const std::filesystem::path& path) {
+    std::error_code error;
+    const auto size = std::filesystem::file_size(path, error);
+    if (error) throw InputError(fmt::format("{}: cannot read the checkpoint: {}", path.string(), error.message()));
+    // The start alone tells whether this is worth reading whole.
+    std::ifstream file(path, std::ios::binary);
+    std::string bytes;
+    const auto readUpTo = [&](size_t end) {
+        const size_t start = bytes.size();
+        bytes.resize(end);
+        if (!file.read(&bytes[start], std::streamsize(end - start)))
+            throw ResourceError(fmt::format("cannot read {}", path.string()));
+    };
+    readUpTo(std::min<size_t>(size, kMagic.size()));
+    if (bytes == kMagic) readUpTo(size);
+    return decodeCheckpoint(bytes, path.string());
+}
+
+std::optional<Checkpoint> readCheckpointIfSound(const std::filesystem::path& path) {
+    try {
+        return readCheckpoint(path);
+    } catch (const NewerCheckpoint&) {
+        throw;
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+}  // namespace tallymd

@@ -1,0 +1,71 @@
+// Coordinate files: .gro, PDB, and Amber's text and NetCDF restarts. Lengths are converted to nm.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "src/text/text.h"
+
+namespace tallymd::input {
+
+constexpr double kAngstrom = 0.1;
+constexpr double kAmberVelocity = 20.455 * kAngstrom;  // nm/ps
+
+struct Coordinates {
+    std::vector<Vec3> positions, velocities;  // velocities may be empty
+    std::optional<Box> box;
+    std::optional<Vec3> boxLengths;  // in place of the box, from a restart that gives no angles
+    // Atom names as far as the format has room for them, padded with zeros; none in a restart.
+    std::vector<std::array<char, 6>> names;
+    size_t nameWidth = 0;
+    struct Residue {
+        int32_t first = 0;        // atom
+        std::string name, label;  // the label is all that tells it from its neighbours
+        int32_t number = 0;
+        char insertionCode = ' ', chain = ' ';
+        bool startsChain = false;  // after a TER record
+    };
+    std::vector<Residue> residues;   // where there are names
+    bool namesUnknown = false;       // a checkpoint that does not say whether its run had names
+    bool velocitiesDropped = false;  // only some atoms had them
+
+    // Which periodic image each atom is in. Most formats may split a molecule, OpenMM's State holds the very positions
+    // that its terms were computed from, and a checkpoint's atoms are in any image.
+    enum class Images { kMaySplit, kOpenmm, kAny };
+    Images images = Images::kMaySplit;
+    std::map<std::string, double> parameters;  // the global ones of an OpenMM State
+
+    // A residue number that has overflowed its columns into letters or stars counts on from the one before.
+    void addName(std::string_view name, Residue residue, std::string_view number);
+};
+
+// Chooses among the readers below by the file's name and its first bytes.
+Coordinates readCoordinates(const Path& path);
+// Whether it is there, and is read as XML.
+bool holdsXml(const Path& path);
+// Fails if the file's extension is that of another program's format which no reader takes.
+void refuseForeignFormat(const Path& path);
+
+Coordinates readGro(LineReader& reader);
+Coordinates readPdb(LineReader& reader);
+Coordinates readAmberRestart(LineReader& reader);
+Coordinates readNetcdfRestart(const Path& path);
+
+// The numbers of a line, in fields of one width from column `first` on; they may touch. If the decimal points show that
+// the columns have slipped, through tabs or an edit, the numbers are instead those between blanks at the line's end.
+struct Numbers {
+    Fields fields;
+    bool aligned = true;
+
+    Numbers(std::string_view line, size_t first, size_t width, size_t maxCount);
+};
+
+// From three fields, within the limit on lengths.
+Vec3 vectorOf(const Location& location, const std::string_view* fields, double unit = 1);
+
+// From three lengths and the angles alpha, beta and gamma in degrees.
+Box boxFromCell(Vec3 lengths, Vec3 angles, const Location& location);
+// Checks a box, and tilts it back to within half a box length.
+Box reduced(Box box, const Location& location);
+
+}  // namespace tallymd::input

@@ -1,0 +1,203 @@
+// The groups that grompp makes when it has no index file. They follow from the names of residues and atoms alone.
+#include <algorithm>
+#include <map>
+
+#include "src/formats/gromacs/index.h"
+#include "src/formats/gromacs/preprocessor.h"
+#include "src/text/limits.h"
+
+namespace tallymd::input {
+namespace {
+
+// By the residue's name, in which letter case matters. Any other residue has the type Other.
+using ResidueTypes = std::map<std::string, std::string>;
+
+ResidueTypes standardResidueTypes() {
+    ResidueTypes types;
+    const auto add = [&](const char* type, std::string_view names, const Fields& prefixes, const Fields& suffixes) {
+        for (const std::string_view name : split(names))
+            for (const std::string_view prefix : prefixes)
+                for (const std::string_view suffix : suffixes)
+                    types[fmt::format("{}{}{}", prefix, name, suffix)] = type;
+    };
+    add("Protein",
+        "ALA ARG ASN ASP ASPH CYS CYS2 DAB GLN GLU GLUH GLY HID HIE HIP HISD HISE HISH HYP ILE LEU LYS LYSN MET ORN "
+        "PHE PRO SER THR TRP TYR VAL",
+        {"", "N", "C"}, {""});
+    add("Protein",
+        "ABU ACE AIB ARGN ASH ASN1 ASP1 ASPP CT3 CYM CYN CYS1 CYSH CYX DALA GLH GLUP HIS HIS1 HISA HISB HISP HSD HSE "
+        "HSP LSN LYN LYP LYSH MELEU MEVAL NAC NH2 NHE NME PGLU PHEH PHEU PHL TRPH TRPU TYRH TYRU",
+        {""}, {""});
+    add("DNA", "A C G T", {"D"}, {"", "3", "5", "N"});
+    add("RNA", "A C G U", {"", "R"}, {""});
+    add("RNA", "A C G T U", {"R"}, {"3", "5", "N"});
+    add("Water", "HOH OHH SOL T3H T3P T4P T5P TIP WAT", {""}, {""});
+    add("Ion", "BR CA CL CL- CS CU CU1 Cal F I IB+ K LI MG NA NA+ OH RB ZN", {""}, {""});
+    return types;
+}
+
+ResidueTypes readResidueTypes(const Path& path) {
+    ResidueTypes types;
+    for (LineReader reader(path); reader.next();) {
+        const Fields fields = split(reader.line().substr(0, reader.line().find(';')));
+        if (fields.empty()) continue;
+        if (fields.size() != 2) reader.location().fail("expected a residue's name and its type, as in SEP Protein");
+        if (types.size() >= kMaxGroups) reader.location().fail("the file is limited to {} residues", kMaxGroups);
+        types.try_emplace(std::string(fields[0]), fields[1]);
+    }
+    return types;
+}
+
+// A part of the protein, by the names of its atoms: without leading digits, in lower case, and with a star for any end.
+struct ProteinPart {
+    const char* group;
+    std::string_view names;
+    bool allOthers = false;
+};
+constexpr ProteinPart kProteinParts[] = {
+    {.group = "Protein", .names = "*"},
+    {.group = "Protein-H", .names = "h*", .allOthers = true},
+    {.group = "C-alpha", .names = "ca"},
+    {.group = "Backbone", .names = "n ca c"},
+    {.group = "MainChain", .names = "n ca c o o1 o2 oc1 oc2 ot oxt"},
+    {.group = "MainChain+Cb", .names = "n ca c o o1 o2 oc1 oc2 ot oxt cb"},
+    {.group = "MainChain+H", .names = "n ca c o o1 o2 oc1 oc2 ot oxt h h1 h2 h3 hn"},
+    {.group = "SideChain", .names = "n ca c o o1 o2 oc1 oc2 ot oxt h h1 h2 h3 hn", .allOthers = true},
+    {.group = "SideChain-H", .names = "n ca c o o1 o2 oc1 oc2 ot oxt h*", .allOthers = true},
+    {.group = "Prot-Masses", .names = "mn1 mn2 mcb1 mcb2 mcg1 mcg2 mcd1 mcd2 mce1 mce2 mnz1 mnz2", .allOthers = true},
+};
+
+bool inProteinPart(const ProteinPart& part, const std::string& atomName) {
+    const std::string name =
+        lower(atomName.substr(std::min(atomName.find_first_not_of("0123456789"), atomName.size())));
+    const auto matches = [&](std::string_view pattern) {
+        return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+    };
+    return std::ranges::any_of(split(part.names), matches) != part.allOthers;
+}
+
+class GromppGroups {
+public:
+    GromppGroups(const System& system, const ResidueTypes& known) : system_(system) {
+        for (const std::string& name : system.names) typeOf_.push_back(known.contains(name) ? known.at(name) : "Other");
+        std::vector<bool> seen(system.names.size());
+        for (const Atom& atom : system.atoms) {
+            if (!seen[atom.residueName]) residueNames_.push_back(atom.residueName);
+            seen[atom.residueName] = true;
+        }
+    }
+
+    // Each type adds its groups where its first residue comes.
+    std::vector<NamedGroup> make() {
+        add("System", atomsWhere([](const Atom&) { return true; }));
+        std::vector<std::string> done;
+        for (const int32_t residueName : residueNames_) {
+            const std::string& type = typeOf_[residueName];
+            if (std::ranges::count(done, lower(type)) > 0) continue;
+            done.push_back(lower(type));
+            if (lower(type) == "protein")
+                addProtein();
+            else if (lower(type) == "water")
+                addWater();
+            else
+                addOther(type);
+        }
+        addWaterAndIons();
+        return std::move(groups_);
+    }
+
+private:
+    template <class Predicate>
+    std::vector<int32_t> atomsWhere(Predicate holds) const {
+        std::vector<int32_t> atoms;
+        for (int32_t atom = 0; atom < system_.size(); atom++)
+            if (holds(system_.atoms[atom])) atoms.push_back(atom);
+        return atoms;
+    }
+
+    // For each of the system's names, whether a residue of that name has this type.
+    std::vector<bool> namesOfType(const std::string& type) const {
+        std::vector<bool> found;
+        for (const std::string& other : typeOf_) found.push_back(lower(other) == lower(type));
+        return found;
+    }
+
+    void add(const std::string& name, std::vector<int32_t> atoms) {
+        if (!atoms.empty())
+            groups_.push_back({.name = name, .atoms = std::move(atoms), .source = NamedGroup::Source::kGrompp});
+    }
+
+    void addProtein() {
+        const std::vector<bool> protein = namesOfType("Protein");
+        for (const ProteinPart& part : kProteinParts) {
+            std::vector<bool> held;
+            for (const std::string& name : system_.names) held.push_back(inProteinPart(part, name));
+            add(part.group, atomsWhere([&](const Atom& atom) { return protein[atom.residueName] && held[atom.name]; }));
+        }
+        add("non-Protein", atomsWhere([&](const Atom& atom) { return !protein[atom.residueName]; }));
+    }
+
+    void addWater() {
+        const std::vector<bool> water = namesOfType("Water");
+        add("Water", atomsWhere([&](const Atom& atom) { return water[atom.residueName]; }));
+        add("SOL", groups_.back().atoms);
+        add("non-Water", atomsWhere([&](const Atom& atom) { return !water[atom.residueName]; }));
+    }
+
+    // The first such type also brings a group for each residue name outside proteins, nucleic acids and water.
+    void addOther(const std::string& type) {
+        const std::vector<bool> held = namesOfType(type);
+        add(type, atomsWhere([&](const Atom& atom) { return held[atom.residueName]; }));
+        if (namesAdded_) return;
+        namesAdded_ = true;
+        std::vector<std::vector<int32_t>> byName(system_.names.size());
+        for (int32_t atom = 0; atom < system_.size(); atom++) byName[system_.atoms[atom].residueName].push_back(atom);
+        for (const int32_t name : residueNames_)
+            if (std::ranges::count(split("protein dna rna water"), lower(typeOf_[name])) == 0)
+                add(system_.names[name], std::move(byName[name]));
+    }
+
+    // The two groups are the last of their names in any letter case, so a residue named ION can be one.
+    void addWaterAndIons() {
+        const NamedGroup *water = nullptr, *ions = nullptr;
+        for (const NamedGroup& group : groups_) {
+            if (lower(group.name) == "water") water = &group;
+            if (lower(group.name) == "ion") ions = &group;
+        }
+        if (!water || !ions) return;
+        std::vector<int32_t> both = water->atoms;
+        both.insert(both.end(), ions->atoms.begin(), ions->atoms.end());
+        add("Water_and_ions", std::move(both));
+    }
+
+    const System& system_;
+    std::vector<std::string> typeOf_;    // of a residue with each of the system's names
+    std::vector<int32_t> residueNames_;  // in the order of their first atoms
+    std::vector<NamedGroup> groups_;
+    bool namesAdded_ = false;
+};
+
+}  // namespace
+
+std::optional<Path> findResidueTypes(const Path& topology) {
+    std::vector<Path> folders = gromacsFolders();
+    folders.insert(folders.begin(), topology.parent_path());
+    std::error_code error;
+    for (const Path& folder : folders)
+        if (Path file = folder / "residuetypes.dat"; is_regular_file(file, error)) return file;
+    return std::nullopt;
+}
+
+std::vector<NamedGroup> gromppGroups(const System& system, const std::optional<Path>& residueTypes) {
+    if (!residueTypes) return GromppGroups(system, standardResidueTypes()).make();
+    std::vector<NamedGroup> groups = GromppGroups(system, readResidueTypes(*residueTypes)).make();
+    for (NamedGroup& group : groups) group.where = residueTypes->string();
+    return groups;
+}
+
+bool isProteinInGromacs(const std::string& residueName) {
+    static const ResidueTypes kTypes = standardResidueTypes();
+    return kTypes.contains(residueName) && kTypes.at(residueName) == "Protein";
+}
+
+}  // namespace tallymd::input

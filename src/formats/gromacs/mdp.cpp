@@ -1,0 +1,398 @@
+// Reads an .mdp file, and says which config keys each of its options becomes.
+#include "src/formats/gromacs/mdp.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "src/config/yaml.h"
+#include "src/formats/gromacs/mdp_options.h"
+#include "src/formats/gromacs/translator.h"
+#include "src/text/limits.h"
+
+namespace tallymd::input {
+namespace {
+
+template <class T>
+bool allEqual(const std::vector<T>& values) {
+    return std::ranges::count(values, values[0]) == std::ssize(values);
+}
+
+double sameForAll(Translator& mdp, std::string_view name, std::string_view why) {
+    const std::vector<double> values = mdp.numbers(name);
+    if (!allEqual(values)) mdp.refuse(name, why, "give them all one value");
+    return values[0];
+}
+
+// The words of `define` or `include`, without their flag.
+std::vector<std::string> flagged(Translator& mdp, std::string_view name, std::string_view flag) {
+    const std::string value = mdp.text(name);
+    std::vector<std::string> items;
+    for (const std::string_view field : split(value)) {
+        if (field.starts_with(flag) && field.size() > flag.size())
+            items.emplace_back(field.substr(flag.size()));
+        else
+            mdp.refuse(name, fmt::format("'{}' is not understood", field), fmt::format("write {}NAME", flag));
+    }
+    return items;
+}
+
+void topology(Translator& mdp) {
+    for (const std::string& folder : flagged(mdp, "include", "-I")) mdp.draft.includePaths.emplace_back(folder);
+    if (const auto defines = flagged(mdp, "define", "-D"); !defines.empty())
+        mdp.set("system.defines", yamlList(defines));
+    mdp.set("constraints.bonds", mdp.word("constraints", "none h-bonds all-bonds", "angle constraints"));
+    const std::string scaling = mdp.word("refcoord-scaling", "no all com");
+    mdp.set("system.restraint_scaling", scaling == "no" ? "none" : scaling);
+    translateGroups(mdp);
+}
+
+// The options state the accuracy, and the engine reaches it in its own way. Its one cut-off is `scale` times rcoulomb,
+// and a grid that is scaled alike keeps the accuracy.
+void pme(Translator& mdp, double scale) {
+    if (!mdp.has("ewald-rtol") && !mdp.has("pme-order") && !mdp.has("fourierspacing") && !mdp.has("fourier-nx") &&
+        !mdp.has("fourier-ny") && !mdp.has("fourier-nz"))
+        return;
+    mdp.set("pme.tolerance", mdp.number("ewald-rtol", 1e-5));
+    const double order = mdp.number("pme-order", 4);
+    mdp.set("pme.order", std::clamp(order, 4.0, 6.0));
+    if (order < 4) mdp.note("pme-order", "the accuracy is that of order 4, which is higher");
+    if (order > 6) mdp.approximate("pme-order", "6, which is less accurate on the same grid", "use 6 and a finer grid");
+    const char* names[] = {"fourier-nx", "fourier-ny", "fourier-nz"};
+    Vec3 grid;
+    for (int d = 0; d < 3; d++) grid[d] = std::ceil(mdp.number(names[d], 0) / scale);
+    if (grid.x > 0 && grid.y > 0 && grid.z > 0) {
+        mdp.set("pme.grid", fmt::format("[{}, {}, {}]", grid.x, grid.y, grid.z));
+        return;
+    }
+    for (int d = 0; d < 3; d++)
+        if (grid[d] > 0) mdp.approximate(names[d], "the size that fourierspacing gives", "give all three sizes");
+    mdp.set("pme.spacing", scale * mdp.number("fourierspacing", 0.12));
+}
+
+void ewald(Translator& mdp, const std::string& type, double scale) {
+    mdp.set("nonbonded.electrostatics", "pme");
+    mdp.set("pme.splitting", "auto");
+    mdp.word("ewald-geometry", "3d", "slab correction");
+    if (scale != 1) mdp.note("rcoulomb", "there is one cut-off, rvdw, and the grid is scaled to keep the accuracy");
+    if (type == "P3M-AD") mdp.substitute("coulombtype", "PME with the same settings", "use PME");
+    if (type != "Ewald")
+        pme(mdp, scale);
+    else if (mdp.number("ewald-rtol", 1e-5) < 1e-5)
+        mdp.approximate("coulombtype", "PME at the accuracy of GROMACS's defaults, which is below ewald-rtol's",
+                        "use PME");
+    else
+        mdp.substitute("coulombtype", "PME at the accuracy of GROMACS's defaults", "use PME");
+}
+
+void electrostatics(Translator& mdp) {
+    mdp.word("pbc", "xyz", "open boundaries");
+    if (mdp.word("cutoff-scheme", "Verlet group") == "group")
+        mdp.approximate("cutoff-scheme", "exact cut-offs between atoms, as in the Verlet scheme", "use Verlet");
+    const std::string type = mdp.word("coulombtype", "cut-off PME P3M-AD Ewald reaction-field reaction-field-zero",
+                                      "such form of electrostatics");
+    const bool reactionField = type.starts_with("reaction-field");
+    double outside = reactionField ? mdp.number("epsilon-rf", 0) : 0;
+    double inside = mdp.number("epsilon-r", 1);
+    if (outside == 1 && inside != 1) {
+        std::swap(inside, outside);
+        mdp.approximate("epsilon-r", "1, and taken as epsilon-rf: grompp reads the two so when epsilon-rf is 1",
+                        "exchange their values");
+    }
+    if (inside == 0)
+        mdp.refuse("epsilon-r", "the engine has no infinite permittivity", "give a large number");
+    else if (inside != 1)
+        mdp.set("nonbonded.epsilon_r", inside);
+    const double coulombCutoff = mdp.number("rcoulomb", 1);
+    const double cutoff = mdp.number("rvdw", 1);
+    mdp.set("nonbonded.cutoff", cutoff);
+    const bool shifted = mdp.word("coulomb-modifier", "potential-shift potential-shift-verlet none") != "none";
+    mdp.set("nonbonded.coulomb_modifier", shifted ? "potential-shift" : "none");
+
+    const bool plain = type == "cut-off";
+    if (!(coulombCutoff > 0) || ((reactionField || plain) && coulombCutoff != cutoff)) {
+        mdp.refuse("rcoulomb", "the engine has one cut-off", "make it equal to rvdw");
+    } else if (!reactionField && !plain) {
+        ewald(mdp, type, cutoff / coulombCutoff);
+    } else {
+        // A shifted plain cut-off is a reaction field with the same permittivity outside as inside.
+        mdp.set("nonbonded.electrostatics", plain && !shifted ? "cut-off" : "reaction-field");
+        mdp.text(plain ? "epsilon-r" : "epsilon-rf");
+        mdp.set("nonbonded.epsilon_rf", plain ? inside : type == "reaction-field" ? outside : 0);
+    }
+}
+
+void lennardJones(Translator& mdp) {
+    const std::string type = mdp.word("vdwtype", "cut-off shift switch", "LJ-PME and no tabulated potentials");
+    std::string modifier =
+        mdp.word("vdw-modifier", "potential-shift potential-shift-verlet none force-switch potential-switch");
+    if (modifier == "potential-shift-verlet") modifier = "potential-shift";
+    if (type != "cut-off") {
+        const std::string implied = type == "shift" ? "force-switch" : "potential-switch";
+        if (modifier.ends_with("switch") && modifier != implied)
+            mdp.refuse("vdw-modifier", fmt::format("vdwtype = {} means {}", type, implied), "use vdwtype = cut-off");
+        modifier = implied;
+    }
+    mdp.set("nonbonded.lj_modifier", modifier);
+    if (modifier.ends_with("switch")) mdp.set("nonbonded.switch_distance", mdp.number("rvdw-switch", 0));
+
+    const std::string correction = mdp.word("DispCorr", "no EnerPres Ener", "correction for repulsion");
+    mdp.set("nonbonded.dispersion_correction", correction == "no" ? "false" : "true");
+    if (correction == "Ener" && folded(mdp.text("pcoupl", "no")) != "no")
+        mdp.refuse("DispCorr", "the engine's correction also acts on the pressure", "use EnerPres or no");
+    else if (correction == "Ener")
+        mdp.note("DispCorr", "the reported pressure is corrected too");
+
+    const char* name = "verlet-buffer-tolerance";
+    if (const double tolerance = mdp.number(name, 0.005); tolerance > 0)
+        mdp.set("nonbonded.buffer_tolerance", tolerance);
+    else
+        mdp.note(name, "the buffer always follows from a tolerance");
+}
+
+double steps(Translator& mdp) {
+    const double count = mdp.number("nsteps", 0);
+    return count == -1 ? 1e14 : count;  // without end
+}
+
+bool isWholeSystem(Translator& mdp, std::string_view name) { return lower(mdp.text(name, "system")) == "system"; }
+
+// GROMACS has a seed for the velocities and one for the noise, and -1 asks for a new one. The engine's one seed holds
+// both, so that a change of either gives another run.
+void seed(Translator& mdp) {
+    const bool velocities = mdp.draft.values.contains("dynamics.initial_temperature");
+    const bool noise = mdp.draft.values.contains("thermostat.type");
+    std::vector<int64_t> seeds;
+    if (velocities) seeds.push_back(mdp.integer("gen-seed", -1));
+    if (velocities && noise && !mdp.has("ld-seed")) {
+        if (seeds[0] != -1) mdp.note("ld-seed", "gen-seed seeds the thermostat too, so give each repeat its own");
+    } else if (noise || (!velocities && mdp.integer("ld-seed", -1) != -1)) {
+        seeds.push_back(mdp.integer("ld-seed", -1));
+    }
+    if (seeds.empty()) return;
+    const uint64_t low = uint32_t(seeds.front()), high = (uint32_t(seeds.back()) ^ low) & INT32_MAX;
+    mdp.set("dynamics.seed", std::ranges::count(seeds, -1) > 0 ? "random" : std::to_string(high << 32 | low));
+}
+
+void dynamics(Translator& mdp, const std::string& integrator) {
+    mdp.set("dynamics.steps", steps(mdp));
+    mdp.set("dynamics.timestep", mdp.number("dt", 0.001));
+    if (const double factor = mdp.number("mass-repartition-factor", 1); factor != 1)
+        mdp.set("system.mass_repartition_factor", factor);
+    if (mdp.word("gen-vel", "no yes") == "yes") mdp.set("dynamics.initial_temperature", mdp.number("gen-temp", 300));
+    if (integrator.starts_with("md-vv"))
+        mdp.note("integrator", "leap-frog gives the same positions, and writes velocities half a step behind them");
+    if (integrator == "md-vv" && mdp.word("continuation", "no yes") == "no")
+        mdp.set("dynamics.start_velocities", "whole-step");
+
+    const bool linear = mdp.word("comm-mode", "linear none", "removal of rotation or acceleration") == "linear";
+    const double interval = linear ? mdp.number("nstcomm", 100) : 0;
+    mdp.set("dynamics.com_interval", interval);
+    if (interval == 0) return;
+    if (!isWholeSystem(mdp, "comm-grps"))
+        mdp.approximate("comm-grps", "the whole system, so the groups may drift against each other", "use System");
+    if (integrator == "sd") mdp.note("comm-mode", "friction already damps the motion of the centre of mass");
+}
+
+// Without nstpcouple, grompp 2026 takes the largest divisor of 100 that couples 25 times within tau-p. For nsttcouple
+// the engine's own choice is already grompp's.
+double defaultPressureInterval(double tau, double timestep) {
+    int interval = 100;
+    while (interval > 1 && (100 % interval != 0 || 25 * interval * timestep > tau * (1 + 1e-6))) interval--;
+    return interval;
+}
+
+// The options list the points of one group after another.
+void annealing(Translator& mdp) {
+    const std::string all = lower(mdp.text("annealing", "no"));
+    const Fields kinds = split(all);
+    if (allEqual(kinds) && kinds[0] == "no") return;
+    if (!allEqual(kinds) || kinds[0] != "single") {
+        mdp.refuse("annealing", "the engine has one schedule for all atoms, which does not repeat",
+                   "use single for every group, and write out the cycles");
+        return;
+    }
+    const double start = mdp.startTime();
+    const double count = sameForAll(mdp, "annealing-npoints", "the engine has one schedule for all atoms");
+    const std::vector<double> times = mdp.numbers("annealing-time"), temperatures = mdp.numbers("annealing-temp");
+    if (count * double(kinds.size()) != double(times.size()) || times.size() != temperatures.size()) {
+        mdp.refuse("annealing-npoints", "it does not match the other lists",
+                   "give that many values of annealing-time and annealing-temp for each group");
+        return;
+    }
+    std::vector<std::string> points;
+    for (size_t i = 0; i < times.size(); i++) {
+        const std::string point = fmt::format("[{:.15g}, {:.15g}]", times[i] - start, temperatures[i]);
+        if (double(i) < count) points.push_back(point);
+        if (point == points[i % points.size()]) continue;
+        mdp.refuse("annealing", "the engine has one schedule for all atoms", "give every group the same points");
+        return;
+    }
+    mdp.set("thermostat.schedule", "[" + join(points, ", ") + "]");
+}
+
+// A Nosé-Hoover or Parrinello-Rahman time is a period of oscillation, often long for stability's sake. As a relaxation
+// time it need be no longer than these, in ps.
+constexpr double kMaxThermostatTau = 1, kMaxBarostatTau = 5;
+
+void thermostat(Translator& mdp, const std::string& integrator) {
+    const bool langevin = integrator == "sd";
+    if (langevin) mdp.ignore("tcoupl");
+    const std::string type =
+        langevin ? "" : mdp.word("tcoupl", "no v-rescale berendsen yes nose-hoover", "Andersen thermostat");
+    if (type == "no") return;
+    mdp.set("thermostat.type", langevin ? "langevin" : "v-rescale");
+    mdp.set("thermostat.temperature", sameForAll(mdp, "ref-t", "the engine has one temperature for all groups"));
+    const std::vector<double> taus = mdp.numbers("tau-t");
+    const auto [shortest, longest] = std::ranges::minmax(taus);
+    const double tau = type == "nose-hoover" ? std::min(longest, kMaxThermostatTau) : longest;
+    mdp.set("thermostat.tau", tau);
+    if (shortest <= 0 || (langevin && shortest != longest))
+        mdp.refuse("tau-t", "the engine couples all atoms alike", "give all groups one value above 0");
+    else if (shortest != longest)
+        mdp.approximate("tau-t", "the longest, for the whole system", "give all groups one value");
+    const size_t groups = split(mdp.text("tc-grps")).size();
+    if (groups > 0 && (groups != taus.size() || groups != mdp.numbers("ref-t").size()))
+        mdp.refuse("tc-grps", "tau-t and ref-t do not match it", "give one value of each for each group");
+    else if (groups > 1 && !langevin)
+        mdp.approximate("tc-grps", "one thermostat for the whole system, so the groups' temperatures may differ",
+                        "use System");
+    else if (groups == 1 && !isWholeSystem(mdp, "tc-grps"))
+        mdp.note("tc-grps", "the thermostat acts on all atoms, which grompp requires this group to hold");
+
+    if (type == "v-rescale") {
+        if (const double given = mdp.number("nsttcouple", -1); given > 0) mdp.set("thermostat.interval", given);
+    } else if (!langevin) {
+        mdp.substitute("tcoupl", fmt::format("v-rescale with a time constant of {:g} ps", tau), "use v-rescale");
+    }
+    annealing(mdp);
+}
+
+void barostat(Translator& mdp) {
+    const std::string type = mdp.word("pcoupl", "no c-rescale berendsen isotropic parrinello-rahman mttk");
+    if (type == "no") return;
+    if (!mdp.draft.values.contains("thermostat.type"))
+        mdp.refuse("pcoupl", "the engine's barostat needs a temperature for its noise", "add tcoupl = v-rescale");
+    mdp.set("barostat.type", "c-rescale");
+    const std::string axes = folded(mdp.text("pcoupltype"));
+    mdp.set("barostat.coupling",
+            mdp.word("pcoupltype", "isotropic semi-isotropic", "anisotropic or surface-tension coupling"));
+    if (axes == "anisotropic" || axes == "surfacetension") return;
+    mdp.set("barostat.pressure", sameForAll(mdp, "ref-p", "the engine has one pressure for all directions"));
+    mdp.set("barostat.compressibility",
+            sameForAll(mdp, "compressibility", "the engine has one compressibility for all directions"));
+    double tau = mdp.number("tau-p", 5);
+    if (type == "parrinello-rahman" || type == "mttk") tau = std::min(tau, kMaxBarostatTau);
+    mdp.set("barostat.tau", tau);
+    if (type != "c-rescale") {
+        mdp.substitute("pcoupl", fmt::format("c-rescale with a time constant of {:g} ps", tau), "use c-rescale");
+        return;
+    }
+    const double chosen = defaultPressureInterval(tau, mdp.number("dt", 0.001));
+    const double given = mdp.number("nstpcouple", -1);
+    mdp.set("barostat.interval", given > 0 ? given : chosen);
+    const bool constant = folded(mdp.text("ensemble-temperature-setting")) == "constant";
+    if (constant && mdp.has("ref-t") &&
+        (mdp.draft.values.contains("thermostat.schedule") ||
+         mdp.number("ensemble-temperature", -1) != mdp.numbers("ref-t")[0]))
+        mdp.refuse("ensemble-temperature", "the engine's barostat takes the thermostat's temperature",
+                   "use ensemble-temperature-setting = auto");
+}
+
+constexpr std::pair<const char*, const char*> kTrrIntervals[] = {{"nstxout", "output.trr_position_interval"},
+                                                                 {"nstvout", "output.trr_velocity_interval"},
+                                                                 {"nstfout", "output.trr_force_interval"}};
+
+void trajectories(Translator& mdp) {
+    const bool compressed = mdp.number("nstxout-compressed", 0) > 0;
+    const bool positionsAlone = !compressed && mdp.number("nstvout", 0) <= 0 && mdp.number("nstfout", 0) <= 0;
+    if (const double frames = mdp.number(compressed ? "nstxout-compressed" : "nstxout", 0);
+        compressed || (positionsAlone && frames > 0)) {
+        mdp.set("output.trajectory", compressed ? "traj.xtc" : "traj.trr");
+        mdp.set("output.trajectory_interval", frames);
+    }
+    if (positionsAlone) return;
+    for (const auto& [name, key] : kTrrIntervals)
+        if (const double frames = mdp.number(name, 0); frames > 0) mdp.set(key, frames);
+    if (!compressed) return;
+    translateTrajectoryGroups(mdp);
+    if (const double precision = mdp.number("compressed-x-precision", 1000); precision != 1000)
+        mdp.set("output.xtc_precision", 1 / precision);
+}
+
+void output(Translator& mdp) {
+    if (const double energies = mdp.number("nstenergy", 1000); energies > 0)
+        mdp.set("output.energy_interval", energies);
+    else
+        mdp.note("nstenergy", "energies are always written");
+    for (const char* name : {"tinit", "init-step"})
+        if (mdp.number(name, 0) != 0) mdp.omit(name, "the output counts steps and time from 0");
+    trajectories(mdp);
+}
+
+void minimisation(Translator& mdp) {
+    mdp.note("integrator", "the engine's own minimiser is used");
+    mdp.set("minimize.max_force", mdp.number("emtol", 10));
+    mdp.set("minimize.max_steps", steps(mdp));
+    mdp.set("dynamics.steps", "0");
+    for (const char* name : {"nstxout", "nstfout"})
+        if (mdp.number(name, 0) > 0) mdp.omit(name, "the minimiser writes only its last structure");
+    mdp.ignore(
+        "dt tinit init-step gen-vel comm-mode tcoupl pcoupl nstenergy nstvout nstxout-compressed "
+        "mass-repartition-factor mts");
+}
+
+}  // namespace
+
+Mdp readMdp(const Path& path) {
+    Mdp mdp{.file = path.string()};
+    size_t bytes = 0;
+    for (LineReader reader(path); reader.next();) {
+        const Location location = reader.location();
+        bytes += reader.line().size() + 1;
+        if (bytes > kMaxConfigSize) location.fail("a parameter file is limited to {} KiB", kMaxConfigSize / 1024);
+        const std::string_view line = trim(reader.line().substr(0, reader.line().find(';')));
+        if (line.empty()) continue;
+        const size_t equals = line.find('=');
+        if (equals == line.npos) location.fail("expected OPTION = VALUE");
+        const Mdp::Option option{.name = std::string(trim(line.substr(0, equals))),
+                                 .value = std::string(trim(line.substr(equals + 1))),
+                                 .line = location.line};
+        if (option.value.empty()) continue;
+        std::string key = folded(option.name);
+        for (const auto& [before, now] : kRenamed)
+            if (key == folded(before)) key = folded(now);
+        const auto [first, added] = mdp.options.emplace(key, option);
+        if (!added) location.fail("{} is duplicated; it is also on line {}", option.name, first->second.line);
+    }
+    if (mdp.options.empty()) Location{mdp.file}.fail("sets no option");
+    return mdp;
+}
+
+Draft translate(const Mdp& options, Substitutions substitutions) {
+    Translator mdp(options, substitutions);
+    if (mdp.has("freezedim") && lower(mdp.text("freezedim")).find('y') == std::string::npos) mdp.ignore("freezegrps");
+    topology(mdp);
+    electrostatics(mdp);
+    lennardJones(mdp);
+    translatePull(mdp);
+    const std::string integrator = mdp.word("integrator", "md md-vv md-vv-avek sd steep cg l-bfgs");
+    if (!isWholeSystem(mdp, "energygrps")) mdp.omit("energygrps", "energy.csv has no energies by group");
+    if (integrator == "steep" || integrator == "cg" || integrator == "l-bfgs") {
+        minimisation(mdp);
+        return mdp.finish();
+    }
+    dynamics(mdp, integrator);
+    thermostat(mdp, integrator);
+    barostat(mdp);
+    seed(mdp);
+    output(mdp);
+    return mdp.finish();
+}
+
+void noteRestraints(Draft& draft) {
+    const auto interval = draft.values.find("dynamics.com_interval");
+    if (interval == draft.values.end() || interval->second.yaml == "0") return;
+    draft.notes.push_back(interval->second.source + " acts only along axes that position restraints leave free");
+}
+
+}  // namespace tallymd::input

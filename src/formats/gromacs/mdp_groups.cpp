@@ -1,0 +1,39 @@
+// What the group names of an .mdp file or a .tpr mean for the config as a whole.
+#include <algorithm>
+
+#include "src/config/yaml.h"
+#include "src/formats/gromacs/index.h"
+#include "src/formats/gromacs/translator.h"
+
+namespace tallymd::input {
+
+void translateGroups(Translator& mdp) {
+    // The options stay unused here, so that each is still translated, or accounted for, in its own place.
+    Translator copy = mdp;
+    const auto namesGroups = [&](std::string_view option) { return lower(copy.text(option, "system")) != "system"; };
+    bool named = folded(copy.text("pull", "no")) == "yes";
+    for (const std::string_view option : split("tc-grps comm-grps compressed-x-grps freezegrps"))
+        named |= namesGroups(option);
+    if (named) mdp.set("system.group_names", "gromacs");
+
+    // In GROMACS 2026 each of comm-grps has its own centre, and grompp takes no notice of the reference file's box.
+    if (folded(copy.text("refcoord-scaling")) != "com") return;
+    mdp.set("system.restraint_box", "coordinates");
+    if (!namesGroups("comm-grps")) return;
+    const std::string groups = copy.text("comm-grps");
+    const Fields names = split(groups);
+    mdp.set("system.restraint_com_groups", yamlList({names.begin(), names.end()}));
+}
+
+void translateTrajectoryGroups(Translator& mdp) {
+    const std::string groups = mdp.text("compressed-x-grps", "system");
+    if (lower(groups) == "system") return;
+    const Fields names = split(groups);
+    if (names.size() == 1) return mdp.set("output.trajectory_group", yamlString(groups));
+    std::string joined = fmt::format("{}{}", names[0], kAndOthers);
+    std::ranges::replace(joined, '.', '_');  // a dot would part the config's keys
+    mdp.set("groups", fmt::format("{{{}: {{in: {}}}}}", yamlString(joined), yamlList({names.begin(), names.end()})));
+    mdp.set("output.trajectory_group", yamlString(joined));
+}
+
+}  // namespace tallymd::input

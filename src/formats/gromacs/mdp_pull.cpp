@@ -1,0 +1,111 @@
+// The pull options of an .mdp file or a .tpr, as the config's list of pull coordinates.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "src/config/yaml.h"
+#include "src/formats/gromacs/translator.h"
+
+namespace tallymd::input {
+namespace {
+
+constexpr int kMaxCoordinates = 100;
+
+int64_t wholeNumber(Translator& mdp, const std::string& option, int64_t otherwise) {
+    const double value = mdp.number(option, double(otherwise));
+    if (value == std::floor(value) && std::abs(value) <= INT32_MAX) return int64_t(value);
+    mdp.refuse(option, "it is not a whole number within range", "correct it");
+    return otherwise;
+}
+
+// Returns the group's name, and appends its other keys, which start with `end`. `option` holds the group's number.
+std::string pullGroup(Translator& mdp, const std::string& option, double number, std::string_view end,
+                      std::string& keys) {
+    if (number == 0) {
+        mdp.refuse(option, "the engine pulls between two groups, not from a fixed point",
+                   "name a second group, which may be restrained");
+        return "";
+    }
+    const std::string prefix = fmt::format("pull-group{}-", number);
+    if (!mdp.has(prefix + "name"))
+        mdp.refuse(option, fmt::format("there is no {}name", prefix), "add it, or correct the number");
+    if (const int64_t atom = wholeNumber(mdp, prefix + "pbcatom", 0); atom != 0)
+        keys += fmt::format(", {}_pbc_atom: {}", end, std::max<int64_t>(atom, -1));
+    if (!mdp.text(prefix + "weights").empty())
+        keys += fmt::format(", {}_weights: [{}]", end, fmt::join(mdp.numbers(prefix + "weights"), ", "));
+    return mdp.text(prefix + "name");
+}
+
+std::string axesOf(Translator& mdp, const std::string& option) {
+    const std::string value = lower(mdp.text(option, "y y y"));
+    const Fields flags = split(value);
+    std::string axes;
+    bool understood = flags.size() == 3;
+    for (size_t d = 0; d < 3 && understood; d++) {
+        if (flags[d].starts_with('y')) axes += "xyz"[d];
+        understood = flags[d].starts_with('y') || flags[d].starts_with('n');
+    }
+    if (!understood || axes.empty()) mdp.refuse(option, "it is not understood", "give three of Y and N, with a Y");
+    return axes;
+}
+
+std::string coordinate(Translator& mdp, const std::string& prefix) {
+    const std::string type = mdp.word(prefix + "type", "umbrella constant-force", "such kind of pulling");
+    const std::string geometry =
+        mdp.word(prefix + "geometry", "distance direction direction-periodic", "such pull geometry");
+
+    std::vector<std::string> groups;
+    std::string groupKeys;
+    if (mdp.has(prefix + "groups"))
+        for (const double number : mdp.numbers(prefix + "groups"))
+            groups.push_back(pullGroup(mdp, prefix + "groups", number, groups.empty() ? "first" : "second", groupKeys));
+    if (groups.size() != 2) mdp.refuse(prefix + "groups", "a coordinate needs two groups", "give their numbers");
+
+    std::string text = fmt::format("groups: {}{}, type: {}, geometry: {}, axes: {}", yamlList(groups), groupKeys, type,
+                                   geometry == "distance" ? "distance" : "direction", axesOf(mdp, prefix + "dim"));
+    if (geometry != "distance") text += fmt::format(", direction: [{}]", fmt::join(mdp.numbers(prefix + "vec"), ", "));
+    if (geometry == "direction-periodic") text += ", periodic: true";
+    text += fmt::format(", force_constant: {:.15g}", mdp.number(prefix + "k", 0));
+    if (type == "constant-force") return text;
+
+    const double rate = mdp.number(prefix + "rate", 0);
+    const double reference = mdp.number(prefix + "init", 0) + rate * mdp.startTime();
+    const bool relative = mdp.word(prefix + "start", "no yes") == "yes";
+    return text + fmt::format(", {}: {:.15g}, rate: {:.15g}", relative ? "offset" : "start", reference, rate);
+}
+
+}  // namespace
+
+void translatePull(Translator& mdp) {
+    if (mdp.word("pull", "no yes") == "no") {
+        mdp.ignore("pull-*");
+        return;
+    }
+    const int64_t count = wholeNumber(mdp, "pull-ncoords", 1);
+    if (count < 1 || count > kMaxCoordinates) {
+        mdp.refuse("pull-ncoords", "it is out of range", fmt::format("give from 1 to {}", kMaxCoordinates));
+        return;
+    }
+    std::string list;
+    for (int n = 1; n <= count; n++) list += "\n  - {" + coordinate(mdp, fmt::format("pull-coord{}-", n)) + "}";
+    mdp.text("pull-ngroups");
+    // A centre always follows that of the step before. Where a fixed atom keeps the group whole, the result is the
+    // same.
+    mdp.word("pull-pbc-ref-prev-step-com", "no yes");
+    mdp.text("pull");
+    mdp.set("pull", list);
+
+    // One table stands for both of GROMACS's files, so it has the shorter interval. An interval of 0 means no file.
+    const int64_t ofForces = wholeNumber(mdp, "pull-nstfout", 50);
+    const int64_t ofCoordinates = wholeNumber(mdp, "pull-nstxout", 50);
+    const auto [shorter, longer] = std::minmax(ofForces, ofCoordinates);
+    const int64_t interval = shorter > 0 ? shorter : longer;
+    if (interval > 0)
+        mdp.set("output.pull_interval", double(interval));
+    else
+        mdp.note("pull-nstxout", "pull.csv is always written");
+}
+
+}  // namespace tallymd::input

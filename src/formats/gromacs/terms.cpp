@@ -1,0 +1,260 @@
+#include "src/formats/gromacs/terms.h"
+
+#include <algorithm>
+
+#include "src/text/limits.h"
+
+namespace tallymd::input {
+namespace {
+
+constexpr Function kFunctions[] = {
+    {"bonds", 1, "harmonic bond", 2, 2},
+    {"bonds", 2, "G96 bond", 2, 2},
+    {"bonds", 3, "Morse bond", 3, 3},
+    {"bonds", 4, "cubic bond"},
+    {"bonds", 5, "connection", 0, 4},
+    {"bonds", 6, "harmonic potential", 2, 2},
+    {"bonds", 7, "FENE bond"},
+    {"bonds", 8, "tabulated bond"},
+    {"bonds", 9, "tabulated bond"},
+    {"bonds", 10, "restraint potential"},
+    {"pairs", 1, "1-4 pair", 2, 2},
+    {"pairs", 2, "1-4 pair with its own charges", 5},
+    {"pairsnb", 1, "nonbonded pair", 4},
+    {"angles", 1, "harmonic angle", 2, 2},
+    {"angles", 2, "G96 angle", 2, 2},
+    {"angles", 3, "cross bond-bond term"},
+    {"angles", 4, "cross bond-angle term"},
+    {"angles", 5, "Urey-Bradley angle", 4, 4},
+    {"angles", 6, "quartic angle"},
+    {"angles", 8, "tabulated angle"},
+    {"angles", 9, "linear angle"},
+    {"angles", 10, "restricted bending potential", 2, 2},
+    {"dihedrals", 1, "periodic dihedral", 3, 3},
+    {"dihedrals", 2, "harmonic improper", 2, 2},
+    {"dihedrals", 3, "Ryckaert-Bellemans dihedral", 6, 6},
+    {"dihedrals", 4, "periodic improper", 3, 3},
+    {"dihedrals", 5, "Fourier dihedral", 4, 4},
+    {"dihedrals", 8, "tabulated dihedral"},
+    {"dihedrals", 9, "periodic dihedral", 3, 3},
+    {"dihedrals", 10, "restricted dihedral"},
+    {"dihedrals", 11, "combined bending-torsion potential"},
+    {"cmap", 1, "correction map", 0},
+    {"constraints", 1, "constraint", 1, 1},
+    {"constraints", 2, "constraint", 1, 1},
+    {"settles", 1, "rigid water", 2},
+    {"positionrestraints", 1, "position restraint", 3, 3},
+    {"positionrestraints", 2, "flat-bottomed position restraint", 3},
+    {"dihedralrestraints", 1, "dihedral restraint", 3, 3},
+    {"virtualsites1", 1, "virtual site 1", 0},
+    {"virtualsites2", 1, "virtual site 2", 1},
+    {"virtualsites2", 2, "virtual site 2fd", 1},
+    {"virtualsites3", 1, "virtual site 3", 2},
+    {"virtualsites3", 2, "virtual site 3fd", 2},
+    {"virtualsites3", 3, "virtual site 3fad", 2},
+    {"virtualsites3", 4, "virtual site 3out", 3},
+    {"nonbondparams", 1, "Lennard-Jones pair", 2, 2},
+    {"nonbondparams", 2, "Buckingham pair"},
+};
+
+}  // namespace
+
+int32_t indexOf(const Function& function) { return int32_t(&function - kFunctions); }
+
+const Function& findFunction(std::string_view directive, std::string_view number, const Location& location) {
+    const std::optional<int64_t> value = toInteger(number);
+    for (const Function& function : kFunctions)
+        if (function.number == value && function.directive == directive) return function;
+    location.fail("'{}' is not a function type of this directive", number);
+}
+
+Fields withoutNote(Fields fields, size_t first, size_t end, const Location& location, Warnings& warnings) {
+    for (size_t i = first; i < fields.size(); i++) {
+        // martinize writes the force constants of elastic networks so.
+        if (const size_t star = fields[i].find('*'); star != fields[i].npos && toReal(fields[i].substr(0, star))) {
+            if (i + 1 < std::min(end, fields.size()))
+                location.fail("grompp would end the line at the star in '{}'; write the product", fields[i]);
+            if (toReal(fields[i].substr(star + 1)) != 1 || i + 1 < fields.size())
+                warnings.add(location, "in '{}' nothing is multiplied: as in grompp, the line ends at the star",
+                             fields[i]);
+            fields[i] = fields[i].substr(0, star);
+            fields.resize(i + 1);
+            break;
+        }
+        const size_t start = fields[i].find_first_not_of("+-.,");
+        if (start != fields[i].npos && fields[i][start] >= '0' && fields[i][start] <= '9') continue;
+        if (const std::string word = folded(fields[i]); word == "nan" || word == "inf")
+            location.fail("'{}' is not a number", fields[i]);
+        if (std::ranges::any_of(fields[i], [](unsigned char c) { return c > 127; }) && i < end)
+            location.fail("'{}' is not a number: it has a character that is not ASCII, such as a typographic minus",
+                          fields[i]);
+        if (i < end)
+            location.fail("'{}' is neither a number nor a defined macro; a comment starts with ';'", fields[i]);
+        warnings.add(location, "'{}' is neither a number nor a defined macro, so the line is ignored from there on",
+                     fields[i]);
+        fields.resize(i);
+    }
+    return fields;
+}
+
+Parameters readParameters(const Function& function, std::span<const std::string_view> fields,
+                          const Location& location) {
+    Parameters parameters{};
+    const size_t needed = function.parameters;
+    for (size_t i = 0; i < fields.size(); i++) {
+        const double value = location.real(fields[i]);
+        if (i < needed) parameters[i] = value;
+    }
+    // Writers differ on whether a dihedral's B state repeats the multiplicity.
+    const size_t max = needed + function.extra;
+    const bool periodic = function.name.starts_with("periodic");
+    if (fields.size() != needed && fields.size() != max && !(periodic && fields.size() == max - 1) && needed > 0)
+        location.fail("a {} takes {} parameter{}, not {}", function.name, needed, needed == 1 ? "" : "s",
+                      fields.size());
+    return parameters;
+}
+
+void TermBuilder::add(const Function& function, const Parameters& p) const {
+    System& parts = molecule.parts;
+    const auto [i, j, k, l, unused] = atoms;
+    const std::string_view directive = function.directive;
+    if (directive == "bonds") {
+        addBond(function.number, p);
+    } else if (directive == "constraints") {
+        if (function.number == 1) molecule.chemicalBonds.push_back({.atoms = {i, j}, .term = -1});
+        parts.constraints.push_back({.atoms = {i, j}, .length = p[0]});
+    } else if (directive.starts_with("pairs")) {
+        addPair(function, p);
+    } else if (directive == "angles") {
+        const AngleForm form = function.number == 2    ? AngleForm::kCosine
+                               : function.number == 10 ? AngleForm::kRestricted
+                                                       : AngleForm::kHarmonic;
+        parts.terms<Angle>().push_back({.atoms = {i, j, k}, .form = form, .angle = p[0] * kDegree, .k = p[1]});
+        if (p[3] != 0)
+            parts.terms<Bond>().push_back({.atoms = {i, k}, .form = BondForm::kUreyBradley, .length = p[2], .k = p[3]});
+    } else if (directive == "dihedrals") {
+        addDihedral(function.number, p);
+    } else if (directive == "dihedralrestraints") {
+        if (p[2] != 0)
+            parts.terms<Dihedral>().push_back(
+                {.atoms = {i, j, k, l}, .form = DihedralForm::kRestraint, .p = {p[0] * kDegree, p[2], p[1] * kDegree}});
+    } else if (directive == "positionrestraints") {
+        molecule.restrained = true;
+        if (function.number == 2)
+            addFlatBottomedRestraint(p);
+        else if (p != Parameters{})
+            parts.terms<PositionRestraint>().push_back({.atoms = {i}, .k = {p[0], p[1], p[2]}});
+    } else if (directive == "settles") {
+        if (i + 2 >= parts.size()) location.fail("a rigid water's oxygen must be followed by its two hydrogens");
+        parts.waters.push_back({.atoms = {i, i + 1, i + 2}, .oh = p[0], .hh = p[1]});
+    } else {
+        addSite(function, p);
+    }
+}
+
+// Type 5 joins two atoms without a force, and type 6 is a force that does not join them.
+void TermBuilder::addBond(int number, const Parameters& p) const {
+    std::vector<Bond>& bonds = molecule.parts.terms<Bond>();
+    const int32_t i = atoms[0], j = atoms[1];
+    if (number == 3) {
+        std::vector<MorseBond>& morse = molecule.parts.terms<MorseBond>();
+        molecule.chemicalBonds.push_back(
+            {.atoms = {i, j}, .term = int32_t(morse.size()), .kind = indexOfType<MorseBond>(BondedKinds{})});
+        morse.push_back({.atoms = {i, j}, .length = p[0], .depth = p[1], .steepness = p[2]});
+        return;
+    }
+    if (number != 6)
+        molecule.chemicalBonds.push_back({.atoms = {i, j}, .term = number == 5 ? -1 : int32_t(bonds.size())});
+    const BondForm form = number == 2 ? BondForm::kQuartic : BondForm::kHarmonic;
+    if (number != 5) bonds.push_back({.atoms = {i, j}, .form = form, .length = p[0], .k = p[1]});
+}
+
+void TermBuilder::addPair(const Function& function, const Parameters& p) const {
+    System& parts = molecule.parts;
+    OneFour pair{.atoms = {atoms[0], atoms[1]}, .c6 = p[function.parameters - 2], .c12 = p[function.parameters - 1]};
+    if (function.directive == "pairsnb")
+        pair.qq = kCoulomb * p[0] * p[1];
+    else if (function.number == 2)
+        pair.qq = kCoulomb * p[0] * p[1] * p[2];
+    else
+        pair.qq = kCoulomb * (fudgeQq * parts.atoms[atoms[0]].charge * parts.atoms[atoms[1]].charge);
+    parts.terms<OneFour>().push_back(pair);
+}
+
+// Terms that are zero at every angle are left out.
+void TermBuilder::addDihedral(int number, Parameters p) const {
+    if (number == 5) p = {p[1] + (p[0] + p[2]) / 2, (3 * p[2] - p[0]) / 2, 4 * p[3] - p[1], -2 * p[2], -4 * p[3], 0};
+    Dihedral term{.atoms = {atoms[0], atoms[1], atoms[2], atoms[3]}, .form = DihedralForm::kRyckaertBellemans};
+    if (number == 3 || number == 5) {
+        if (p == Parameters{}) return;
+    } else {
+        if (p[1] == 0) return;
+        if (p[2] != std::floor(p[2]) || std::abs(p[2]) > kMaxMultiplicity)
+            location.fail("the multiplicity must be a whole number up to {}, not {}", kMaxMultiplicity, p[2]);
+        term.form = number == 2 ? DihedralForm::kHarmonic : DihedralForm::kPeriodic;
+        p = {(p[2] < 0 ? -p[0] : p[0]) * kDegree, p[1], std::abs(p[2])};
+    }
+    std::copy(p.begin(), p.end(), term.p);
+    molecule.parts.terms<Dihedral>().push_back(term);
+}
+
+// A negative radius keeps the atom outside.
+void TermBuilder::addFlatBottomedRestraint(const Parameters& p) const {
+    // A sphere, a cylinder along z, layers across x, y and z, and cylinders along x, y and z.
+    constexpr Vec3 kAxes[] = {{1, 1, 1}, {1, 1, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 1, 1}, {1, 0, 1}, {1, 1, 0}};
+    const double geometry = p[0], radius = p[1];
+    if (!(geometry >= 1 && geometry <= 8 && geometry == std::floor(geometry)))
+        location.fail("the geometry of a flat-bottomed restraint must be a whole number from 1 to 8, not {:g}",
+                      geometry);
+    if (p[2] == 0) return;
+    molecule.parts.terms<FlatBottomedRestraint>().push_back(
+        {.atoms = {atoms[0]},
+         .form = radius < 0 ? FlatBottomForm::kKeepsOutside : FlatBottomForm::kKeepsInside,
+         .axes = kAxes[int(geometry) - 1],
+         .radius = std::abs(radius),
+         .k = p[2]});
+}
+
+// Each entry takes two more parents into the mean so far (kernels/physics/sites.h).
+void TermBuilder::addCentre(std::vector<Parent> parents) const {
+    for (const Parent& parent : parents) {
+        if (parent.atom == atoms[0]) location.fail("the virtual site {} is built from itself", atoms[0] + 1);
+        if (parent.weight < 0) location.fail("the weight of atom {} is negative", parent.atom + 1);
+    }
+    std::erase_if(parents, [](const Parent& parent) { return parent.weight == 0; });
+    if (parents.empty()) location.fail("the virtual site {} needs an atom with a weight above 0", atoms[0] + 1);
+    while (parents.size() < 3 || parents.size() % 2 == 0) parents.push_back({.atom = parents.back().atom, .weight = 0});
+    Parent mean = parents[0];
+    for (size_t n = 1; n < parents.size(); n += 2) {
+        const Parent &j = parents[n], &k = parents[n + 1];
+        const double total = mean.weight + j.weight + k.weight;
+        molecule.parts.sites.push_back({.atoms = {atoms[0], mean.atom, j.atom, k.atom},
+                                        .form = SiteForm::kLinear,
+                                        .a = j.weight / total,
+                                        .b = k.weight / total});
+        mean = {.atom = atoms[0], .weight = total};
+    }
+}
+
+void TermBuilder::addSite(const Function& function, const Parameters& p) const {
+    const auto [i, j, k, l, unused] = atoms;
+    std::vector<VirtualSite>& sites = molecule.parts.sites;
+    if (function.directive == "virtualsites1") {
+        addCentre({{.atom = j, .weight = 1}});
+    } else if (function.directive == "virtualsites2") {
+        const SiteForm form = function.number == 1 ? SiteForm::kLinear : SiteForm::kFixedDistance;
+        sites.push_back({.atoms = {i, j, k, k}, .form = form, .a = p[0]});
+    } else if (function.number == 2) {
+        sites.push_back({.atoms = {i, j, k, l}, .form = SiteForm::kFixedDistance, .a = p[1], .b = p[0]});
+    } else if (function.number == 3) {
+        const double theta = p[0] * kDegree;
+        sites.push_back({.atoms = {i, j, k, l},
+                         .form = SiteForm::kFixedAngle,
+                         .a = p[1] * std::cos(theta),
+                         .b = p[1] * std::sin(theta)});
+    } else {
+        sites.push_back({.atoms = {i, j, k, l}, .form = SiteForm::kLinear, .a = p[0], .b = p[1], .c = p[2]});
+    }
+}
+
+}  // namespace tallymd::input

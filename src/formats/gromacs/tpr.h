@@ -1,0 +1,27 @@
+// GROMACS's run input files, of the releases 2018 to 2026, in mixed or double precision.
+#pragma once
+
+#include "src/formats/coordinates.h"
+#include "src/formats/gromacs/mdp.h"
+#include "src/topology/topology.h"
+
+namespace tallymd::input {
+
+struct RunInput {
+    Topology topology;
+    Coordinates coordinates;
+    // Only the options that bear on the engine. Translating them refuses whatever the lists below name.
+    Mdp settings;
+    // Why the topology must not be used: the terms that it had to leave out, and the changes that grompp made to it.
+    std::vector<std::string> unsupported, altered;
+};
+
+inline bool isTpr(const Path& path) { return extensionOf(path) == ".tpr"; }
+
+RunInput readTpr(const Path& path);
+
+// Refuses a .tpr whose settings add forces or change the system in a way that the engine lacks. A config that names the
+// file replaces its integrator, couplings and output, so those may be anything.
+void refuseAbsentForces(Mdp settings);
+
+}  // namespace tallymd::input

@@ -1,0 +1,72 @@
+// The bookkeeping of a translation: which options have been used, and what is to be said about them.
+#pragma once
+
+#include <set>
+
+#include "src/formats/gromacs/mdp.h"
+
+namespace tallymd::input {
+
+class Translator {
+public:
+    Translator(const Mdp& mdp, Substitutions substitutions) : mdp_(mdp), substitutions_(substitutions) {}
+
+    bool has(std::string_view name) const { return mdp_.options.contains(folded(name)); }
+
+    // Each of these marks the option as used, and blames it for any fault in the next value that is set.
+    std::string text(std::string_view name, std::string_view otherwise = "");
+    double number(std::string_view name, double otherwise);
+    int64_t integer(std::string_view name, int64_t otherwise);
+    // One value for each group or axis. If there is none, the file is refused.
+    std::vector<double> numbers(std::string_view name);
+    // One of the blank-separated `choices`, as it is written there. The first is the default, and stands in for a
+    // value that is refused.
+    std::string word(std::string_view name, std::string_view choices, std::string_view absent = "");
+
+    // The engine's clock starts at 0, and GROMACS's here.
+    double startTime();
+
+    void set(const std::string& key, const std::string& yaml) { draft.values[key] = {.yaml = yaml, .source = source_}; }
+    void set(const std::string& key, double value) { set(key, fmt::format("{:.15g}", value)); }
+
+    // What is to be said of an option that is not carried over as it is. --strict refuses all but `note`.
+    void note(std::string_view name, std::string_view why);
+    // A note: the replacement serves the same purpose as well.
+    void substitute(std::string_view name, std::string_view replacement, std::string_view remedy) {
+        replace(name, replacement, remedy, draft.notes);
+    }
+    // A warning: the replacement changes the physics.
+    void approximate(std::string_view name, std::string_view replacement, std::string_view remedy) {
+        replace(name, replacement, remedy, draft.warnings);
+    }
+    // A warning: output is lost.
+    void omit(std::string_view name, std::string_view why);
+    void refuse(std::string_view name, std::string_view why, std::string_view remedy);
+
+    // More options that have no effect with these settings. They are written as in mdp_options.h.
+    void ignore(std::string_view names) { ignored_ += fmt::format("{} ", names); }
+
+    // Accounts for the options that nothing used. Throws if any option was refused.
+    Draft finish();
+
+    Draft draft;
+
+private:
+    Location locationOf(std::string_view name) const;
+    double real(std::string_view name, std::string_view field, double standIn);
+    std::string describe(std::string_view name);
+    void replace(std::string_view name, std::string_view replacement, std::string_view remedy,
+                 std::vector<std::string>& messages);
+
+    const Mdp& mdp_;
+    Substitutions substitutions_;
+    std::set<std::string> used_;
+    std::string source_, ignored_;
+    std::set<std::pair<int64_t, std::string>> blockers_;  // by line
+};
+
+void translateGroups(Translator& mdp);
+void translateTrajectoryGroups(Translator& mdp);
+void translatePull(Translator& mdp);
+
+}  // namespace tallymd::input

@@ -1,0 +1,175 @@
+// The run settings that a System holds, as config keys.
+#include <algorithm>
+#include <cmath>
+
+#include "src/formats/openmm/parts.h"
+#include "src/text/limits.h"
+
+namespace tallymd::input {
+namespace {
+
+enum Method { kNoCutoff, kCutoffNonPeriodic, kCutoffPeriodic, kEwald, kPme, kLjPme };
+constexpr const char* kMethodNames[] = {"NoCutoff", "CutoffNonPeriodic", "CutoffPeriodic", "Ewald", "PME", "LJPME"};
+
+// Sets keys, and blames one element for any fault in them.
+struct DraftWriter {
+    Draft& draft;
+    const Element& source;
+
+    void set(const std::string& key, const std::string& yaml) const {
+        draft.values[key] = {.yaml = yaml, .source = source.location().text()};
+    }
+    void set(const std::string& key, double value) const { set(key, fmt::format("{:.12g}", value)); }
+};
+
+bool anyParticleHas(const Element& force, const char* attribute) {
+    return std::ranges::any_of(force.list("Particles"), [&](const Element& one) { return one.real(attribute) != 0; });
+}
+
+// OpenMM's reaction field leaves out the excluded pairs, and ours does not. Without charges there is no difference.
+void checkMethod(const NonbondedForces& forces) {
+    const auto method = Method(forces.standard.integer("method", kNoCutoff, kLjPme));
+    if (method != kEwald && method != kPme && (method != kCutoffPeriodic || anyParticleHas(forces.standard, "q")))
+        forces.standard.location().fail("the nonbonded method {} is not supported; build the System with PME",
+                                        kMethodNames[method]);
+    if (!forces.tables) return;
+    if (forces.tables->real("method") != double(kCutoffPeriodic) ||
+        forces.tables->real("cutoff") != forces.standard.real("cutoff"))
+        forces.tables->location().fail("the CustomNonbondedForce must be periodic, with the NonbondedForce's cut-off");
+}
+
+void translateLennardJones(const NonbondedForces& forces, Draft& draft) {
+    const auto treatment = [](const Element& force, const char* correction) {
+        const double distance = force.realOr("switchingDistance", -1);
+        return std::pair(force.flag("useSwitchingFunction") ? std::optional(distance) : std::nullopt,
+                         force.flag(correction));
+    };
+    const auto standard = treatment(forces.standard, "dispersionCorrection");
+    const auto used = forces.tables ? treatment(*forces.tables, "useLongRangeCorrection") : standard;
+    if (forces.tables && used != standard && anyParticleHas(forces.standard, "eps"))
+        forces.tables->location().fail(
+            "both nonbonded forces hold Lennard-Jones terms, so they must agree on the switch and the dispersion "
+            "correction");
+    const DraftWriter keys{.draft = draft, .source = forces.tables ? *forces.tables : forces.standard};
+    const auto [switchDistance, corrected] = used;
+    keys.set("nonbonded.cutoff", forces.standard.real("cutoff"));
+    keys.set("nonbonded.lj_modifier", switchDistance ? "potential-switch" : "none");
+    if (switchDistance) keys.set("nonbonded.switch_distance", *switchDistance);
+    keys.set("nonbonded.dispersion_correction", corrected ? "true" : "false");
+}
+
+// An error tolerance is an accuracy: that of the splitting and spacing which OpenMM derives from it. Explicit PME
+// parameters are a method, and are kept; OpenMM uses them only under PME.
+void translateMesh(const Element& force, Draft& draft) {
+    const DraftWriter keys{.draft = draft, .source = force};
+    const double cutoff = force.real("cutoff");
+    keys.set("nonbonded.coulomb_modifier", "none");
+    keys.set("pme.order", 5);
+    const double tolerance = force.real("ewaldTolerance");
+    if (const double alpha = force.realOr("alpha", 0); alpha != 0 && force.real("method") == double(kPme)) {
+        const auto points = [&](const char* axis) { return force.integer(axis, 1, kMaxGridSize); };
+        keys.set("pme.splitting", "gaussian");
+        keys.set("pme.tolerance", std::erfc(alpha * cutoff));
+        keys.set("pme.grid", fmt::format("[{}, {}, {}]", points("nx"), points("ny"), points("nz")));
+        return;
+    }
+    force.ignore("nx ny nz");
+    if (!(tolerance > 0 && tolerance < 0.5)) force.location().fail("ewaldTolerance must be between 0 and 0.5");
+    const double alphaTimesCutoff = std::sqrt(-std::log(2 * tolerance));
+    keys.set("pme.splitting", "auto");
+    keys.set("pme.tolerance", fmt::format("{:.4g}", std::erfc(alphaTimesCutoff)));
+    keys.set("pme.spacing", fmt::format("{:.4g}", 1.5 * std::pow(tolerance, 0.2) * cutoff / alphaTimesCutoff));
+}
+
+// Removing the motion more often than by default changes nothing but the speed.
+void translateMotionRemover(const Element& system, Draft& draft) {
+    int64_t interval = 0;
+    for (const Element& force : system.list("Forces"))
+        if (force.text("type") == "CMMotionRemover") interval = force.integer("frequency", 1, INT32_MAX);
+    if (interval == 0 || interval > Settings::Dynamics{}.comInterval)
+        DraftWriter{.draft = draft, .source = system}.set("dynamics.com_interval", double(interval));
+}
+
+// All but the barostat.
+Draft translateForces(const Element& system) {
+    const NonbondedForces forces(system);
+    Draft draft;
+    checkMethod(forces);
+    translateLennardJones(forces, draft);
+    translateMesh(forces.standard, draft);
+    translateMotionRemover(system, draft);
+    DraftWriter{.draft = draft, .source = system}.set("constraints.bonds", "none");  // beyond the System's own
+    return draft;
+}
+
+std::vector<Element> barostatsOf(const Element& system) {
+    std::vector<Element> forces = system.list("Forces");
+    std::erase_if(forces, [](const Element& force) { return !force.text("type").ends_with("Barostat"); });
+    return forces;
+}
+
+void translateBarostat(const Element& force, const Path& coordinates, Substitutions substitutions, Draft& draft) {
+    const std::string_view type = force.text("type");
+    const bool membrane = type == "MonteCarloMembraneBarostat";
+    if ((type != "MonteCarloBarostat" && !membrane) || force.real("frequency") == 0) return;
+    if (draft.values.contains("barostat.type")) force.location().fail("the System has a second barostat");
+
+    const std::map<std::string, double> ofState =
+        holdsXml(coordinates) ? readOpenmmState(coordinates).parameters : std::map<std::string, double>();
+    const auto parameter = [&](const char* name, const char* attribute) {
+        const auto found = ofState.find(fmt::format("{}MonteCarlo{}", membrane ? "Membrane" : "", name));
+        return found != ofState.end() ? found->second : force.real(attribute);
+    };
+    if (membrane &&
+        (parameter("SurfaceTension", "surfaceTension") != 0 || force.real("xymode") != 0 || force.real("zmode") != 0))
+        force.location().fail(
+            "{} can be replaced only under XYIsotropic and ZFree, with no surface tension in the System or its State",
+            type);
+    const double pressure = parameter("Pressure", "pressure");
+    const double temperature = parameter("Temperature", "temperature");
+    const char* coupling = membrane ? "semi-isotropic" : "isotropic";
+    if (substitutions == Substitutions::kRefuse)
+        force.location().fail("--strict forbids replacing {} by c-rescale; remove it, or set barostat.type", type);
+    const DraftWriter keys{.draft = draft, .source = force};
+    keys.set("barostat.type", "c-rescale");
+    keys.set("barostat.coupling", coupling);
+    keys.set("barostat.pressure", pressure);
+    keys.set("thermostat.temperature", temperature);
+    draft.warnings.push_back(force.location().say("{} is REPLACED by {} c-rescale; it has {:g} bar and {:g} K", type,
+                                                  coupling, pressure, temperature));
+}
+
+}  // namespace
+
+void checkSettings(const Element& system, const Settings& settings) {
+    translateForces(system);
+    const bool chosen = settings.stated.contains("barostat") || settings.stated.contains("barostat.type");
+    for (const Element& force : barostatsOf(system)) {
+        const std::string_view type = force.text("type");
+        // These three steer the Monte Carlo moves, and not the ensemble.
+        force.ignore("frequency randomSeed rigidScaling");
+        // The rest are translated, unless the config has its own barostat.
+        force.ignore("temperature");
+        if (type == "MonteCarloMembraneBarostat") force.ignore("surfaceTension xymode zmode");
+        if (type != "MonteCarloAnisotropicBarostat") {
+            force.ignore("pressure");
+            continue;
+        }
+        force.ignore("pressurex pressurey pressurez scalex scaley scalez");
+        if (!chosen && force.real("frequency") != 0 && settings.system.inputVersion > 1)
+            force.location().fail(
+                "{} is not supported, as no barostat here scales the three axes apart; remove it, or give the config "
+                "its own barostat.type and barostat.coupling",
+                type);
+    }
+}
+
+Draft readOpenmmSettings(const Path& path, const Path& coordinates, Substitutions substitutions, OwnBarostat barostat) {
+    const XmlFile file(path, "System");
+    Draft draft = translateForces(file.root());
+    if (barostat == OwnBarostat::kIgnored) return draft;
+    for (const Element& force : barostatsOf(file.root())) translateBarostat(force, coordinates, substitutions, draft);
+    return draft;
+}
+
+}  // namespace tallymd::input

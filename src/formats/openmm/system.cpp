@@ -1,0 +1,327 @@
+// A System's particles, constraints and bonded forces.
+#include <algorithm>
+#include <cmath>
+
+#include "src/formats/openmm/parts.h"
+#include "src/text/limits.h"
+
+namespace tallymd::input {
+namespace {
+
+// k (theta - theta0)^2, as OpenMM's force fields and file readers and ParmEd write it.
+struct ImproperForm {
+    std::string_view expression;
+    double stiffness = 2;  // for k x^2 / 2
+    bool wraps = true;     // whether the difference is taken within half a turn
+};
+constexpr ImproperForm kImproperForms[] = {
+    {.expression = "k*(theta-theta0)^2", .wraps = false},
+    {.expression = "0.5*k*(theta-theta0)^2", .stiffness = 1, .wraps = false},
+    {.expression = "k*min(dtheta,2*pi-dtheta)^2;dtheta=abs(theta-theta0)"},
+    {.expression = "k*min(dtheta,2*pi-dtheta)^2;dtheta=abs(theta-theta0);pi=pi"},
+    {.expression = "k*dtheta_torus^2;dtheta_torus=dtheta-floor(dtheta/(2*pi)+0.5)*(2*pi);dtheta=theta-theta0;pi=pi"},
+    {.expression = "0.5*k*(thetap-theta0)^2;thetap=step(-(theta-theta0+pi))*2*pi+theta+step(theta-theta0-pi)*(-2*pi);"
+                   "pi=pi",
+     .stiffness = 1}};
+
+// The forces that are read, and the newest version of each that OpenMM writes.
+struct KnownForce {
+    std::string_view type;
+    int version;
+};
+constexpr KnownForce kKnownForces[] = {{"HarmonicBondForce", 2},
+                                       {"HarmonicAngleForce", 2},
+                                       {"PeriodicTorsionForce", 2},
+                                       {"RBTorsionForce", 2},
+                                       {"CMAPTorsionForce", 2},
+                                       {"CustomTorsionForce", 3},
+                                       {"CustomBondForce", 3},
+                                       {"NonbondedForce", 4},
+                                       {"CustomNonbondedForce", 3},
+                                       {"CMMotionRemover", 1},
+                                       {"MonteCarloBarostat", 1},
+                                       {"MonteCarloMembraneBarostat", 1},
+                                       {"MonteCarloAnisotropicBarostat", 1}};
+
+class SystemReader {
+public:
+    explicit SystemReader(const Settings& settings) : settings_(settings), file_(settings.system.topology, "System") {
+        molecule_.where = settings.system.topology.string();
+        topology_.files = {settings.system.topology};
+    }
+
+    Topology read(const Coordinates& coordinates) {
+        const Element system = file_.root();
+        topology_.box = file_.box();
+        readParticles(system);
+        for (const Element& force : system.list("Forces")) readForce(force);
+        readNonbonded(system, topology_, molecule_, nonPeriodic_);
+        checkSettings(system, settings_);
+        for (const Element& constraint : system.list("Constraints")) {
+            const auto [i, j] = particlesOf<2>(constraint, parts_.size());
+            parts_.constraints.push_back({.atoms = {i, j}, .length = constraint.real("d")});
+        }
+        findRigidWaters();
+        readSites(system, molecule_);
+        if (current_) {
+            system.refuseUnread();
+            nonPeriodic_.check(parts_, coordinates, boxOf(coordinates));
+        }
+        inferChemistry(coordinates, settings_, topology_.names, molecule_);
+        topology_.molecules.push_back(std::move(molecule_));
+        topology_.blocks.push_back({.molecule = 0, .count = 1});
+        return std::move(topology_);
+    }
+
+private:
+    Box boxOf(const Coordinates& coordinates) const {
+        if (coordinates.box || !settings_.system.box) return coordinates.box.value_or(*topology_.box);
+        const auto [x, y, z] = *settings_.system.box;
+        return {{x, 0, 0}, {0, y, 0}, {0, 0, z}};
+    }
+
+    void readParticles(const Element& system) {
+        const std::vector<Element> particles = system.list("Particles");
+        if (particles.empty() || std::ssize(particles) > kMaxAtoms)
+            system.location().fail("has {} particles, and must have from 1 to {}", particles.size(), kMaxAtoms);
+        for (const Element& particle : particles) {
+            const double mass = particle.real("mass");
+            if (mass < 0) particle.location().fail("a mass cannot be negative");
+            if (mass == 0 && particle.children().empty())
+                particle.location().fail(
+                    "particle {} has no mass, which fixes it in place; that is not supported, so give it a mass and "
+                    "use `restraints`",
+                    parts_.size());
+            parts_.atoms.push_back({.mass = mass});
+        }
+    }
+
+    void readForce(const Element& force) {
+        const std::string_view type = force.text("type");
+        const auto* known = std::ranges::find(kKnownForces, type, &KnownForce::type);
+        if (known == std::end(kKnownForces)) refuseForce(force);
+        force.checkVersion(known->version);
+        force.ignore("name forceGroup");  // only an integrator gives a force group a meaning
+        if (type == "HarmonicBondForce") return readBonds(force);
+        if (type == "HarmonicAngleForce") return readAngles(force);
+        if (type == "PeriodicTorsionForce") return readPeriodicTorsions(force);
+        if (type == "RBTorsionForce") return readRyckaertBellemans(force);
+        if (type == "CustomTorsionForce") return readImpropers(force);
+        if (type == "CMAPTorsionForce") return readMaps(force);
+        if (type == "CustomBondForce") return readOneFours(force);
+    }
+
+    // The terms of a bonded force, whose particles chainOf reads.
+    std::vector<Element> termsOf(const Element& force, const char* list) {
+        periodic_ = force.flag("usesPeriodic");
+        return force.list(list);
+    }
+
+    template <size_t N>
+    std::array<int32_t, N> chainOf(const Element& term, char letter = 'p') {
+        const auto atoms = particlesOf<N>(term, parts_.size(), letter);
+        if (!periodic_) nonPeriodic_.add(term, atoms);
+        return atoms;
+    }
+
+    void readBonds(const Element& force) {
+        for (const Element& bond : termsOf(force, "Bonds")) {
+            const auto [i, j] = particlesOf<2>(bond, parts_.size());
+            parts_.terms<Bond>().push_back(
+                {.atoms = {i, j}, .form = BondForm::kHarmonic, .length = bond.real("d"), .k = bond.real("k")});
+            if (!periodic_) nonPeriodic_.addSpring(bond, parts_.terms<Bond>().back());
+        }
+    }
+
+    void readAngles(const Element& force) {
+        for (const Element& angle : termsOf(force, "Angles")) {
+            const auto [i, j, k] = chainOf<3>(angle);
+            parts_.terms<Angle>().push_back(
+                {.atoms = {i, j, k}, .form = AngleForm::kHarmonic, .angle = angle.real("a"), .k = angle.real("k")});
+        }
+    }
+
+    void addDihedral(const Element& torsion, Dihedral dihedral) {
+        std::ranges::copy(chainOf<4>(torsion), dihedral.atoms);
+        parts_.terms<Dihedral>().push_back(dihedral);
+    }
+
+    void readPeriodicTorsions(const Element& force) {
+        for (const Element& torsion : termsOf(force, "Torsions")) {
+            const auto periodicity = double(torsion.integer("periodicity", 0, kMaxMultiplicity));
+            if (torsion.real("k") == 0) {
+                torsion.ignore("p1 p2 p3 p4 phase");
+                continue;
+            }
+            addDihedral(torsion, {.form = DihedralForm::kPeriodic,
+                                  .p = {torsion.real("phase"), torsion.real("k"), periodicity}});
+        }
+    }
+
+    void readRyckaertBellemans(const Element& force) {
+        for (const Element& torsion : termsOf(force, "Torsions")) {
+            Dihedral dihedral{.form = DihedralForm::kRyckaertBellemans};
+            for (int n = 0; n < 6; n++) dihedral.p[n] = torsion.real({'c', char('0' + n)});
+            addDihedral(torsion, dihedral);
+        }
+    }
+
+    void readImpropers(const Element& force) {
+        if (force.list("Torsions").empty()) return force.ignoreAll();
+        const auto* form = std::ranges::find(kImproperForms, expressionOf(force), &ImproperForm::expression);
+        if (form == std::end(kImproperForms)) refuseForce(force);
+        const CustomParameters parameters(force, "PerTorsionParameters");
+        const std::string k = parameters.attributeOf("k");
+        const std::string theta0 = parameters.attributeOf("theta0");
+        for (const Element& torsion : termsOf(force, "Torsions")) {
+            parameters.check(torsion);
+            const double angle = torsion.real(theta0);
+            // Most of the forms take away one turn at most.
+            if (current_ && form->wraps && std::abs(angle) > 2 * kPi + 1e-6)
+                torsion.location().fail("theta0 is {}, which is more than a turn; it must be in radians", angle);
+            const bool jumps = current_ && !form->wraps && angle != 0;
+            if (jumps && std::abs(angle) > kPi / 2)
+                topology_.warnings.add(torsion.location(),
+                                       "this improper's energy jumps at 180 degrees, near its minimum, as it does in "
+                                       "OpenMM; for CHARMM's smooth form, give the force the energy "
+                                       "'k*min(dtheta,2*pi-dtheta)^2; dtheta=abs(theta-theta0); pi=3.14159265'");
+            addDihedral(torsion, {.form = jumps ? DihedralForm::kUnwrapped : DihedralForm::kHarmonic,
+                                  .p = {angle, form->stiffness * torsion.real(k)}});
+        }
+    }
+
+    // OpenMM's grid starts at 0 degrees, and its first angle runs fastest.
+    void readMaps(const Element& force) {
+        const auto first = int32_t(topology_.maps.size());
+        for (const Element& map : force.list("Maps")) {
+            const auto size = int(map.integer("size", 4, kMaxMapSize));
+            const std::vector<Element> energies = map.children();
+            if (size % 2 != 0) map.location().fail("a correction map of odd size is not supported");
+            if (std::ssize(energies) != int64_t(size) * size)
+                map.location().fail("a map of size {} has {} energies", size, energies.size());
+            CorrectionMap shifted{.size = size};
+            for (int i = 0; i < size; i++)
+                for (int j = 0; j < size; j++)
+                    shifted.energy.push_back(energies[(i + size / 2) % size + (j + size / 2) % size * size].real("e"));
+            topology_.maps.push_back(std::move(shifted));
+        }
+        for (const Element& torsion : termsOf(force, "Torsions")) {
+            const auto a = chainOf<4>(torsion, 'a');
+            const auto b = chainOf<4>(torsion, 'b');
+            if (!std::equal(a.begin() + 1, a.end(), b.begin()))
+                torsion.location().fail("the two dihedrals of a correction map must share three particles in a row");
+            const auto map = int32_t(torsion.integer("map", 0, std::ssize(topology_.maps) - first - 1));
+            parts_.terms<Cmap>().push_back({.atoms = {a[0], a[1], a[2], a[3], b[3]}, .map = first + map});
+        }
+    }
+
+    // Beside Lennard-Jones tables, this force holds the Lennard-Jones part of the 1-4 pairs.
+    void readOneFours(const Element& force) {
+        constexpr std::string_view kForm = "*epsilon*((sigma/r)^12-(sigma/r)^6)";
+        if (force.list("Bonds").empty()) return force.ignoreAll();
+        const std::string expression = expressionOf(force);
+        const std::optional<double> factor =
+            expression.ends_with(kForm) ? toReal(expression.substr(0, expression.size() - kForm.size())) : std::nullopt;
+        if (!factor) refuseForce(force);
+        const CustomParameters parameters(force, "PerBondParameters");
+        const std::string sigma = parameters.attributeOf("sigma");
+        const std::string epsilon = parameters.attributeOf("epsilon");
+        for (const Element& bond : termsOf(force, "Bonds")) {
+            parameters.check(bond);
+            const auto [i, j] = chainOf<2>(bond);
+            const double sigma6 = std::pow(bond.real(sigma), 6);
+            const double c6 = *factor * bond.real(epsilon) * sigma6;
+            parts_.terms<OneFour>().push_back({.atoms = {i, j}, .c6 = c6, .c12 = c6 * sigma6});
+        }
+    }
+
+    // Three particles in a triangle of constraints and in no other, with two sides equal at the heaviest.
+    void findRigidWaters() {
+        std::vector<std::vector<Constraint>> held(parts_.size());  // each starts with the atom that it is listed under
+        for (const Constraint& constraint : parts_.constraints) {
+            const auto [i, j] = constraint.atoms;
+            held[i].push_back(constraint);
+            held[j].push_back({.atoms = {j, i}, .length = constraint.length});
+        }
+        std::vector<bool> inWater(parts_.size());
+        for (int32_t oxygen = 0; oxygen < parts_.size(); oxygen++) {
+            const std::vector<Constraint>& arms = held[oxygen];
+            if (arms.size() != 2 || arms[0].length != arms[1].length) continue;
+            const int32_t first = std::min(arms[0].atoms[1], arms[1].atoms[1]);
+            const int32_t second = std::max(arms[0].atoms[1], arms[1].atoms[1]);
+            if (held[first].size() != 2 || held[second].size() != 2) continue;
+            const Constraint& base = held[first][held[first][0].atoms[1] == oxygen];
+            const double lightMass = parts_.atoms[first].mass;
+            if (base.atoms[1] != second || lightMass != parts_.atoms[second].mass) continue;
+            if (parts_.atoms[oxygen].mass <= lightMass) continue;
+            parts_.waters.push_back({.atoms = {oxygen, first, second}, .oh = arms[0].length, .hh = base.length});
+            for (const int32_t atom : parts_.waters.back().atoms) inWater[atom] = true;
+        }
+        std::erase_if(parts_.constraints, [&](const Constraint& constraint) { return inWater[constraint.atoms[0]]; });
+    }
+
+    const Settings& settings_;
+    const bool current_ = settings_.system.inputVersion > 1;
+    XmlFile file_;
+    NonPeriodicTerms nonPeriodic_;
+    bool periodic_ = false;  // the force in hand
+    Topology topology_;
+    Molecule molecule_;
+    System& parts_ = molecule_.parts;
+};
+
+}  // namespace
+
+std::string expressionOf(const Element& force) {
+    constexpr std::string_view kDigits = "0123456789";
+    std::string text(force.text("energy"));
+    std::erase_if(text, [](char c) { return c == ' ' || c == '\t' || c == '\n'; });
+    if (text.ends_with(';')) text.pop_back();
+    std::string result;
+    size_t done = 0;
+    for (size_t at = text.find("3.14159"); at != text.npos; at = text.find("3.14159", done)) {
+        result.append(text, done, at - done) += "pi";
+        done = std::min(text.find_first_not_of(kDigits, at + 2), text.size());
+    }
+    return result.append(text, done);
+}
+
+CustomParameters::CustomParameters(const Element& force, const char* list) : force_(force) {
+    for (const Element& parameter : force.list(list)) names_.push_back(parameter.text("name"));
+    // Of the names in the known energies, only pi can be a global parameter.
+    for (const Element& parameter : force.optionalList("GlobalParameters")) {
+        const bool isPi = parameter.text("name") == "pi";
+        if (std::abs(parameter.real("default") - kPi) > 1e-5 && isPi) refuseForce(force);
+    }
+    if (std::ranges::count(names_, "pi") > 0) refuseForce(force);
+    force.ignore("EnergyParameterDerivatives");
+}
+
+std::string CustomParameters::attributeOf(std::string_view parameter) const {
+    if (std::ranges::count(names_, parameter) != 1) refuseForce(force_);
+    return fmt::format("param{}", std::ranges::find(names_, parameter) - names_.begin() + 1);
+}
+
+void CustomParameters::check(const Element& term) const {
+    for (size_t k = 1; k <= names_.size(); k++) term.real(fmt::format("param{}", k));
+}
+
+void refuseForce(const Element& force) {
+    const std::string_view type = force.text("type");
+    const bool named = force.has("name") && force.text("name") != type;
+    force.location().fail("{}{}{} is not supported{}", type, named ? fmt::format(" '{}'", force.text("name")) : "",
+                          force.has("energy") ? fmt::format(" with the energy '{}'", force.text("energy")) : "",
+                          type == "CustomExternalForce"  ? "; for position restraints, use `restraints` in the config"
+                          : type == "AndersenThermostat" ? "; remove it, and give the config a `thermostat`"
+                                                         : "");
+}
+
+Topology readOpenmmSystem(const Settings& settings, const Coordinates& coordinates) {
+    Topology topology = SystemReader(settings).read(coordinates);
+    if (settings.water == WaterModel::kFlexible && !topology.molecules[0].parts.waters.empty())
+        Location{settings.system.topology.native()}.fail(
+            "constraints.water is flexible, but this System's water is constrained; build it with rigidWater=False");
+    return topology;
+}
+
+}  // namespace tallymd::input

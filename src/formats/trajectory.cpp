@@ -1,0 +1,140 @@
+// TRR is big-endian, in nm and ps, with any of positions, velocities and forces.
+// DCD is CHARMM's: little-endian Fortran records, in angstroms.
+#include "src/formats/trajectory.h"
+
+#include <fmt/format.h>
+
+#include "src/formats/bytes.h"
+#include "src/formats/structure.h"
+#include "src/model/errors.h"
+
+namespace tallymd {
+
+namespace {
+
+void requireFloats(const State& state) {
+    constexpr double kLargest = 1e37;  // a float's range, in angstroms too
+    for (const auto* vectors : {&state.positions, &state.velocities})
+        for (const Vec3& v : *vectors)
+            if (!(norm2(v) < kLargest * kLargest))
+                throw InputError(fmt::format("step {}: a coordinate is too large for the trajectory", state.step));
+}
+
+std::string trrFrame(const State& state, const std::vector<Vec3>& forces, int atoms, double time) {
+    requireFloats(state);
+    constexpr std::string_view kTitle = "GMX_trn_file";
+    constexpr size_t kVector = 3 * sizeof(float);
+    BigEndian out;
+    out.put<int32_t>(1993, kTitle.size() + 1, kTitle.size());
+    out.bytes += kTitle;
+    // The sizes of: input record, energies, box, virial, pressure, topology, symbols, positions, velocities, forces.
+    out.put<int32_t>(0, 0, 3 * kVector, 0, 0, 0, 0, state.positions.size() * kVector, state.velocities.size() * kVector,
+                     forces.size() * kVector);
+    out.put<int32_t>(atoms, storedStep(state.step), 0);
+    out.put<float>(time, 0);  // the second is lambda
+    out.putVectors<float>(std::array{state.box.a, state.box.b, state.box.c});
+    out.putVectors<float>(state.positions);
+    out.putVectors<float>(state.velocities);
+    out.putVectors<float>(forces);
+    return std::move(out.bytes);
+}
+
+// Offsets in a DCD file's header, and its length.
+constexpr int64_t kDcdFrames = 8, kDcdFirstStep = 12, kDcdInterval = 16, kDcdLastStep = 20, kDcdHeader = 196;
+constexpr int64_t kDcdFirstAngle = kDcdHeader + sizeof(int32_t) + sizeof(double);
+constexpr double kCharmmTime = 0.04888821;  // ps
+
+std::string dcdHeader(int atoms, int64_t firstStep, int64_t interval, double timestep) {
+    LittleEndian out;
+    out.put<int32_t>(84);
+    out.bytes += "CORD";
+    out.put<int32_t>(0, storedStep(firstStep), storedStep(interval), 0, 0, 0, 0, 0, 0);
+    out.put<float>(timestep / kCharmmTime);
+    out.put<int32_t>(1, 0, 0, 0, 0, 0, 0, 0, 0, 24, 84);  // frames have a cell; CHARMM's version
+    out.put<int32_t>(84, 1);
+    out.bytes += fmt::format("{:<80}", "REMARKS written by tallymd");
+    out.put<int32_t>(84, 4, atoms, 4);
+    return std::move(out.bytes);
+}
+
+std::string dcdFrame(const State& state, Trajectory::DcdAngles angles) {
+    requireFloats(state);
+    const auto length = [](Vec3 v) { return kAngstroms * norm(v); };
+    const auto angle = [&](Vec3 u, Vec3 v) {
+        if (angles == Trajectory::DcdAngles::kCosines) return dot(u, v) / (norm(u) * norm(v));
+        return std::atan2(norm(cross(u, v)), dot(u, v)) / kPi * 180;
+    };
+    const auto& [a, b, c] = state.box;
+    LittleEndian out;
+    out.put<int32_t>(48);
+    out.put<double>(length(a), angle(a, b), length(b), angle(a, c), angle(b, c), length(c));
+    out.put<int32_t>(48);
+    const size_t atoms = state.positions.size();
+    for (int d = 0; d < 3; d++) {
+        out.put<int32_t>(atoms * sizeof(float));
+        out.putEach<float>(atoms, [&](size_t i) { return kAngstroms * state.positions[i][d]; });
+        out.put<int32_t>(atoms * sizeof(float));
+    }
+    return std::move(out.bytes);
+}
+
+int32_t dcdField(const File& file, int64_t offset) {
+    return fetch<std::endian::little, int32_t>(file.read(offset, sizeof(int32_t)).data());
+}
+
+}  // namespace
+
+Trajectory::Format Trajectory::formatOf(const std::filesystem::path& path) {
+    const std::string extension = lowerCaseExtension(path);
+    if (extension == ".xtc") return Format::kXtc;
+    if (extension == ".trr") return Format::kTrr;
+    if (extension == ".dcd") return Format::kDcd;
+    throw InputError(fmt::format("{}: a trajectory's name must end in .xtc, .trr or .dcd", path.string()));
+}
+
+Trajectory::Trajectory(File& file, int64_t keep, int atoms, double timestep, const Settings::Output& output)
+    : format_(formatOf(file.path())),
+      file_(file),
+      keep_(keep),
+      atoms_(atoms),
+      timestep_(timestep),
+      precision_(output.xtcPrecision),
+      interval_(output.trajectoryInterval) {
+    if (format_ != Format::kDcd || keep == 0) return;
+    if (dcdField(file, kDcdInterval) != storedStep(interval_))
+        throw InputError(fmt::format(
+            "{}: a DCD file has one interval, here {} steps; keep output.trajectory_interval, or name a new file",
+            file.path().string(), dcdField(file, kDcdInterval)));
+    // Readers tell the two apart in the same way.
+    const double gamma = fetch<std::endian::little, double>(file.read(kDcdFirstAngle, sizeof(double)).data());
+    if (std::fabs(gamma) > 1) dcdAngles_ = DcdAngles::kDegrees;
+}
+
+void Trajectory::cutBack() {
+    file_.truncate(keep_);
+    if (format_ == Format::kDcd && keep_ > 0) countDcdFrames();
+}
+
+void Trajectory::countDcdFrames() {
+    const int64_t frames = (file_.size() - kDcdHeader) / (56 + 3 * (8 + 4 * int64_t(atoms_)));
+    const int64_t lastStep = dcdField(file_, kDcdFirstStep) + (frames - 1) * interval_;
+    for (const auto& [offset, value] : {std::pair{kDcdFrames, frames}, std::pair{kDcdLastStep, lastStep}}) {
+        LittleEndian field;
+        field.put<int32_t>(storedStep(value));
+        file_.overwrite(offset, field.bytes);
+    }
+}
+
+void Trajectory::append(const State& state, const std::vector<Vec3>& forces) {
+    const double time = double(state.step) * timestep_;
+    switch (format_) {
+        case Format::kXtc: file_.append(xtcFrame(state, time, precision_)); break;
+        case Format::kTrr: file_.append(trrFrame(state, forces, atoms_, time)); break;
+        case Format::kDcd:
+            file_.append((file_.size() > 0 ? "" : dcdHeader(atoms_, state.step, interval_, timestep_)) +
+                         dcdFrame(state, dcdAngles_));
+            countDcdFrames();
+    }
+}
+
+}  // namespace tallymd

@@ -1,0 +1,46 @@
+// Trajectory files: XTC, TRR and DCD, chosen by the name's extension.
+#pragma once
+
+#include <vector>
+
+#include "src/formats/file.h"
+#include "src/model/settings.h"
+#include "src/model/state.h"
+
+namespace tallymd {
+
+// The formats count steps in 31 bits, so their counters start again at 2^31. Their times go on.
+inline int32_t storedStep(int64_t step) { return int32_t(step & 0x7fffffff); }
+
+// One frame of an XTC file, to `precision` in nm. Throws InputError if a coordinate is too large for it.
+std::string xtcFrame(const State& state, double time, double precision = 0.001);
+
+class Trajectory {
+public:
+    // A new DCD file holds the cosines of its cell's angles. Version 1.0 wrote degrees, and its files go on in degrees.
+    enum class DcdAngles { kCosines, kDegrees };
+
+    // Will go on after the first `keep` bytes of the file, which must end with a whole frame. Throws InputError if the
+    // format cannot continue at the interval in `output`. The file is unchanged until `cutBack`.
+    Trajectory(File& file, int64_t keep, int atoms, double timestep, const Settings::Output& output);
+
+    // Drops the rest of the file. Call it before the first `append`.
+    void cutBack();
+    // Writes the whole frame or none of it. Only TRR takes forces, and a state without positions.
+    void append(const State& state, const std::vector<Vec3>& forces = {});
+
+private:
+    enum class Format { kXtc, kTrr, kDcd };
+    static Format formatOf(const std::filesystem::path& path);
+    void countDcdFrames();
+
+    Format format_;
+    File& file_;
+    int64_t keep_;
+    int atoms_;
+    double timestep_, precision_;
+    int64_t interval_;
+    DcdAngles dcdAngles_ = DcdAngles::kCosines;
+};
+
+}  // namespace tallymd

@@ -1,0 +1,1 @@
+tallymd_module(input tallymd_formats)

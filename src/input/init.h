@@ -1,0 +1,37 @@
+// A first config for a system, for `tallymd init`. Every fault is an InputError.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/input/input.h"
+
+namespace tallymd {
+
+struct InitRequest {
+    std::filesystem::path topology;
+    std::optional<std::filesystem::path> coordinates;  // a .tpr has its own
+    std::optional<std::filesystem::path> mdp, index, reference;
+    std::optional<std::array<double, 3>> box;  // for coordinates that have none
+    // Where the config will be saved. Its paths then resolve from there, and its coordinates need not exist yet.
+    std::optional<std::filesystem::path> destination;
+    Substitutions substitutions = Substitutions::kWarn;
+};
+
+struct InitResult {
+    std::string config;                        // commented YAML
+    std::vector<std::string> warnings;         // about the files, and physics that was replaced
+    std::vector<std::string> notes;            // such as the options that were left out
+    std::vector<std::filesystem::path> files;  // that were read
+};
+
+// The settings are those of the GROMACS parameter file, or else of the .tpr, or else suit the system's force field.
+InitResult initialConfig(const InitRequest& request);
+
+// The dotted names of the keys, without those inside lists.
+std::vector<std::string> configKeys();
+
+}  // namespace tallymd

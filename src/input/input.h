@@ -1,0 +1,81 @@
+// Reading a config and the files that it names. Every fault is an InputError.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "include/tallymd/tallymd.h"
+#include "src/model/errors.h"
+#include "src/model/settings.h"
+#include "src/model/system.h"
+#include "src/topology/groups.h"
+
+namespace tallymd {
+
+// Reads a YAML config, or the settings of a .tpr. Each override is KEY.PATH=VALUE, with the value in YAML syntax.
+Settings readSettings(const std::filesystem::path& config, const std::vector<std::string>& overrides = {},
+                      Substitutions substitutions = Substitutions::kWarn);
+// The same for a config that is not in a file. Its paths are relative to the working folder.
+Settings parseSettings(const std::string& config, const std::vector<std::string>& overrides = {},
+                       Substitutions substitutions = Substitutions::kWarn);
+
+// The path with a leading `~` replaced by the home folder.
+std::string expandHome(const std::string& path);
+
+struct Input;
+
+// Every setting that has an effect, under its config key, as a JSON object. It is itself a valid config.
+std::string settingsAsJson(const Settings& settings, const Input* input = nullptr);
+
+// The keys that have no effect with these settings, each with the reason. With the input, also those that have none
+// on this system.
+std::map<std::string, std::string> idleKeys(const Settings& settings, const Input* input = nullptr);
+// Refuses the keys that the user wrote to no effect. Returns warnings about settings that do not suit the system.
+std::vector<std::string> checkSettings(const Settings& settings, const Input& input);
+// In e, before the screening by the permittivity. A sum that only rounding explains counts as 0.
+double netCharge(const System& system, const Settings& settings);
+// A warning if that is not 0 under PME. checkSettings includes it.
+std::vector<std::string> checkNetCharge(const System& system, const Settings& settings);
+
+// Changes one of the keys that may change during a run. A value that would have no effect is a fault too.
+void setParameter(Settings& settings, const std::string& key, double value);
+
+// A JSON Schema of the config, for editors.
+std::string configSchema();
+
+// All that decides a trajectory, by config key: the system, its start and the physical settings. The number of steps,
+// the output and the back end are not among them.
+using Identity = std::map<std::string, std::string>;
+Identity identityOf(const System& system, const State& start, const Settings& settings);
+// A checkpoint's identity, with the values that its release used for the keys that came later.
+Identity withMissingKeys(Identity stored, Settings settings);
+// The settings for resuming: what the user left open stays as the stored run had it (Key::before). Adds notes.
+Settings keepStored(Settings settings, const Identity& stored);
+
+struct Input {
+    System system;
+    State state;                           // step 0, exactly as the coordinate file gives it
+    std::vector<int32_t> trajectoryAtoms;  // ascending; empty means all
+    Groups groups;
+    std::optional<std::string> names;          // for checkpoints, where the atoms take their names from the coordinates
+    std::vector<std::string> warnings;         // what the user should act on
+    std::vector<std::string> notes;            // what each group, restraint and pull coordinate resolved to
+    std::vector<std::filesystem::path> files;  // every one that was read, includes too
+};
+
+// Reads the topology and coordinates, and applies the constraints, restraints, hydrogen masses, permittivity and
+// replication asked for.
+Input readInput(const Settings& settings);
+
+// Checks a box, and tilts it back to within half a box length, as for one that is read. Messages name `where`.
+Box checkedBox(const Box& box, const std::string& where);
+
+// For a stage whose coordinates do not exist yet: one copy of the system and its groups, with no state.
+Input readTopologyAlone(const Settings& settings);
+
+// One molecule of each kind in the topology, with no bonds constrained. It tells the force field at little cost.
+System readMoleculeKinds(Settings settings);
+
+}  // namespace tallymd

@@ -1,0 +1,99 @@
+// The settings of a stored run: what a checkpoint records of them, and what a resumed run keeps.
+#include <algorithm>
+
+#include "src/config/schema.h"
+#include "src/formats/gromacs/tpr.h"
+#include "src/formats/openmm/openmm.h"
+#include "src/input/fingerprint.h"
+#include "src/input/input.h"
+
+namespace tallymd {
+namespace {
+
+using namespace input;
+
+constexpr std::string_view kUnset = "unset";
+
+bool isStored(const Key& key) { return key.affects == Affects::kPhysics || !key.before.empty(); }
+
+std::string storedText(const Key& key) {
+    const std::string text = yamlOf(key);
+    return text.empty() ? std::string(kUnset) : text;
+}
+
+// grompp draws a new ld-seed each time, also for a .tpr that only adds steps.
+bool hasSeedOfTpr(const Settings& settings) {
+    if (!isTpr(settings.system.topology)) return false;
+    const Mdp mdp = readTpr(settings.system.topology).settings;
+    const auto seed = mdp.options.find(folded("ld-seed"));
+    return seed != mdp.options.end() && seed->second.value == std::to_string(settings.dynamics.seed);
+}
+
+// Whether the user chose the key's value, rather than a default or a translation that the stored run predates.
+bool isChosen(const Key& key, const Settings& settings, const Identity& stored) {
+    if (key.name == "dynamics.seed" && hasSeedOfTpr(settings)) return false;
+    if (isTpr(settings.file) && !stored.contains(key.name)) return false;
+    // Version 1.1 left out the accuracy of P3M-AD and of two cut-offs, and shifted every plain cut-off.
+    if (isTpr(settings.file) && key.name.starts_with("pme.") && stored.at(key.name) == kUnset) return false;
+    if (isTpr(settings.file) && storedText(key) == "cut-off" && stored.at(key.name) == "reaction-field") return false;
+    return settings.stated.contains(key.name);
+}
+
+bool isNewerThanRun(const Key& key, const Settings& settings) {
+    return storedText(key) == key.before && !settings.stated.contains(key.name);
+}
+
+}  // namespace
+
+Identity identityOf(const System& system, const State& start, const Settings& settings) {
+    Identity identity{{"system", systemFingerprint(system)}, {"system.coordinates", startFingerprint(start)}};
+    Settings copy = settings;
+    for (const Key& key : keysOf(copy))
+        if (isStored(key) || settings.suggested.contains(key.name)) identity[key.name] = storedText(key);
+    // A key that a run from a .tpr predates stays out of its later checkpoints too, so that isChosen can tell.
+    if (isTpr(settings.file) && settings.system.inputVersion == 1)
+        for (const Key& key : keysOf(copy))
+            if (isNewerThanRun(key, settings)) identity.erase(key.name);
+    if (settings.exchangeInterval) identity["replicas"] = std::to_string(settings.replicas);
+    return identity;
+}
+
+Identity withMissingKeys(Identity stored, Settings settings) {
+    const std::vector<Key> keys = keysOf(settings);
+    Settings defaults;
+    for (const Key& key : keysOf(defaults))
+        if (key.type.isCollection()) key.member.set(std::ranges::find(keys, key.name, &Key::name)->member.get());
+    for (const Key& key : keysOf(defaults))
+        if (isStored(key)) stored.try_emplace(key.name, key.before.empty() ? storedText(key) : std::string(key.before));
+    return stored;
+}
+
+Settings keepStored(Settings settings, const Identity& stored) {
+    // Release 1.1 took other settings from some OpenMM Systems. An interval is stored as it was chosen, not as given.
+    const bool ofRelease11 = !stored.contains("system.input_version") || stored.at("system.input_version") == "1";
+    const auto wasTranslated = [&](const std::string& name) {
+        return ofRelease11 && isOpenmm(settings.system.topology) && stored.contains(name) &&
+               !settings.vary.contains(name) && !name.ends_with(".interval");
+    };
+    settings.resumed = true;
+    // Runs from before the force field had a say began with the plain defaults.
+    Identity earlier = stored;
+    Settings defaults;
+    for (const Key& key : keysOf(defaults))
+        if (settings.suggested.contains(key.name)) earlier.try_emplace(key.name, storedText(key));
+    for (const Key& key : keysOf(settings)) {
+        const bool open = settings.suggested.contains(key.name) || (isStored(key) && wasTranslated(key.name));
+        if (key.before.empty() && !open) continue;
+        const std::string value = earlier.contains(key.name) ? earlier.at(key.name) : std::string(key.before);
+        if (value == storedText(key) || isChosen(key, settings, stored)) continue;
+        settings.stated.erase(key.name);
+        settings.notes.push_back(fmt::format("{} stays {}, as in the run so far", key.name, value));
+        if (value == kUnset)
+            key.member.set({});
+        else
+            setFromYaml(key, value, "the checkpoint");
+    }
+    return settings;
+}
+
+}  // namespace tallymd

@@ -1,0 +1,252 @@
+#include "src/input/suggest.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "src/config/schema.h"
+#include "src/formats/gromacs/tpr.h"
+#include "src/formats/openmm/openmm.h"
+
+namespace tallymd::input {
+namespace {
+
+struct Protocol {
+    std::string_view name;  // empty where the terms point to no one force field
+    std::string_view reason;
+    double cutoff;
+    std::map<std::string, std::string> values;
+};
+
+constexpr double kSwitchWidth = 0.2;  // nm
+constexpr const char* kUnknownBeads =
+    "the system is coarse-grained, but without Martini's water its model cannot be told; check the nonbonded "
+    "settings and the time step against the force field's";
+
+bool hasResidue(const System& system, std::string_view name) {
+    return std::ranges::any_of(system.atoms, [&](const Atom& atom) { return system.names[atom.residueName] == name; });
+}
+
+bool hasMartiniWater(const System& system) {
+    return system.waters.empty() && (hasResidue(system, "W") || hasResidue(system, "PW"));
+}
+
+// Beads weigh as much as several atoms, and their bonds are twice as long as any between atoms.
+bool hasBeads(const System& system) {
+    constexpr double kLightestBead = 30, kShortestBond = 0.25;
+    const auto isLight = [](const Atom& atom) { return atom.mass > 0 && atom.mass < kLightestBead; };
+    const auto isLong = [](const Bond& bond) {
+        return bond.form == BondForm::kHarmonic && bond.length > kShortestBond;
+    };
+    return std::ranges::none_of(system.atoms, isLight) && std::ranges::any_of(system.terms<Bond>(), isLong);
+}
+
+Protocol protocolFor(const System& system) {
+    const auto has = [&](BondForm form) {
+        return std::ranges::any_of(system.terms<Bond>(), [&](const Bond& bond) { return bond.form == form; });
+    };
+    if (hasMartiniWater(system) || hasBeads(system))
+        return {.name = "Martini",
+                .reason = "The system is coarse-grained, and the settings are Martini's usual ones.",
+                .cutoff = 1.1,
+                .values = {{"nonbonded.electrostatics", "reaction-field"},
+                           {"nonbonded.epsilon_r", hasResidue(system, "PW") ? "2.5" : "15"},  // polarisable water
+                           {"constraints.bonds", "none"},
+                           {"dynamics.timestep", "0.02"},
+                           {"barostat.compressibility", "3.0e-4"}}};
+    if (has(BondForm::kUreyBradley))
+        return {.name = "CHARMM",
+                .reason = "The Urey-Bradley terms suggest CHARMM, and the nonbonded settings are its usual ones.",
+                .cutoff = 1.2,
+                .values = {{"nonbonded.lj_modifier", "force-switch"}}};
+    if (has(BondForm::kQuartic))
+        return {.name = "GROMOS",
+                .reason = "The quartic bonds suggest GROMOS, and the cut-off and constraints are its usual ones.",
+                .cutoff = 1.4,
+                .values = {{"constraints.bonds", "all-bonds"}}};
+    return {.reason =
+                "The nonbonded settings are the usual ones for AMBER and OPLS-AA; check them against your force "
+                "field.",
+            .cutoff = 1.0,
+            .values = {{"nonbonded.dispersion_correction", "true"}}};
+}
+
+// The axis that a membrane lies across: some slab normal to it is almost free of water, and another is full of it.
+std::optional<int> membraneNormal(const Input& input) {
+    constexpr double kSlab = 0.5;        // nm
+    constexpr double kMinExpected = 20;  // water atoms in an average slab, for a gap to be no accident
+    const std::vector<int32_t>& water = input.groups.builtIn("water");
+    const std::vector<int32_t>& solute = input.groups.builtIn("solute");
+    const Lattice<double> lattice(input.state.box);
+    const Vec3 heights{input.state.box.a.x, input.state.box.b.y, input.state.box.c.z};
+    for (int axis = 2; axis >= 0; axis--) {
+        const int slabs = std::clamp(int(heights[axis] / kSlab), 1, 1000);
+        if (double(water.size()) < kMinExpected * slabs) continue;
+        const auto profile = [&](const std::vector<int32_t>& atoms) {
+            std::vector<int64_t> counts(slabs);
+            for (const int32_t atom : atoms) {
+                const double fraction = lattice.fractional(input.state.positions[atom])[axis];
+                counts[std::min(int((fraction - std::floor(fraction)) * slabs), slabs - 1)]++;
+            }
+            return counts;
+        };
+        const std::vector<int64_t> waters = profile(water), others = profile(solute);
+        const int64_t fullest = std::ranges::max(waters);
+        for (int slab = 0; slab < slabs; slab++)
+            if (10 * waters[slab] < fullest && 4 * others[slab] > fullest) return axis;
+    }
+    return {};
+}
+
+bool isLiquid(const Input& input) {
+    constexpr double kMinLiquidDensity = 300;  // amu/nm^3, half of water's
+    double mass = 0;
+    for (const Atom& atom : input.system.atoms) mass += atom.mass;
+    return mass > kMinLiquidDensity * input.state.box.volume();
+}
+
+// The usual one, or less where the box has no room for it.
+double cutoffFor(const Input& input, double usual, Draft& draft) {
+    constexpr double kRoomToShrink = 0.95;
+    if (input.state.positions.empty()) return usual;
+    const double width = input.state.box.minWidth();
+    const double cutoff = std::min(usual, std::floor(kRoomToShrink * width * 10) / 20);
+    if (cutoff < usual)
+        draft.notes.push_back(fmt::format(
+            "the box is only {:.2f} nm wide, so the cut-off is {} nm and not the usual {} nm", width, cutoff, usual));
+    return cutoff;
+}
+
+void chooseBarostat(const Input& input, Draft& draft) {
+    if (input.state.positions.empty()) {
+        draft.notes.emplace_back(
+            "without coordinates, init cannot tell whether the barostat suits the system; a membrane needs "
+            "barostat.coupling: semi-isotropic");
+    } else if (!isLiquid(input)) {
+        std::erase_if(draft.values, [](const auto& entry) { return entry.first.starts_with("barostat"); });
+        draft.notes.emplace_back("the box is not filled with a liquid, so there is no barostat");
+    } else if (const std::optional<int> normal = membraneNormal(input); normal == 2) {
+        draft.values["barostat.coupling"].yaml = "semi-isotropic";
+        draft.notes.emplace_back("a layer without water spans the box, as a membrane does, so z is scaled apart");
+    } else if (normal) {
+        draft.warnings.push_back(
+            fmt::format("a membrane seems to lie across {}, and the barostat can scale only z apart; turn the system",
+                        "xy"[*normal]));
+    }
+}
+
+// A stored run may rest on a topology that only its own release's rules accept. readInput refuses it for a new run.
+System moleculeKindsOf(Settings settings) {
+    try {
+        return readMoleculeKinds(settings);
+    } catch (const InputError& refusal) {
+        settings.system.inputVersion = 1;
+        try {
+            return readMoleculeKinds(settings);
+        } catch (const InputError&) {
+            throw InputError(refusal.what());  // the present rules name the cause
+        }
+    }
+}
+
+// Writes out the defaults of the keys that users change most, and of those that start with one of `prefixes`.
+void showDefaults(const Input& input, const std::string& prefixes, Draft& draft) {
+    const bool atRest = !input.state.positions.empty() && input.state.velocities.empty();
+    const std::string all =
+        prefixes +
+        " dynamics.steps dynamics.timestep dynamics.seed thermostat. output.energy_interval output.trajectory_interval";
+    const Fields shown = split(all);
+    Settings defaults = allSections();
+    for (const Key& key : keysOf(defaults)) {
+        const auto covers = [&](std::string_view prefix) { return key.name.starts_with(prefix); };
+        if (key.absent.empty() && (std::ranges::any_of(shown, covers) || (atRest && covers("minimize."))))
+            draft.values.try_emplace(key.name, Draft::Value{.yaml = yamlOf(key)});
+    }
+    draft.values["output.trajectory"].yaml = "traj.xtc";
+}
+
+}  // namespace
+
+std::string suggestForOpenmm(const Input& input, Draft& draft) {
+    const bool hasBarostat = draft.values.contains("barostat.type");
+    showDefaults(input, hasBarostat ? "barostat." : "", draft);
+    if (!hasBarostat) draft.notes.emplace_back("the System has no barostat, so the volume is constant");
+    return "The nonbonded settings are the System's. It holds no integrator, so check the time step and the "
+           "thermostat.";
+}
+
+std::string suggest(const Input& input, Draft& draft) {
+    showDefaults(
+        input,
+        "nonbonded.electrostatics nonbonded.lj_modifier nonbonded.dispersion_correction constraints.bonds barostat.",
+        draft);
+    const Protocol protocol = protocolFor(input.system);
+    for (const auto& [key, yaml] : protocol.values) draft.values[key].yaml = yaml;
+    if (draft.values["nonbonded.electrostatics"].yaml == "pme") draft.values["pme.splitting"].yaml = "auto";
+    const double cutoff = cutoffFor(input, protocol.cutoff, draft);
+    draft.values["nonbonded.cutoff"].yaml = fmt::format("{:.2f}", cutoff);
+    if (draft.values["nonbonded.lj_modifier"].yaml == "force-switch")
+        draft.values["nonbonded.switch_distance"].yaml = fmt::format("{:.2f}", std::max(cutoff - kSwitchWidth, 0.0));
+    chooseBarostat(input, draft);
+    if (hasBeads(input.system) && !hasMartiniWater(input.system)) draft.warnings.emplace_back(kUnknownBeads);
+    return std::string(protocol.reason);
+}
+
+Draft forceFieldSettings(const Settings& stated) {
+    const std::string source = stated.system.topology;
+    Draft draft;
+    if (isTpr(stated.system.topology)) {
+        const Mdp options = readTpr(stated.system.topology).settings;
+        try {
+            draft.values = translate(options, Substitutions::kWarn).values;
+            std::erase_if(draft.values, [](const auto& entry) { return !isInteraction(entry.first); });
+            draft.notes = {"These are the settings of " + source + "."};
+            return draft;
+        } catch (const InputError&) {
+            draft.warnings = {source + ": its settings cannot be carried over, so check the nonbonded settings"};
+        }
+    }
+    const System system = moleculeKindsOf(stated);
+    const Protocol protocol = protocolFor(system);
+    const auto set = [&](const std::string& key, const std::string& yaml) {
+        draft.values[key] = {.yaml = yaml, .source = source};
+    };
+    for (const auto& [key, yaml] : protocol.values)
+        if (isInteraction(key) || key == "constraints.bonds") set(key, yaml);
+    set("nonbonded.cutoff", fmt::format("{}", protocol.cutoff));
+    const double cutoff = stated.stated.contains("nonbonded.cutoff") ? stated.nonbonded.cutoff : protocol.cutoff;
+    if (protocol.values.contains("nonbonded.lj_modifier"))
+        set("nonbonded.switch_distance", fmt::format("{:.6g}", std::max(cutoff - kSwitchWidth, 0.0)));
+    const bool charged = std::ranges::any_of(system.atoms, [](const Atom& atom) { return atom.charge != 0; });
+    if (charged && hasBeads(system) && !hasMartiniWater(system)) draft.warnings.emplace_back(kUnknownBeads);
+    draft.notes = {std::string(protocol.reason)};
+    return draft;
+}
+
+std::vector<std::string> unsuitableDefaults(const Settings& settings, const Input& input) {
+    const Location config{settings.file.native()};
+    Words warnings;
+    const bool coupled = settings.barostat.type != Barostat::kNone && !input.state.positions.empty();
+    if (coupled && !settings.stated.contains("barostat.coupling") && membraneNormal(input) == 2)
+        warnings.push_back(
+            config.say("a layer without water spans the box, as a membrane does, but the barostat is isotropic by "
+                       "default; set barostat.coupling, to semi-isotropic for a membrane"));
+
+    const Protocol protocol = protocolFor(input.system);
+    if (protocol.name.empty() || isTpr(settings.file) || isOpenmm(settings.system.topology)) return warnings;
+    std::map<std::string, std::string> usual = protocol.values;
+    usual["nonbonded.cutoff"] = fmt::format("{}", protocol.cutoff);
+    Words missing;
+    for (const auto& [key, yaml] : usual)
+        if (isInteraction(key) && !settings.stated.contains(key) && !settings.suggested.contains(key))
+            missing.push_back(fmt::format("{} (usually {})", key, yaml));
+    if (!missing.empty())
+        warnings.push_back(config.say("the force field looks like {}, which the default does not suit for {}; set it",
+                                      protocol.name, join(missing, " or ")));
+    return warnings;
+}
+
+bool isInteraction(const std::string& key) {
+    return key.starts_with("nonbonded.") && key != "nonbonded.buffer_tolerance";
+}
+
+}  // namespace tallymd::input

@@ -1,1 +1,0 @@
-tallymd_add_folders()

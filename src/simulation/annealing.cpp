@@ -1,0 +1,36 @@
+#include "src/simulation/annealing.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+namespace tallymd {
+namespace {
+
+// Each stair costs a GPU one wait for the host. It is also the longest default interval of the thermostat.
+constexpr int64_t kStair = 100;
+
+double timeOfStair(const Settings& settings, int64_t step) {
+    return double(step - step % kStair) * settings.dynamics.timestep;
+}
+
+}  // namespace
+
+double scheduledTemperature(const Settings& settings, int64_t step) {
+    const auto& points = settings.thermostat.schedule;
+    const double time = timeOfStair(settings, step);
+    const auto next = std::ranges::find_if(points, [&](const auto& point) { return point[0] > time; });
+    if (next == points.begin()) return points.front()[1];
+    if (next == points.end()) return points.back()[1];
+    const auto [fromTime, fromTemperature] = *std::prev(next);
+    const auto [toTime, toTemperature] = *next;
+    return std::lerp(fromTemperature, toTemperature, (time - fromTime) / (toTime - fromTime));
+}
+
+int64_t nextScheduledStep(const Settings& settings, int64_t step) {
+    const auto& points = settings.thermostat.schedule;
+    if (points.empty() || timeOfStair(settings, step) >= points.back()[0]) return INT64_MAX;
+    return step - step % kStair + kStair;
+}
+
+}  // namespace tallymd

@@ -1,0 +1,100 @@
+// One copy of a job on one back end. The commands and the public interface all step through this.
+#pragma once
+
+#include <map>
+
+#include "src/prepare/prepare.h"
+#include "src/simulation/checkpoint_metadata.h"
+#include "src/simulation/job.h"
+#include "src/simulation/replan_schedule.h"
+
+namespace tallymd {
+
+class Engine {
+public:
+    // The job must outlive the engine. `prepare`, `load` or `resume` comes next.
+    Engine(const Job& job, const BackendOptions& options, int replica = 0);
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+    ~Engine();
+
+    // Loads the job's input, made ready for step 0: minimised if the config says so, checked for clashes, constrained
+    // and given velocities. False, with nothing loaded, if `progress` stopped the minimiser.
+    bool prepare(const MinimiserProgress& progress = {});
+    // Goes on from another state with the same random numbers, and with a new plan if the state needs one.
+    void load(const State& state);
+    // Likewise for the state of a neighbouring replica, of which only the box is held against the plan.
+    void receive(const State& state);
+    // As `load`, but the state is the start of a run, and so gets random numbers of its own.
+    void startFrom(const State& state);
+    // Loads the state under a plan made for it, and says why. If the plan is refused, nothing changes.
+    void planAgain(State state, const std::string& reason);
+    // Goes on with the checkpoint's random numbers and, if no setting has changed, with its plan.
+    void resume(const Checkpoint& checkpoint);
+    // Settles what `auto` left open, by timing steps from the loaded state, which stays as it is. Says and returns the
+    // reasons. Call it before the first step; until then the strategy is `fixed`. Any further call does nothing.
+    std::vector<std::string> tune();
+    // Energies and forces of the loaded state. Before `tune`, an open strategy becomes one of unlimited range.
+    Evaluation evaluate();
+    // To the given step, not by it. On the way it plans again if the run outgrows the plan, which replaces the back
+    // end.
+    std::vector<Record> advance(int64_t step);
+    // Of the last call of `advance`.
+    const std::vector<PullSample>& pullSamples() const { return pullSamples_; }
+    // Changes a parameter, by its config key, from this step on. Checkpoints keep the change. Throws InputError.
+    void set(const std::string& key, double value);
+
+    int64_t step() const { return step_; }
+    const Job& job() const { return job_; }
+    // The job's, with the coupling intervals that are in use.
+    Settings settings() const;
+    const BackendOptions& options() const { return options_; }
+    const Plan& plan() const { return plan_; }
+    // Set if `prepare` has minimised.
+    const std::optional<Minimisation>& minimisation() const { return minimisation_; }
+    Backend& backend();
+    // For people, a line for each subject.
+    std::vector<std::string> description() const;
+    // "backend", "accumulation", "accumulation.KERNEL" and, on a GPU, "device", "gpu.streams", "gpu.graphs" and
+    // "gpu.cluster_size".
+    Notes choices() const;
+    // What a checkpoint says about the run.
+    Notes notes() const;
+
+private:
+    bool relax(State& state, const Settings::Minimize& goal, const MinimiserProgress& progress);
+    void refuseClashes(const State& state) const;
+    void say(const std::string& line) const;
+    void sayOfReplica(const std::string& line) const;
+
+    void buildBackend();
+    Backend& loadUnder(const BackendOptions& options, const State& state);
+    void useAccumulation(const Accumulation& accumulation);
+    Parameters parameters() const;
+    void applyParameters();
+    void adopt(const Origin& origin, const Settings& settings);
+    void check();
+    void watchTemperature(int64_t step, double temperature);
+    void warnOfSettings();
+
+    const Job& job_;
+    BackendOptions options_;
+    int replica_;
+    Settings settings_;  // the job's, but a resumed run keeps the coupling intervals that it had
+    Plan plan_;
+    Origin origin_;
+    TemperatureWatch temperatureWatch_;
+    std::unique_ptr<Backend> backend_;
+    uint64_t backendSeed_ = 0;               // of the plan that it copied
+    std::optional<Parameters> applied_;      // what the back end has
+    std::map<std::string, double> changes_;  // made by `set`
+    std::vector<PullSample> pullSamples_;
+    std::optional<Minimisation> minimisation_;
+    int64_t step_ = 0;
+    bool warned_ = false;
+};
+
+// The request, with what it leaves to `auto` set as the checkpoint's run had it.
+Request keepChoices(Request request, const Checkpoint& checkpoint);
+
+}  // namespace tallymd

@@ -1,0 +1,210 @@
+#include "src/simulation/job.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "built.h"
+#include "src/formats/gromacs/tpr.h"
+#include "src/formats/stored_run.h"
+#include "src/input/fingerprint.h"
+#include "src/input/pull.h"
+#include "src/simulation/checkpoint_metadata.h"
+
+namespace tallymd {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr int kMaxThreads = 4096;
+constexpr const char* kPositions = "system.positions";  // the start without its velocities
+
+Request requestOf(const Settings& settings, const Options& options) {
+    Request request{backendNamed(options.backend), settings.accumulation, options.threads, options.device.value_or(0),
+                    settings.gpu};
+    if (!request.kind && options.backend != "auto")
+        throw InputError(fmt::format("there is no back end named '{}'", options.backend));
+    if (request.threads < 0 || request.threads > kMaxThreads)
+        throw InputError(fmt::format("threads must be from 0 to {}, not {}", kMaxThreads, request.threads));
+    if (request.device < 0) throw InputError("the device number cannot be negative");
+    if (!options.accumulation.empty()) request.accumulation = Accumulation::all(options.accumulation);
+    return request;
+}
+
+}  // namespace
+
+fs::path findConfig(const std::string& name) {
+    std::error_code error;
+    if (name.find_first_of("/.") != std::string::npos || fs::is_regular_file(name, error)) return name;
+    // Installed; built in the checkout; built elsewhere, where CMake leaves a link.
+    const fs::path program = fs::read_symlink("/proc/self/exe", error).parent_path();
+    for (const char* data : {built::kDataFromProgram, "..", "."}) {
+        fs::path config = fs::canonical(program / data / "configs" / (name + ".yaml"), error);
+        if (!error) return config;
+    }
+    throw InputError(
+        fmt::format("{}: there is no such file, and no {}.yaml among the configs that come with tallymd (in {})", name,
+                    name, (program / built::kDataFromProgram / "configs").lexically_normal().string()));
+}
+
+Settings keepStored(Settings settings, const Checkpoint& checkpoint) {
+    return keepStored(std::move(settings), checkpoint.notesUnder("identity."));
+}
+
+Settings settingsForResuming(Settings settings) {
+    const fs::path top = settings.output.directory;
+    for (int replica = 0; replica < settings.replicas; replica++)
+        for (const fs::path& file : checkpointsIn(settings.replicas > 1 ? replicaFolder(top, replica) : top))
+            if (const auto checkpoint = readCheckpointIfSound(file)) return keepStored(settings, *checkpoint);
+    return settings;
+}
+
+Job::Job(const fs::path& config, const Options& options, Substitutions substitutions)
+    : Job(readSettings(config, options.overrides, substitutions), options) {}
+
+Job::Job(Settings read, const Options& options)
+    : options(options), settings(std::move(read)), request(requestOf(settings, options)), input(readInput(settings)) {
+    for (const std::string& line : settings.notes) say("note: " + line);
+    for (const std::string& line : input.notes) say("note: " + line);
+    for (const std::string& warning : input.warnings) say("warning: " + warning);
+    for (const std::string& warning : checkSettings(settings, input)) say("warning: " + warning);
+}
+
+Settings Job::settingsOf(int replica) const {
+    Settings own = settings;
+    for (const auto& [key, values] : settings.vary) setParameter(own, key, values[replica]);
+    if (system().pull.used()) input::resolvePullStarts(own, system().pull, startOf(replica));
+    // The plan allows for this temperature, and the run follows the schedule.
+    if (const auto& schedule = own.thermostat.schedule; !schedule.empty())
+        own.thermostat.temperature = std::ranges::max(schedule, {}, [](const auto& point) { return point[1]; })[1];
+    return own;
+}
+
+fs::path Job::coordinatesOf(int replica) const {
+    const std::vector<fs::path>& paths = settings.system.replicaCoordinates;
+    if (paths.empty()) return settings.system.coordinates;
+    const bool folder = paths.size() == 1 && (settings.replicas > 1 || fs::is_directory(paths[0]));
+    return folder ? replicaFolder(paths[0], replica) / kCheckpointFile : paths[replica];
+}
+
+// The whole input is read again, so that the file gets every check that system.coordinates gets.
+const State& Job::startOf(int replica) const {
+    if (settings.system.replicaCoordinates.empty()) return input.state;
+    const std::lock_guard lock(mutex_);
+    if (starts_.contains(replica)) return starts_.at(replica);
+    Settings own = settings;
+    own.system.coordinates = coordinatesOf(replica);
+    Input read = readInput(own);
+    for (const std::string& warning : read.warnings)
+        if (std::ranges::count(input.warnings, warning) == 0) say("warning: " + warning);
+    for (const std::string& note : read.notes)
+        if (std::ranges::count(input.notes, note) == 0) say(fmt::format("note: replica {}: {}", replica, note));
+    return starts_[replica] = std::move(read.state);
+}
+
+std::vector<fs::path> Job::inputFiles() const {
+    std::vector<fs::path> files = input.files;
+    files.insert(files.end(), {settings.file, settings.system.topology});
+    if (settings.system.replicaCoordinates.empty()) return files;
+    for (int replica = 0; replica < settings.replicas; replica++) files.push_back(coordinatesOf(replica));
+    return files;
+}
+
+void Job::say(const std::string& line) const {
+    if (options.log) options.log(line);
+}
+
+void Job::say(const std::vector<std::string>& lines) const {
+    for (const std::string& line : lines) say(line);
+}
+
+BackendOptions Job::choose(const Request& wanted) const {
+    const Choice choice = tallymd::choose(wanted);
+    say(choice.reasons);
+    return choice.options;
+}
+
+Identity Job::identity(int replica, const Settings& own) const {
+    Identity identity = identityOf(system(), startOf(replica), own);
+    identity["replica"] = std::to_string(replica);
+    identity[kPositions] = startFingerprint({.box = startOf(replica).box, .positions = startOf(replica).positions});
+    return identity;
+}
+
+void Job::requireSystem(const Checkpoint& checkpoint, const fs::path& where) const {
+    if (checkpoint.state.positions.size() != system().atoms.size())
+        throw InputError(fmt::format("{}: the checkpoint is of another system: it has {} atoms, and {} gives {}",
+                                     where.string(), checkpoint.state.positions.size(), settings.file.string(),
+                                     system().size()));
+    if (checkpoint.note("identity.system") == systemFingerprint(system())) return;
+    std::string message = fmt::format(
+        "{}: the checkpoint is of another system: the topology, masses, restraints or constraints that {} gives have "
+        "changed",
+        where.string(), settings.file.string());
+    if (!savedOrigin(checkpoint))
+        message +=
+            ".\nIt is from version 1.0. If the files are as they were, that version misread them (see CHANGELOG.md). "
+            "To go on, give the checkpoint as system.coordinates and choose another --output.";
+    throw InputError(message);
+}
+
+std::string Job::changesSince(const Checkpoint& checkpoint, int replica) const {
+    const char* coordinatesKey =
+        settings.system.replicaCoordinates.empty() ? "system.coordinates" : "system.replica_coordinates";
+    std::string changes;
+    const Settings own = keepStored(settingsOf(replica), checkpoint);
+    const Identity stored = withMissingKeys(checkpoint.notesUnder("identity."), own);
+    const Identity present = identity(replica, own);
+    // grompp draws new velocities each time, also for a .tpr that only adds steps.
+    const bool redrawn = input::isTpr(coordinatesOf(replica)) && stored.contains(kPositions) &&
+                         stored.at(kPositions) == present.at(kPositions);
+    const auto idle = idleKeys(own, &input);
+    for (const auto& [name, value] : present) {
+        const std::string before = stored.contains(name) ? stored.at(name) : value;
+        if (before == value || name == kPositions || (redrawn && name == "system.coordinates")) continue;
+        if (idle.contains(name)) continue;
+        // A run keeps the interval that was chosen for it.
+        if (name == "thermostat.interval" && !settings.thermostat.interval) continue;
+        if (name == "barostat.interval" && !settings.barostat.interval) continue;
+        changes += name == "system.coordinates" ? fmt::format("\n  {} holds other coordinates", coordinatesKey)
+                                                : fmt::format("\n  {} was {} and is now {}", name, before, value);
+    }
+    return changes;
+}
+
+void Job::requireIdentity(const Checkpoint& checkpoint, int replica, const fs::path& where) const {
+    requireSystem(checkpoint, where);
+    if (const std::string changes = changesSince(checkpoint, replica); !changes.empty())
+        throw InputError(
+            fmt::format("{}: cannot resume, because {} has changed since the checkpoint:{}\nTo go on with new "
+                        "settings, give the checkpoint as system.coordinates and choose another --output.",
+                        where.string(), settings.file.string(), changes));
+    // The hash of a run's start covers the goal of its minimisation.
+    const std::optional<uint64_t> start = savedStart(checkpoint);
+    if (settings.minimize && start && *start != hashOfStart(startOf(replica), settingsOf(replica)))
+        throw InputError(
+            fmt::format("{}: cannot resume, because `minimize` is new or has changed, and it acts only before step 0. "
+                        "To minimise on, give the checkpoint as system.coordinates and choose another --output. To "
+                        "go on as the run began, take the change back.",
+                        where.string()));
+}
+
+void Job::checkStart(int replica, Unfinished unfinished) const {
+    const fs::path file = coordinatesOf(replica);
+    const std::string reason = whyUnfinished(file);
+    if (!reason.empty() && unfinished == Unfinished::kRefuse)
+        throw InputError(
+            reason +
+            ". Finish that run first or, to start from this state all the same, copy the file to another name.");
+    if (!reason.empty()) return say("warning: " + reason);
+    // A checkpoint that was copied or is not the newest has only its own note to tell.
+    if (file.extension() != ".ckpt") return;
+    if (file.filename() == kCheckpointFile && StoredRun(file.parent_path()).status == "finished") return;
+    const Checkpoint checkpoint = readCheckpoint(file);
+    if (const auto steps = savedInteger(checkpoint, kLastStepNote, 0); steps && checkpoint.state.step < *steps)
+        say(fmt::format("warning: {} is from step {} of a run of {} steps", file.string(), checkpoint.state.step,
+                        *steps));
+}
+
+}  // namespace tallymd

@@ -1,0 +1,64 @@
+// A config with its files read: what every replica, and every back end tried, shares.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "include/tallymd/tallymd.h"
+#include "src/backend/choose.h"
+#include "src/formats/checkpoint.h"
+#include "src/input/input.h"
+
+namespace tallymd {
+
+// A config that comes with tallymd, such as `small`, wherever it is installed. Any other name is returned as it is.
+std::filesystem::path findConfig(const std::string& name);
+
+// What the user left open stays as the checkpoint's run had it.
+Settings keepStored(Settings settings, const Checkpoint& checkpoint);
+// The same for the first sound checkpoint in the output folder, if there is one.
+Settings settingsForResuming(Settings settings);
+
+class Job {
+public:
+    // Passes the input's warnings to options.log.
+    Job(const std::filesystem::path& config, const Options& options,
+        Substitutions substitutions = Substitutions::kWarn);
+    // The settings already hold options.overrides.
+    Job(Settings read, const Options& options);
+
+    const System& system() const { return input.system; }
+    // With this replica's values of `vary`.
+    Settings settingsOf(int replica) const;
+    // The file that this replica starts from, and its state. One that is the replica's own is read when first wanted.
+    std::filesystem::path coordinatesOf(int replica) const;
+    const State& startOf(int replica) const;
+    // All that it is read from, which no output may replace.
+    std::vector<std::filesystem::path> inputFiles() const;
+    void say(const std::string& line) const;
+    void say(const std::vector<std::string>& lines) const;
+    // Resolves `auto`, and says what was chosen and why.
+    BackendOptions choose(const Request& wanted) const;
+
+    // All that decides the trajectory of this replica, whose settings are `own`.
+    Identity identity(int replica, const Settings& own) const;
+    // What differs from the checkpoint's run, each on a new line; empty if nothing does.
+    std::string changesSince(const Checkpoint& checkpoint, int replica) const;
+    // Both throw InputError, naming what differs.
+    void requireSystem(const Checkpoint& checkpoint, const std::filesystem::path& where) const;
+    void requireIdentity(const Checkpoint& checkpoint, int replica, const std::filesystem::path& where) const;
+    // Before a new run: refuses, or warns of, coordinates from an earlier stage that did not reach its last step.
+    enum class Unfinished { kRefuse, kWarn };
+    void checkStart(int replica, Unfinished unfinished) const;
+
+    const Options options;
+    const Settings settings;
+    const Request request;
+    const Input input;
+
+private:
+    mutable std::mutex mutex_;
+    mutable std::map<int, State> starts_;
+};
+
+}  // namespace tallymd

@@ -1,0 +1,1 @@
+tallymd_module(topology tallymd_text tallymd_formats)

@@ -1,0 +1,132 @@
+// Finds a group by its name, and says what it holds.
+#include <algorithm>
+#include <set>
+
+#include "src/text/limits.h"
+#include "src/topology/residues.h"
+#include "src/topology/selection.h"
+
+namespace tallymd {
+namespace {
+
+using GroupSource = NamedGroup::Source;
+
+template <class Predicate>
+const NamedGroup* firstGroup(const Groups& groups, Predicate matches) {
+    const auto found = std::ranges::find_if(groups.all, matches);
+    return found == groups.all.end() ? nullptr : &*found;
+}
+
+const NamedGroup* findExactFirst(const Groups& groups, const std::string& name) {
+    const auto exact = [&](const NamedGroup& group) { return group.name == name || group.title == name; };
+    if (const NamedGroup* group = firstGroup(groups, exact)) return group;
+    return firstGroup(groups, [&](const NamedGroup& group) { return input::lower(group.name) == input::lower(name); });
+}
+
+// A name that grompp would not know is looked for as in any other config.
+const NamedGroup* findAsGrompp(const Groups& groups, const std::string& name) {
+    const NamedGroup* found = firstGroup(groups, [&](const NamedGroup& group) {
+        if (group.source == GroupSource::kConfig) return group.name == name;
+        return group.source != GroupSource::kBuiltIn && input::lower(group.name) == input::lower(name);
+    });
+    return found ? found : findExactFirst(groups, name);
+}
+
+// Among names of one source that differ only in case, the first in the order of their bytes wins.
+const NamedGroup* findBySource(const Groups& groups, const std::string& name) {
+    const auto titleOf = [](const NamedGroup& group) { return group.title.empty() ? group.name : group.title; };
+    const NamedGroup* best = nullptr;
+    for (const NamedGroup& group : groups.all) {
+        if (best && group.source != best->source) break;
+        if (titleOf(group) == name) return &group;
+        if (input::lower(titleOf(group)) != input::lower(name)) continue;
+        if (!best || titleOf(group) < titleOf(*best)) best = &group;
+    }
+    return best;
+}
+
+std::vector<int32_t> ascendingOnce(std::vector<int32_t> atoms) {
+    std::ranges::sort(atoms);
+    atoms.erase(std::unique(atoms.begin(), atoms.end()), atoms.end());
+    return atoms;
+}
+
+std::string originOf(const NamedGroup& group) {
+    switch (group.source) {
+        case GroupSource::kConfig: return "of the config";
+        case GroupSource::kIndexFile: return "of " + group.where;
+        case GroupSource::kTopology: return "of the .tpr";
+        case GroupSource::kGrompp: return "as grompp makes it" + (group.where.empty() ? "" : " from " + group.where);
+        case GroupSource::kBuiltIn: break;
+    }
+    return "that is built in";
+}
+
+// A group of the index file that the name could have meant as well, and that holds other atoms than the one used.
+const NamedGroup* hiddenBy(const Groups& groups, const NamedGroup& used, const std::string& name) {
+    if (used.source == GroupSource::kConfig) return nullptr;
+    const bool exact = used.source == GroupSource::kIndexFile && used.name == name;
+    return firstGroup(groups, [&](const NamedGroup& other) {
+        const bool matches = exact ? other.name == name : input::lower(other.name) == input::lower(name);
+        return other.source == GroupSource::kIndexFile && matches &&
+               ascendingOnce(other.atoms) != ascendingOnce(used.atoms);
+    });
+}
+
+}  // namespace
+
+const NamedGroup& Groups::find(const std::string& name, const std::string& where) const {
+    const NamedGroup* group = lookup == Lookup::kExactFirst ? findExactFirst(*this, name)
+                              : lookup == Lookup::kGrompp   ? findAsGrompp(*this, name)
+                                                            : findBySource(*this, name);
+    if (group && !group->fault.empty()) throw InputError(group->fault);
+    if (group) return *group;
+    std::vector<std::string> known;
+    std::set<std::string> seen;
+    for (const NamedGroup& other : all)
+        if (seen.insert(input::lower(other.name)).second) known.push_back(other.name);
+    input::Location{where}.fail(
+        "there is no group named '{}'; define it under groups or in system.index, or use one of: {}", name,
+        input::join(known, ", "));
+}
+
+std::vector<int32_t> Groups::listed(const std::string& name, const std::string& where) const {
+    const input::Location location{where};
+    const NamedGroup& group = find(name, where);
+    std::vector<int32_t> one = group.atoms;
+    if (lookup == Lookup::kBySource && group.source == GroupSource::kIndexFile) one = ascendingOnce(std::move(one));
+    if (one.empty()) location.fail("the group '{}' has no atoms in this system", name);
+    if (std::ssize(one) * copies > input::kMaxAtoms)
+        location.fail("the group '{}' lists more atoms than the limit of {}", name, input::kMaxAtoms);
+    std::vector<int32_t> members;
+    for (int32_t copy = 0; copy < copies; copy++)
+        for (const int32_t atom : one) members.push_back(atom + copy * atomsPerCopy);
+    return members;
+}
+
+std::vector<int32_t> Groups::atoms(const std::string& name, const std::string& where) const {
+    return ascendingOnce(listed(name, where));
+}
+
+const std::vector<int32_t>& Groups::builtIn(const std::string& name) const {
+    const auto matches = [&](const NamedGroup& group) {
+        return group.source == GroupSource::kBuiltIn && group.name == name;
+    };
+    return firstGroup(*this, matches)->atoms;
+}
+
+void input::noteGroup(Input& input, const std::string& name, const std::string& use) {
+    const NamedGroup& group = input.groups.find(name, use);
+    const auto addOnce = [](std::vector<std::string>& lines, const std::string& line) {
+        if (std::ranges::count(lines, line) == 0) lines.push_back(line);
+    };
+    addOnce(input.notes, fmt::format("{} the group '{}' {}: {}", use, group.name, originOf(group),
+                                     describeAtoms(input.system, input.groups.atoms(name, use))));
+    if (const NamedGroup* hidden = hiddenBy(input.groups, group, name))
+        addOnce(input.warnings,
+                Location{hidden->where}.say("this group {} is not used, because '{}' means the group {} {}, which "
+                                            "holds other atoms; give the two different names",
+                                            hidden->name, name, group.name, originOf(group)));
+}
+
+}  // namespace tallymd

@@ -1,0 +1,124 @@
+// What the topology readers produce: kinds of molecule and how many there are of each, and their assembly into a
+// System.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+
+#include "src/model/settings.h"
+#include "src/model/system.h"
+#include "src/text/text.h"
+#include "src/topology/groups.h"
+
+namespace tallymd::input {
+
+using AtomPair = std::array<int32_t, 2>;
+
+// Numbers strings in the order that they are first seen.
+class Names {
+public:
+    int32_t operator()(std::string_view name);
+    int32_t find(std::string_view name) const;  // -1 if unseen
+    const std::vector<std::string>& all() const { return all_; }
+
+private:
+    std::map<std::string, int32_t, std::less<>> numbers_;
+    std::vector<std::string> all_;
+};
+
+// One kind of molecule; a prmtop is a single one. Atoms are numbered from 0 within it.
+struct Molecule {
+    std::string where;               // for messages
+    System parts;                    // its atoms and terms; the names, types and maps are the Topology's
+    std::vector<int> atomicNumbers;  // 0 or less where the file gives none
+    std::vector<bool> hydrogen;      // from identifyHydrogens
+    bool restrained = false;         // the file gives it position restraints, if only with force constants of 0
+
+    struct ChemicalBond {
+        AtomPair atoms;
+        int32_t term;  // among the terms of its kind; -1 if it has no energy, or must stay flexible
+        bool toHydrogen;
+        int kind = indexOfType<Bond>(BondedKinds{});
+    };
+    std::vector<ChemicalBond> chemicalBonds;
+    std::vector<AtomPair> excluded;  // in any order, with repeats
+
+    double restLength(const ChemicalBond& bond) const;  // of one that has a term
+    // Erases the bonds for which erased(kind, term, atoms) is true.
+    void eraseBonds(const std::function<bool(int, int32_t, AtomPair)>& erased);
+};
+
+// The targets that a topology file holds for the atoms of the molecules that it restrains.
+struct RestraintTargets {
+    struct Target {
+        Vec3 position;
+        std::optional<Vec3> centre;  // that the position follows, under kCentreOfMass
+    };
+    RestraintScaling scaling;
+    Box box;  // that the points lie in
+    std::map<int32_t, Target> byAtom;
+};
+
+struct Topology {
+    std::string title;
+    Names names;
+    int types = 0;
+    std::vector<LennardJones> lennardJones;
+    std::vector<CorrectionMap> maps;
+    std::vector<Molecule> molecules;
+
+    struct Block {
+        int32_t molecule;
+        int64_t count;
+    };
+    std::vector<Block> blocks;                         // at most kMaxAtoms in all
+    std::optional<Box> box;                            // for coordinates that have none
+    std::optional<Vec3> boxAngles = Vec3{90, 90, 90};  // for those that have only lengths; unset if unknown
+    TermLists<BondedKinds> intermolecular;             // on the atoms of the whole system
+    std::optional<RestraintTargets> targets;
+    double repartitionedBy = 1;  // the factor that grompp has applied to the masses of a .tpr
+    NamedGroups groups;
+    Warnings warnings;
+    std::vector<Path> files;  // that were read
+
+    int64_t atoms() const;
+};
+
+Topology readGromacsTopology(const Settings& settings);
+Topology readPrmtop(const Settings& settings);
+
+// Applies the constraints and hydrogen masses asked for, and lays the molecules end to end.
+System assemble(Topology topology, const Settings& settings);
+
+// Repeats the system along its box vectors, whole copy after whole copy.
+void replicate(System& system, State& state, std::array<int, 3> copies, const Location& location);
+
+// The same for the atoms and terms alone.
+void repeat(System& system, int64_t copies, const Location& location);
+
+// Appends copies of the atoms and terms of `part`. Each copy's residue numbers are `residueStep` above the last one's.
+void append(System& system, const System& part, int64_t copies, int64_t firstResidueShift, int64_t residueStep,
+            const Location& location);
+
+int64_t restraintCount(const System& system);  // of position restraints of both kinds
+
+// Calls visit(list) for every list of terms that name atoms, where list(system) is that list.
+template <class Visit>
+void forEachTermList(Visit visit) {
+    forEachType(BondedKinds{}, [&]<class Kind>(int, Kind) {
+        visit([](auto& system) -> auto& { return system.template terms<Kind>(); });
+    });
+    visit(std::mem_fn(&System::waters));
+    visit(std::mem_fn(&System::constraints));
+    visit(std::mem_fn(&System::sites));
+}
+
+// Each atom's partners in `pairs`: ascending, each once, and never the atom itself.
+Exclusions adjacencyLists(int atoms, const std::vector<AtomPair>& pairs);
+
+// Decides which atoms are hydrogens, once the atoms and chemical bonds are read: by atomic number, or by name where
+// there is none. Where the two disagree on a bonded atom, its mass breaks the tie, with a warning.
+void identifyHydrogens(Molecule& molecule, Topology& topology);
+
+}  // namespace tallymd::input
