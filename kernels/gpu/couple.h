@@ -47,8 +47,8 @@ void finishStep(TALLY_ARGUMENTS(Arguments) a) {
     Control& control = *a.control;
     control.sums = sums;
     control.scaling = {};
-    if (control.totalTooLarge != 0) raise(a, Fault::kTotalOverflow);
-    if (!a.measuresMotion || control.fault.cause != Fault::kNone) return;
+    if (control.totalTooLarge != 0) raise(a, FaultCause::kTotalOverflow);
+    if (!a.measuresMotion || control.fault.cause != FaultCause::kNone) return;
 
     const Thermodynamics plan = *a.thermodynamics;
     double work = control.couplingWork;
@@ -56,9 +56,9 @@ void finishStep(TALLY_ARGUMENTS(Arguments) a) {
     const Scaling scaling = couple(plan.coupling, plan.schedule, sums, record, work);
     const Box box = control.geometry.box.scaled(scaling.position);
     if (!(std::fabs(record.conserved + work) + box.volume() < kAnyTerm)) {
-        raise(a, Fault::kNotFinite);
+        raise(a, FaultCause::kNotFinite);
     } else if (Schedule::due(plan.schedule.barostat, record.step) && box.minWidth() < plan.minWidth) {
-        if (raise(a, Fault::kBoxTooSmall)) control.fault.box = box;
+        if (raise(a, FaultCause::kBoxTooSmall)) control.fault.box = box;
     } else {
         if (Schedule::due(plan.schedule.record, record.step)) a.records[control.records++] = record;
         if (Schedule::due(plan.schedule.barostat, record.step)) control.geometry.set(box);

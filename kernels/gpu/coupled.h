@@ -44,7 +44,7 @@ TALLY_DEVICE Float3 relaxPack(const Arguments& a, VectorAnd<float>* move) {
         const bool done = warpsUnsatisfied == counted;
         counted = warpsUnsatisfied;
         if (sweep == kMaxSweeps && unsatisfied >= 0)
-            raise(a, Fault::kConstraint, c.atoms[c.atomStart[pack] + unsatisfied]);
+            raise(a, FaultCause::kConstraint, c.atoms[c.atomStart[pack] + unsatisfied]);
         if (done || sweep == kMaxSweeps) break;
     }
     syncBlock();
@@ -98,8 +98,8 @@ void updateCoupled(TALLY_ARGUMENTS(Arguments) a) {
         atoms.velocity[n] = before;
         atoms.move[n] = {force[0], before.w};
         // A thrown atom is reported now, before its constraints fail.
-        const MoveFault fault = a.integrator.diagnose(before.xyz, force[0], before.w);
-        if (fault != MoveFault::kConstraint) raise(a, causeOf(fault), atoms.atom[n]);
+        const FaultCause fault = a.integrator.diagnose(before.xyz, force[0], before.w);
+        if (fault != FaultCause::kConstraint) raise(a, fault, atoms.atom[n]);
     }
     const int end = c.constraintStart[c.colourStart[pack + 1]];
     for (int n = c.constraintStart[c.colourStart[pack]] + t; n < end; n += kCoupledThreads) {
@@ -117,7 +117,7 @@ void updateCoupled(TALLY_ARGUMENTS(Arguments) a) {
             a.slots.position[slot] = {position.xyz + move, position.w};
             a.slots.velocity[slot] = {velocity, inverseMass};
         } else {
-            raise(a, Fault::kConstraint, atoms.atom[n]);
+            raise(a, FaultCause::kConstraint, atoms.atom[n]);
         }
     });
     if (a.measuresMotion) addMotionTotals(a, sums);

@@ -8,8 +8,8 @@
 #include "kernels/gpu/data/constraints.h"
 #include "kernels/gpu/data/control.h"
 #include "kernels/gpu/data/grid.h"
-#include "kernels/gpu/data/groups.h"
 #include "kernels/gpu/data/neighbours.h"
+#include "kernels/physics/force_arrays.h"
 #include "kernels/physics/integrate.h"
 
 namespace tallymd::gpu {
@@ -35,8 +35,6 @@ struct Arguments {
     Thermodynamics* thermodynamics;
     Record* records;
     AtomicCounts* counts;  // kStripes for each ForceKernel
-    Groups groups;
-    Pulling pull;
 
     TALLY_INLINE int64_t step() const { return control->searchStep + stepsSinceSearch; }
     TALLY_INLINE const Lattice<float>& box() const { return control->geometry.lattice; }
@@ -46,6 +44,13 @@ struct Arguments {
         if (current.langevin()) current.noise2 = thermodynamics->langevinNoise2;
         return current;
     }
+};
+
+// The argument of a force provider's kernel.
+template <class Data>
+struct ForceArguments : Arguments {
+    ForceArrays arrays;
+    Data data;
 };
 
 }  // namespace tallymd::gpu

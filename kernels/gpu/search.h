@@ -110,7 +110,7 @@ public:
         const int total = masked_ + both_ + single_, first = -(masked_ + both_);
         auto batches = [](int entries) { return (entries + kWarpSize - 1) / kWarpSize; };
         if (total > a_.list.capacity || masked_ > a_.list.maskCapacity) {
-            if (lane() == 0) raise(a_, total > a_.list.capacity ? Fault::kListFull : Fault::kMasksFull);
+            if (lane() == 0) raise(a_, total > a_.list.capacity ? FaultCause::kListFull : FaultCause::kMasksFull);
             return {};
         }
         int ownAtoms[Size];
@@ -140,7 +140,7 @@ private:
             // Beyond the real-space sum nothing would take back the mesh's share of the pair.
             if (r2 > a_.list.longestExclusion * a_.list.longestExclusion &&
                 theirs.w * a_.atoms.position[ownAtom_].w != 0)
-                raise(a_, Fault::kLongExclusion, ownAtom_, partner);
+                raise(a_, FaultCause::kLongExclusion, ownAtom_, partner);
             reach2 = std::fmax(reach2, r2);
         }
         return warpReduce(reach2, kWarpSize, [](float p, float q) { return std::fmax(p, q); }) + 1e-3f;

@@ -66,7 +66,7 @@ void constructSites(TALLY_ARGUMENTS(Arguments) a) {
         if (norm2(x) < kAnyTerm) {
             position[atoms.slot[0]].xyz = x;
         } else {
-            raise(a, Fault::kNotFinite, site.atoms[0]);
+            raise(a, FaultCause::kNotFinite, site.atoms[0]);
         }
     }
 }

@@ -60,7 +60,7 @@ TALLY_KERNEL(kAtomThreads, 1)
 void binAtoms(TALLY_ARGUMENTS(Arguments) a) {
     constexpr bool kFromSlots = Source == SearchFrom::kSlots;
     Control& control = *a.control;
-    if (control.fault.cause != Fault::kNone) return;
+    if (control.fault.cause != FaultCause::kNone) return;
     const int index = threadInGrid();
     if (index == 0) {
         control.searchStep += a.stepsSinceSearch;

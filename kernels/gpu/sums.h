@@ -18,9 +18,9 @@ TALLY_DEVICE void awaitInputs(const Arguments& a) {
 }
 
 // Returns whether this was the first fault.
-TALLY_DEVICE bool raise(const Arguments& a, Fault::Cause cause, int atom = -1, int other = -1) {
+TALLY_DEVICE bool raise(const Arguments& a, FaultCause cause, int atom = -1, int other = -1) {
     Fault& fault = a.control->fault;
-    if (atomicCompareSwap(&fault.cause, Fault::kNone, cause) != Fault::kNone) return false;
+    if (atomicCompareSwap(reinterpret_cast<uint32_t*>(&fault.cause), 0, uint32_t(cause)) != 0) return false;
     fault.atoms[0] = atom;
     fault.atoms[1] = other;
     fault.step = a.step();
@@ -40,7 +40,7 @@ public:
 
     // An overflow is reported here, which keeps that code out of the hot loops.
     TALLY_DEVICE ~Adder() {
-        if (tooLarge_ >= 0) raise(a_, Fault::kOverflow, a_.slots.atom[tooLarge_]);
+        if (tooLarge_ >= 0) raise(a_, FaultCause::kOverflow, a_.slots.atom[tooLarge_]);
         if (kAny && a_.countsAtomics && counts_.adds > 0) {
             AtomicCounts& counts = a_.counts[kernel_ * kStripes + threadInGrid() % kStripes];
             fetchAdd(&counts.adds, counts_.adds);

@@ -15,11 +15,6 @@
 
 namespace tallymd::gpu {
 
-TALLY_DEVICE Fault::Cause causeOf(MoveFault fault) {
-    if (fault == MoveFault::kNotFinite) return Fault::kNotFinite;
-    return fault == MoveFault::kTooFast ? Fault::kTooFast : Fault::kConstraint;
-}
-
 TALLY_DEVICE void addMotionTotals(const Arguments& a, const MotionSums& sums) {
     withAdder(a, kNonbondedKernel, [&](auto& adder) {
         adder.warpTotal(kVirial, sums.virial);
@@ -77,7 +72,7 @@ TALLY_DEVICE MotionSums moveGroup(const Arguments& a, const Link& link) {
 
     // A bad move is not stored, so that later kernels see sane positions. A failed constraint spoils the whole group,
     // so the blame goes to an atom with a better reason if there is one.
-    Fault::Cause cause = Fault::kNone;
+    FaultCause cause = FaultCause::kNone;
     int blamed = 0;
     TALLY_UNROLL
     for (int k = 0; k < ConstraintGroup::kSize; k++) {
@@ -89,14 +84,14 @@ TALLY_DEVICE MotionSums moveGroup(const Arguments& a, const Link& link) {
             continue;
         }
         const Velocity before = loadFresh(a.slots.velocity[slot[k]]);  // read again, to spare registers
-        const Fault::Cause own = causeOf(with.diagnose(before.xyz, group.force[k], before.w));
-        if (cause == Fault::kNone || own < cause) {
+        const FaultCause own = with.diagnose(before.xyz, group.force[k], before.w);
+        if (cause == FaultCause::kNone || own < cause) {
             cause = own;
             blamed = slot[k];
         }
     }
     if (hasSite) a.slots.position[slot[kSite]] = {frameOf(site, position, box).position(), position[kSite].w};
-    if (cause != Fault::kNone) raise(a, cause, a.slots.atom[blamed]);
+    if (cause != FaultCause::kNone) raise(a, cause, a.slots.atom[blamed]);
     return sums;
 }
 

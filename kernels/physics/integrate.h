@@ -6,11 +6,9 @@
 
 #include "kernels/physics/constraints.h"
 #include "kernels/physics/coupling.h"
+#include "kernels/physics/faults.h"
 
 namespace tallymd {
-
-// In the order in which one leads to another.
-enum class MoveFault { kNotFinite, kTooFast, kConstraint };
 
 TALLY_INLINE bool isSaneMove(Float3 move) { return norm2(move) < kMaxMove * kMaxMove; }
 
@@ -31,9 +29,10 @@ struct Integrator {
 
     // Why an atom's move was not sane. Constraints fail on an atom that is thrown, so the blame goes by the move that
     // it would make without them.
-    TALLY_INLINE MoveFault diagnose(Float3 velocityBefore, Float3 force, float inverseMass) const {
-        if (!(norm2(force) < INFINITY)) return MoveFault::kNotFinite;
-        return isSaneMove(freeMove(velocityBefore, force, inverseMass)) ? MoveFault::kConstraint : MoveFault::kTooFast;
+    TALLY_INLINE FaultCause diagnose(Float3 velocityBefore, Float3 force, float inverseMass) const {
+        if (!(norm2(force) < INFINITY)) return FaultCause::kNotFinite;
+        return isSaneMove(freeMove(velocityBefore, force, inverseMass)) ? FaultCause::kConstraint
+                                                                        : FaultCause::kTooFast;
     }
     TALLY_INLINE Float3 freeMove(Float3 velocityBefore, Float3 force, float inverseMass) const {
         return timestep * madd(timestep * inverseMass, force, velocityBefore);

@@ -7,6 +7,8 @@
 
 namespace tallymd {
 
+constexpr int kMaxProviders = 4;  // of forces (src/backend/force_provider.h)
+
 enum Term {
     kBond,
     kAngle,
@@ -18,12 +20,11 @@ enum Term {
     kCoulombTerm,
     kDispersion,
     kRestraint,
-    kPull,
-    kTerms
+    kProviderTerms,  // the first of the force providers' energies, which they name themselves
+    kTerms = kProviderTerms + kMaxProviders
 };
-constexpr const char* kTermNames[kTerms] = {
-    "bond",      "angle", "dihedral", "cmap", "lj14", "coulomb14", "lj", "coulomb", "dispersion_correction",
-    "restraint", "pull"};
+constexpr const char* kTermNames[kProviderTerms] = {
+    "bond", "angle", "dihedral", "cmap", "lj14", "coulomb14", "lj", "coulomb", "dispersion_correction", "restraint"};
 
 struct Energies {
     double term[kTerms] = {};
@@ -50,7 +51,6 @@ struct Record {
 // Everything periodic follows the absolute step number. An interval of 0 means never.
 struct Schedule {
     int64_t search = 1, record = 0, thermostat = 0, barostat = 0, momentum = 0;
-    int64_t pull = 0;  // between samples of the pull coordinates
 
     static TALLY_INLINE bool due(int64_t interval, int64_t step) { return interval > 0 && step % interval == 0; }
     TALLY_INLINE bool couples(int64_t step) const {

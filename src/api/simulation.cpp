@@ -43,6 +43,12 @@ auto eachAtom(const System& system, Property property) {
     return values;
 }
 
+std::vector<Records::Column>& tableIn(Records& records, const std::string& name) {
+    static const std::map<std::string, std::vector<Records::Column> Records::*> kTables{
+        {kEnergyTable, &Records::energy}, {"pull", &Records::pull}};
+    return records.*kTables.at(name);
+}
+
 // Names the columns of an empty table after this example, and checks those of any other.
 void prepareColumns(std::vector<Records::Column>& table, const Row& example) {
     std::vector<Records::Column> columns{{.name = "step"}, {.name = "time"}};
@@ -69,7 +75,6 @@ struct Simulation::Parts {
     // What the caller set, until the next step. A back end wraps them, perhaps into a box that is about to be replaced.
     std::vector<Vec3> givenPositions;
     int64_t firstStep = 0;  // of the input, or of the last checkpoint loaded
-    const EnergyColumns energyColumns{job.system()};
 
     Parts(Settings settings, const Options& options)
         : job(std::move(settings), options), engine(job, job.choose(job.request)) {}
@@ -159,12 +164,8 @@ struct Simulation::Parts {
     }
 
     void keep(const std::vector<Record>& taken, Records& records) const {
-        const double timestep = job.settings.dynamics.timestep;
-        for (const Record& record : taken) appendRow(records.energy, energyColumns.rowOf(record), timestep);
-        const std::span<const PullSample> samples = engine.pullSamples();
-        const size_t coordinates = job.system().pull.coordinates.size();
-        for (size_t first = 0; first < samples.size(); first += coordinates)
-            appendRow(records.pull, pullRow(samples.subspan(first, coordinates)), timestep);
+        for (const auto& [name, rows] : withEnergies(job.system(), taken, engine.tables()))
+            for (const Row& row : rows) appendRow(tableIn(records, name), row, job.settings.dynamics.timestep);
     }
 
     void step(int64_t count, Records* records) {
@@ -241,9 +242,8 @@ void Simulation::step(int64_t count) {
 
 void Simulation::step(int64_t count, Records& records) {
     parts_->guarded([&] {
-        prepareColumns(records.energy, parts_->energyColumns.rowOf({}));
-        const std::vector<PullSample> samples(parts_->job.system().pull.coordinates.size());
-        if (!samples.empty()) prepareColumns(records.pull, pullRow(samples));
+        for (const auto& [name, example] : exampleTables(parts_->job.system()))
+            prepareColumns(tableIn(records, name), example[0]);
         parts_->step(count, &records);
     });
 }
@@ -268,7 +268,7 @@ void Simulation::setPositions(const std::vector<Vector>& positions) {
         State state = parts_->state();
         state.positions = accepted(positions, atoms(), "positions");
         state.lastSearch = {};
-        state.groupOffsets.clear();
+        state.forceStates.clear();
         parts_->set(state);
         parts_->givenPositions = std::move(state.positions);
     });
@@ -303,7 +303,7 @@ std::map<std::string, double> Simulation::energies() {
     for (size_t i = 0; i < velocities.size(); i++)
         kinetic += parts_->job.system().atoms[i].mass * norm2(velocities[i]) / 2;
     std::map<std::string, double> energies{{"potential", energy.potential()}, {"kinetic", kinetic}};
-    for (const Term term : termsOf(parts_->job.system())) energies[kTermNames[term]] = energy.term[term];
+    for (const auto& term : namedTerms(parts_->job.system(), energy)) energies.insert(term);
     return energies;
 }
 

@@ -14,9 +14,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "src/backend/provider_arrays.h"
 #include "src/model/errors.h"
 #include "src/model/parameters.h"
 #include "src/plan/plan.h"
@@ -58,19 +61,47 @@ public:
     // How a run is cut into calls changes no result; cutting at multiples of schedule.search is fastest.
     // After an Instability, only `load` may be called.
     virtual std::vector<Record> advance(int64_t step) = 0;
-    // What the last call of `advance` sampled: each pull coordinate in turn, at each step that schedule.pull divides.
-    virtual std::vector<PullSample> pullSamples() const { return {}; }
+    // The rows that the last call of `advance` added to the force providers' tables.
+    const Tables& tables() const { return providers_.tables; }
+    // For each of these parameters, by how much the potential energy of the current state would rise under them. Like
+    // `evaluate`, it changes nothing. Throws Instability.
+    std::vector<double> energyDifferences(std::span<const Parameters> others) {
+        const ByProvider own = providers_.parameters();
+        std::vector<double> differences(others.size());
+        std::optional<double> ownEnergy;
+        for (size_t k = 0; k < others.size(); k++) {
+            if (others[k].forces == own) continue;
+            if (!ownEnergy) ownEnergy = energyOfProviders();
+            providers_.setParameters(others[k].forces);
+            differences[k] = energyOfProviders() - *ownEnergy;
+            providers_.setParameters(own);
+        }
+        return differences;
+    }
     // They hold from the current step on, also after `load`. Until this is called, the plan and the system give them.
     virtual void setParameters(const Parameters& parameters) = 0;
-    // Times each kernel by itself and counts its atomics. It takes twice `steps` steps.
-    virtual std::vector<KernelCost> profile(int64_t steps) = 0;
+    // Times each kernel by itself and counts its atomics. It takes twice `steps` steps. The reference has no kernels.
+    virtual std::vector<KernelCost> profile(int64_t /*steps*/) { return {}; }
     // For people: the device or the instruction set, threads, streams, and what the strategies mean here.
     virtual std::string description() const = 0;
     // Memory allocated on a GPU.
     virtual int64_t deviceBytes() const { return 0; }
     // Of the GPU's pair kernel; 0 on a back end without that choice.
     virtual int clusterSize() const { return 0; }
+
+protected:
+    explicit Backend(ProviderArrays providers) : providers_(std::move(providers)) {}
+    // At the current positions, and without the forces that the back end computes itself.
+    virtual double energyOfProviders() = 0;
+
+    ProviderArrays providers_;
 };
+
+inline Parameters parametersOf(const System& system, const Settings& settings) {
+    Parameters parameters{.temperature = settings.thermostat.temperature, .pressure = settings.barostat.pressure};
+    for (const auto& force : system.forces) parameters.forces.push_back(force->parametersOf(settings));
+    return parameters;
+}
 
 enum class BackendKind { kReference, kCpu, kGpu, kEmulated32, kEmulated64 };
 

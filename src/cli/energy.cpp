@@ -33,11 +33,11 @@ void evaluate(const Job& job, const Arguments& arguments) {
 
     Json json = choicesJson(job.system().size(), engine.choices());
     std::string table = fmt::format("{:<22}{:>18}\n", "term", "kJ/mol");
-    const auto add = [&](const char* term, double energy) {
+    const auto add = [&](const std::string& term, double energy) {
         json["energy"][term] = energy;
         table += fmt::format("{:<22}{:>18.4f}\n", term, energy);
     };
-    for (const Term term : termsOf(job.system())) add(kTermNames[term], evaluation.energy.term[term]);
+    for (const auto& [name, value] : namedTerms(job.system(), evaluation.energy)) add(name, value);
     add("potential", evaluation.energy.potential());
     print(arguments.json ? jsonText(json) : table);
 }

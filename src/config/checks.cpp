@@ -28,6 +28,16 @@ struct IdleRule {
     Level level = kError;
 };
 
+bool holdsDefault(const std::string& name, Settings settings) {
+    const auto textIn = [&](Settings& in) {
+        const std::vector<Key> keys = keysOf(in);
+        const auto key = std::ranges::find(keys, name, &Key::name);
+        return key == keys.end() ? "" : yamlOf(*key);
+    };
+    Settings defaults;
+    return textIn(settings) == textIn(defaults);
+}
+
 std::vector<IdleRule> rulesOfKeys(const Settings& settings) {
     const Settings::Nonbonded& nonbonded = settings.nonbonded;
     const Settings::Output& output = settings.output;
@@ -105,7 +115,10 @@ std::vector<IdleRule> rulesOfKeys(const Settings& settings) {
          .keys = "output.trr",
          .causes = "output.trr_position_interval output.trr_velocity_interval output.trr_force_interval",
          .why = "no interval is set for its positions, velocities or forces"},
-        {.holds = settings.pull.empty(), .keys = "output.pull_interval", .causes = "pull", .why = "nothing is pulled"},
+        {.holds = holdsDefault("pull", settings),
+         .keys = "output.pull_interval",
+         .causes = "pull",
+         .why = "nothing is pulled"},
         {.holds = settings.stated.contains("output.directory"),
          .keys = "output.beside_config",
          .causes = "output.directory",
@@ -174,16 +187,6 @@ size_t lastOverrideOf(std::string_view keys, const Settings& settings) {
         for (const std::string_view key : split(keys))
             if (key == settings.overridden[i] || key.starts_with(settings.overridden[i] + ".")) last = i + 1;
     return last;
-}
-
-bool holdsDefault(const std::string& name, Settings settings) {
-    const auto textIn = [&](Settings& in) {
-        const std::vector<Key> keys = keysOf(in);
-        const auto key = std::ranges::find(keys, name, &Key::name);
-        return key == keys.end() ? "" : yamlOf(*key);
-    };
-    Settings defaults;
-    return textIn(settings) == textIn(defaults);
 }
 
 // An override may switch a feature off and leave that feature's other keys behind, so those are no mistake.

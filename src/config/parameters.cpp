@@ -26,15 +26,9 @@ void setParameter(Settings& settings, const std::string& name, double value) {
         throw InputError(fmt::format("{} would have no effect, as thermostat.schedule sets the temperature", name));
     if (name.starts_with("barostat.") && settings.barostat.type == Barostat::kNone)
         throw InputError(fmt::format("{} would have no effect, as there is no barostat", name));
-    for (size_t k = 0; k < settings.pull.size(); k++) {
-        if (!name.starts_with(fmt::format("pull.{}.", k))) continue;
-        const bool umbrella = settings.pull[k].type == PullType::kUmbrella;
-        if (!umbrella && !name.ends_with(".force_constant"))
-            throw InputError(fmt::format("{} would have no effect, as a constant force has no reference", name));
-        if (umbrella && name.ends_with(".force_constant") && value < 0)
-            throw InputError(fmt::format("{} cannot be negative for an umbrella", name));
-    }
     key->member.set(value);
+    checkProviderKeys(settings,
+                      [](const std::string& other, const std::string& why) { throw InputError(other + " " + why); });
 }
 
 }  // namespace tallymd

@@ -64,7 +64,7 @@ Keys systemKeys(Settings::SystemFiles& system) {
          .type = {Type::kPath},
          .member = member(system.restraintReference),
          .affects = kSystem,
-         .help = "The positions that restraints pull towards.",
+         .help = "The positions that restraints hold their atoms at.",
          .absent = "the coordinates",
          .example = "start.gro"},
         {.name = "system.restraint_scaling",
@@ -534,11 +534,6 @@ Keys outputKeys(Settings::Output& output) {
          .member = member(output.trrForceInterval),
          .unit = "steps",
          .help = "The same for forces."},
-        {.name = "output.pull_interval",
-         .type = integer(1),
-         .member = member(output.pullInterval),
-         .unit = "steps",
-         .help = "Between rows of `pull.csv`."},
         {.name = "output.final",
          .type = {Type::kText},
          .member = member(output.finalState),
@@ -553,12 +548,17 @@ Keys outputKeys(Settings::Output& output) {
 }  // namespace
 
 std::vector<Key> keysOf(Settings& settings) {
+    // The keys of a section must follow one another, so the providers' keys of output join the others.
+    Keys ofForces;
+    Keys ofOutput = outputKeys(settings.output);
+    for (const Key& key : providerKeys(settings))
+        (key.name.starts_with("output.") ? ofOutput : ofForces).push_back(key);
     Keys keys;
     for (const Keys& part :
          {systemKeys(settings.system), groupKeys(settings), nonbondedKeys(settings.nonbonded), pmeKeys(settings.pme),
           constraintKeys(settings), minimizeKeys(settings.minimize), dynamicsKeys(settings.dynamics),
-          thermostatKeys(settings.thermostat), barostatKeys(settings.barostat), samplingKeys(settings),
-          executionKeys(settings), outputKeys(settings.output)})
+          thermostatKeys(settings.thermostat), barostatKeys(settings.barostat), ofForces, samplingKeys(settings),
+          executionKeys(settings), ofOutput})
         keys.insert(keys.end(), part.begin(), part.end());
     return keys;
 }

@@ -87,7 +87,13 @@ constexpr std::string_view kRequired = "required";  // for Key::absent
 // Every key, in the order of the documentation, bound to the members of `settings`.
 std::vector<Key> keysOf(Settings& settings);
 
-// Those of pulling, `vary` and `exchange`.
+// The keys of the force providers, and the rules between them. src/forces/forces.cpp defines these two. `refuse` throws
+// an InputError that names the key, and goes on with `why`.
+using Refuse = std::function<void(const std::string& key, const std::string& why)>;
+std::vector<Key> providerKeys(Settings& settings);
+void checkProviderKeys(const Settings& settings, const Refuse& refuse);
+
+// Those of `vary` and `exchange`.
 std::vector<Key> samplingKeys(Settings& settings);
 
 class Config;

@@ -1,7 +1,6 @@
-// What a run records about a step, as named columns: those of energy.csv and those of pull.csv.
+// The tables of a run: `energy`, and one for each force provider that has columns.
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <utility>
@@ -9,29 +8,17 @@
 
 #include "kernels/physics/observables.h"
 #include "src/model/system.h"
+#include "src/model/tables.h"
 
 namespace tallymd {
 
-// The columns after `step` and `time`. Every row of one run has the same names in the same order.
-struct Row {
-    int64_t step = 0;
-    std::vector<std::pair<std::string, double>> values;
-};
+constexpr const char* kEnergyTable = "energy";
 
-// The energy terms that are shown for this system.
-std::vector<Term> termsOf(const System& system);
-
-class EnergyColumns {
-public:
-    explicit EnergyColumns(const System& system);
-    Row rowOf(const Record& record) const;
-
-private:
-    std::vector<Term> terms_;
-    double totalMass_ = 0;
-};
-
-// From the samples of all coordinates at one step.
-Row pullRow(std::span<const PullSample> samples);
+// The energy terms that this system has, by name.
+std::vector<std::pair<std::string, double>> namedTerms(const System& system, const Energies& energies);
+// The providers' tables, with the records as one more.
+Tables withEnergies(const System& system, std::span<const Record> records, Tables tables);
+// Every table of the system, each with one row of zeros that names its columns.
+Tables exampleTables(const System& system);
 
 }  // namespace tallymd

@@ -23,15 +23,6 @@ T take(std::string_view& bytes) {
     return value;
 }
 
-Configuration configurationOf(Engine& engine, const State& state) {
-    const System& system = engine.job().system();
-    const Energies energy = engine.backend().evaluate().energy;
-    Configuration configuration{.potential = energy.potential() - energy.term[kPull], .volume = state.box.volume()};
-    for (int i = 0; i < system.size(); i++)
-        configuration.kinetic += system.atoms[i].mass * norm2(state.velocities[i]) / 2;
-    return configuration;
-}
-
 }  // namespace
 
 Exchange::Exchange(const Job& job, const Ranks& ranks, std::vector<int> replicas, OutputMode mode, Directory& top)
@@ -136,10 +127,9 @@ void Exchange::restoreLog(Directory::When when) const {
 Exchange::Answer Exchange::attempt(int replica, Engine& engine, const State& state, Wish wish) {
     Seat& seat = seats_[replica];
     seat = {.wish = wish,
-            .configuration = configurationOf(engine, state),
+            .configuration = metropolis_.configurationOf(replica, engine.backend(), state),
             .state = &state,
             .seed = engine.plan().coupling.key.seed};
-    seat.configuration.biases = metropolis_.biasesOf(state, replica);
     barrier_.arrive_and_wait();
     return {.goOn = verdict_ < Wish::kStop,
             .checkpoint = verdict_ == Wish::kCheckpoint,
@@ -192,7 +182,7 @@ void Exchange::shareSeats() {
         out.put<int32_t>(replica, int(seats_[replica].wish));
         out.put<uint64_t>(seats_[replica].seed);
         out.put<double>(c.potential, c.kinetic, c.volume);
-        for (const double value : c.biases) out.put<double>(value);
+        for (const double value : c.differences) out.put<double>(value);
     }
     const auto texts = sendToAll(out.bytes);
     verdict_ = texts ? Wish::kGoOn : Wish::kFail;
@@ -204,7 +194,7 @@ void Exchange::shareSeats() {
             verdict_ = std::max(verdict_, Wish(take<int32_t>(in)));
             seat.seed = take<uint64_t>(in);
             for (double* value : {&c.potential, &c.kinetic, &c.volume}) *value = take<double>(in);
-            for (double& value : c.biases) value = take<double>(in);
+            for (double& value : c.differences) value = take<double>(in);
         }
 }
 

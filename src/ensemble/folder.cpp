@@ -53,11 +53,10 @@ OutputFolder::OutputFolder(Directory& top, int replica, OutputMode mode, const S
       settings_(settings),
       frameAtoms_(std::move(frameAtoms)),
       warn_(std::move(warn)),
-      molecules_(system),
-      columns_(system) {
+      molecules_(system) {
     const Settings::Output& output = settings.output;
-    growing_[kEnergyFile] = {.empty = std::ssize(headerOf(columns_.rowOf({})))};
-    if (system.pull.used()) growing_[kPullFile] = {.empty = std::ssize(headerOf(pullColumns()))};
+    for (const auto& [name, example] : exampleTables(system))
+        growing_[name + ".csv"] = {.empty = std::ssize(headerOf(example[0])), .columns = example[0]};
     if (!output.trajectory.empty()) growing_[output.trajectory] = {.atoms = markOfAtoms(frameAtoms_)};
     if (output.writesTrr()) growing_[output.trr] = {.atoms = ""};
 
@@ -78,8 +77,6 @@ void OutputFolder::claim() {
     if (settings_.replicas > 1) own_.emplace(top_, path_.filename()).lock();
     directory_ = own_ ? &*own_ : &top_;
 }
-
-Row OutputFolder::pullColumns() const { return pullRow(std::vector<PullSample>(system_.pull.coordinates.size())); }
 
 std::vector<std::string> OutputFolder::results() const {
     std::vector<std::string> names{kPreviousCheckpointFile, kCheckpointFile};
@@ -175,14 +172,13 @@ void OutputFolder::chooseGroupFile(const Checkpoint& checkpoint) {
 void OutputFolder::openWriters(bool onlyKept) {
     const Settings::Output& output = settings_.output;
     const double timestep = settings_.dynamics.timestep;
+    tables_.clear();
     for (const auto& [name, growing] : growing_) {
         if (onlyKept && growing.kept == 0) continue;
         File& file = directory_->file(name);
         const int atoms = name == output.trajectory && !frameAtoms_.empty() ? int(frameAtoms_.size()) : system_.size();
-        if (name == kEnergyFile)
-            energies_.emplace(file, growing.kept, columns_.rowOf({}), timestep);
-        else if (name == kPullFile)
-            pull_.emplace(file, growing.kept, pullColumns(), timestep);
+        if (growing.columns)
+            tables_.try_emplace(name, file, growing.kept, *growing.columns, timestep);
         else
             (name == output.trajectory ? trajectory_ : trr_).emplace(file, growing.kept, atoms, timestep, output);
     }
@@ -205,8 +201,7 @@ void OutputFolder::open(const std::optional<Checkpoint>& checkpoint) {
     if (!checkpoint && trajectoryHasGroup()) keepUnknown(groupFile_, 0);
 
     openWriters(false);
-    for (std::optional<Table>* table : {&energies_, &pull_})
-        if (*table) (*table)->cutBack();
+    for (auto& [name, table] : tables_) table.cutBack();
     for (std::optional<Trajectory>* trajectory : {&trajectory_, &trr_})
         if (*trajectory) (*trajectory)->cutBack();
     if (!checkpoint) return;
@@ -222,17 +217,9 @@ void OutputFolder::restore(Directory::When when) {
     for (const std::string& warning : directory_->restore(when)) warn_(warning);
 }
 
-void OutputFolder::writeRecords(std::span<const Record> records, std::span<const PullSample> samples) {
+void OutputFolder::writeTables(const Tables& tables) {
     restore(Directory::When::kOnceASecond);
-    std::vector<Row> rows;
-    for (const Record& record : records) rows.push_back(columns_.rowOf(record));
-    energies_->append(rows);
-    if (!pull_) return;
-    rows.clear();
-    const size_t coordinates = system_.pull.coordinates.size();
-    for (size_t first = 0; first < samples.size(); first += coordinates)
-        rows.push_back(pullRow(samples.subspan(first, coordinates)));
-    pull_->append(rows);
+    for (const auto& [name, rows] : tables) tables_.at(name + ".csv").append(rows);
 }
 
 void OutputFolder::writeFrame(State state, const std::vector<Vec3>& forces) {

@@ -41,7 +41,7 @@ public:
     // Cuts the files back to the checkpoint or, without one, starts them afresh. All that follows needs this first.
     void open(const std::optional<Checkpoint>& checkpoint);
 
-    void writeRecords(std::span<const Record> records, std::span<const PullSample> samples);
+    void writeTables(const Tables& tables);
     // To each trajectory that is due at the state's step. `forces` is empty unless they are due.
     void writeFrame(State state, const std::vector<Vec3>& forces);
     void writeCheckpoint(const State& state, Notes notes);
@@ -50,7 +50,7 @@ public:
     std::filesystem::path writeLastGood(State state, const Notes& notes);
     void writeReport(std::string_view json);
     // Of all of energy.csv.
-    std::vector<Average> averages() const { return energies_->averages(); }
+    std::vector<Average> averages() const { return tables_.at(kEnergyFile).averages(); }
     // The names of all the files that this run may write, or has written under earlier settings.
     std::vector<std::string> files() const;
 
@@ -58,13 +58,13 @@ private:
     struct GrowingFile {
         int64_t empty = 0;                 // its length with no results in it
         int64_t kept = 0;                  // the length from which the run goes on
+        std::optional<Row> columns;        // of a table
         std::optional<std::string> atoms;  // of a trajectory: a mark that is empty for all atoms
     };
 
     void claim();
     std::vector<std::string> results() const;
     bool trajectoryHasGroup() const { return !settings_.output.trajectory.empty() && !frameAtoms_.empty(); }
-    Row pullColumns() const;
     int64_t keptLength(const std::string& name, int64_t empty, const Checkpoint& checkpoint);
     void chooseGroupFile(const Checkpoint& checkpoint);
     void openWriters(bool onlyKept);
@@ -84,10 +84,9 @@ private:
     std::vector<std::string> earlierFiles_;
     std::map<std::string, GrowingFile> growing_;
     std::string groupFile_ = kGroupFile;
-    std::optional<Table> energies_, pull_;
+    std::map<std::string, Table> tables_;  // by file
     std::optional<Trajectory> trajectory_, trr_;
     Molecules molecules_;
-    EnergyColumns columns_;
     bool newestIsDamaged_ = false, groupFileDue_ = true;
 };
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/model/groups.h"
-
 namespace tallymd {
 
 Metropolis::Metropolis(const Job& job) : job_(job) {
@@ -12,25 +10,20 @@ Metropolis::Metropolis(const Job& job) : job_(job) {
         parameters_.push_back(parametersOf(job.system(), job.settingsOf(replica)));
 }
 
-std::array<double, 3> Metropolis::biasesOf(const State& state, int owner) const {
-    const Pull& pull = job_.system().pull;
-    const double time = double(state.step) * job_.settings.dynamics.timestep;
-    std::array<double, 3> energies{};
-    for (int replica = std::max(owner - 1, 0); replica < std::min(owner + 2, job_.settings.replicas); replica++) {
-        for (size_t k = 0; k < pull.coordinates.size(); k++) {
-            const PullBias& bias = parameters_[replica].pull[k];
-            const std::optional<double> value = valueOf(pull.coordinates[k], pull, state, bias.reference(time));
-            if (!value) throw Instability(Instability::Cause::kPullTooFar, state.step, {});
-            energies[replica - owner + 1] +=
-                pullEnergy(pull.coordinates[k].type, bias.forceConstant, *value, bias.reference(time));
-        }
-    }
-    return energies;
+Configuration Metropolis::configurationOf(int replica, Backend& backend, const State& state) const {
+    const System& system = job_.system();
+    Configuration configuration{.potential = backend.evaluate().energy.potential(), .volume = state.box.volume()};
+    for (int i = 0; i < system.size(); i++)
+        configuration.kinetic += system.atoms[i].mass * norm2(state.velocities[i]) / 2;
+    const Parameters neighbours[] = {parameters_[std::max(replica - 1, 0)], parameters_[replica],
+                                     parameters_[std::min(replica + 1, job_.settings.replicas - 1)]};
+    std::ranges::copy(backend.energyDifferences(neighbours), configuration.differences.begin());
+    return configuration;
 }
 
 double Metropolis::reducedPotential(const Configuration& configuration, int owner, int replica) const {
     const Parameters& parameters = parameters_[replica];
-    double energy = configuration.potential + configuration.biases[replica - owner + 1];
+    double energy = configuration.potential + configuration.differences[replica - owner + 1];
     if (job_.settings.barostat.type != Barostat::kNone)
         energy += parameters.pressure * configuration.volume / kBarPerEnergyDensity;
     return energy / (kBoltzmann * parameters.temperature);
@@ -57,7 +50,7 @@ double Metropolis::velocityFactor(int from, int to) const {
 }
 
 double Metropolis::energyAfterMove(const Configuration& configuration, int from, int to) const {
-    return configuration.potential + configuration.biases[to - from + 1] +
+    return configuration.potential + configuration.differences[to - from + 1] +
            std::pow(velocityFactor(from, to), 2) * configuration.kinetic;
 }
 

@@ -2,11 +2,11 @@
 //
 // In replica i a configuration x has the reduced potential
 //
-//   u_i(x) = (U(x) + bias_i(x) + P_i V(x)) / k T_i,
+//   u_i(x) = (U_i(x) + P_i V(x)) / k T_i,
 //
-// where U is the potential without the pull, and P V counts only under a barostat. Replicas i and j swap with the
-// probability min(1, exp(u_i(x_i) + u_j(x_j) - u_i(x_j) - u_j(x_i))). The velocities are scaled to the new temperature,
-// so the kinetic energy drops out.
+// where U_i is the potential under that replica's parameters, and P V counts only under a barostat. Replicas i and j
+// swap with the probability min(1, exp(u_i(x_i) + u_j(x_j) - u_i(x_j) - u_j(x_i))). The velocities are scaled to the
+// new temperature, so the kinetic energy drops out.
 #pragma once
 
 #include <array>
@@ -23,16 +23,16 @@ namespace tallymd {
 
 // All that the rule asks about a configuration.
 struct Configuration {
-    double potential = 0, kinetic = 0, volume = 0;  // the potential is without the pull
-    std::array<double, 3> biases{};  // the pull's energy in the replica before its own, in its own and in the next
+    double potential = 0, kinetic = 0, volume = 0;
+    std::array<double, 3> differences{};  // U_i less `potential`, in the replica before its own, its own and the next
 };
 
 class Metropolis {
 public:
     explicit Metropolis(const Job& job);
 
-    // Configuration::biases of a state that this replica holds. Throws Instability.
-    std::array<double, 3> biasesOf(const State& state, int owner) const;
+    // Of the state that this replica's back end holds, which is also given. Throws Instability.
+    Configuration configurationOf(int replica, Backend& backend, const State& state) const;
     // From each replica's configuration. The even and the odd pairs take turns.
     std::vector<Swap> decide(std::span<const Configuration> configurations, int64_t step, uint64_t seed) const;
     // The factor on the velocities of a configuration that moves.

@@ -179,11 +179,12 @@ void Replica::begin() {
 }
 
 void Replica::advance(int64_t step) {
-    std::vector<Record> records = engine_->advance(step);
-    const std::vector<PullSample>& samples = engine_->pullSamples();
-    if (records.empty() && samples.empty()) return writer_->check();
-    const size_t bytes = records.size() * sizeof(Record) + samples.size() * sizeof(PullSample);
-    writer_->push(bytes, [this, records = std::move(records), samples] { folder_->writeRecords(records, samples); });
+    const std::vector<Record> records = engine_->advance(step);
+    Tables tables = withEnergies(job_.system(), records, engine_->tables());
+    if (tables.empty()) return writer_->check();
+    size_t bytes = 0;
+    for (const auto& [name, rows] : tables) bytes += rows.size() * rows[0].values.size() * sizeof(rows[0].values[0]);
+    writer_->push(bytes, [this, tables = std::move(tables)] { folder_->writeTables(tables); });
 }
 
 void Replica::writeFrameIfDue() {
@@ -269,7 +270,8 @@ void Replica::finish() {
         // These come after the checkpoint, so that a run that is extended cuts them off and writes them again.
         writeFrameIfDue();
         // A step's record needs the velocities after it, so one more step is taken and thrown away.
-        if (Schedule::due(schedule.record, state.step) || Schedule::due(schedule.pull, state.step))
+        const auto hasRow = [&](const auto& force) { return Schedule::due(force->interval, state.step); };
+        if (Schedule::due(schedule.record, state.step) || std::ranges::any_of(job_.system().forces, hasRow))
             advance(state.step + 1);
     }
     writer_->finish();

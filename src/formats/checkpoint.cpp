@@ -1,9 +1,11 @@
 #include "src/formats/checkpoint.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include <fstream>
+#include <iterator>
 #include <locale>
 #include <sstream>
 
@@ -16,8 +18,9 @@ namespace {
 
 constexpr std::string_view kMagic = "TALLYMD\n";
 constexpr uint32_t kVersion = 1;
-constexpr const char* kGroupOffsets = "state.group_offsets";  // a note, since most states have none
-constexpr int64_t kLargestStep = int64_t(1) << 62;            // leaves room to count on
+// Most states have no force provider, so each provider's state is a note.
+std::string forceStateKey(size_t provider) { return fmt::format("force_state.{}", provider); }
+constexpr int64_t kLargestStep = int64_t(1) << 62;  // leaves room to count on
 
 void putText(LittleEndian& out, const std::string& text) {
     out.put<uint32_t>(text.size());
@@ -87,7 +90,7 @@ bool isSound(const Box& box) {
 bool isSound(const State& state) {
     const State::LastSearch& search = state.lastSearch;
     return isSound(state.box) && isFinite(state.positions) && isFinite(state.velocities) &&
-           isFinite(state.groupOffsets) && std::isfinite(state.couplingWork) &&
+           std::isfinite(state.couplingWork) &&
            (search.positions.empty() || (isSound(search.box) && isFinite(search.positions)));
 }
 
@@ -122,7 +125,8 @@ std::string encodeCheckpoint(const State& state, const Notes& notes) {
     putBox(out, state.box);
     putBox(out, state.lastSearch.box);
     Notes all = notes;
-    for (const Vec3& v : state.groupOffsets) all[kGroupOffsets] += fmt::format("{} {} {} ", v.x, v.y, v.z);
+    for (size_t k = 0; k < state.forceStates.size(); k++)
+        all[forceStateKey(k)] = fmt::format("{}", fmt::join(state.forceStates[k], " "));
     out.put<uint32_t>(all.size());
     for (const auto& [key, value] : all) {
         putText(out, key);
@@ -156,10 +160,11 @@ Checkpoint decodeCheckpoint(std::string_view bytes, const std::string& name) {
         const std::string key = in.text();
         checkpoint.notes[key] = in.text();
     }
-    std::istringstream offsets(checkpoint.note(kGroupOffsets));
-    offsets.imbue(std::locale::classic());
-    for (Vec3 v; offsets >> v.x >> v.y >> v.z;) state.groupOffsets.push_back(v);
-    checkpoint.notes.erase(kGroupOffsets);
+    while (const auto note = checkpoint.notes.extract(forceStateKey(state.forceStates.size()))) {
+        std::istringstream numbers(note.mapped());
+        numbers.imbue(std::locale::classic());
+        state.forceStates.emplace_back(std::istream_iterator<double>(numbers), std::istream_iterator<double>());
+    }
     for (auto* array : {&state.positions, &state.velocities, &search.positions}) *array = in.array();
     in.get<uint32_t>();
     in.require(in.atEnd(), "it goes on past its end");

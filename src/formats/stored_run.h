@@ -9,8 +9,8 @@
 namespace tallymd {
 
 constexpr const char *kCheckpointFile = "state.ckpt", *kPreviousCheckpointFile = "state.prev.ckpt",
-                     *kEnergyFile = "energy.csv", *kPullFile = "pull.csv", *kExchangeFile = "exchange.csv",
-                     *kGroupFile = "group.gro", *kReportFile = "run.json", *kLastGoodCheckpointFile = "last_good.ckpt",
+                     *kEnergyFile = "energy.csv", *kExchangeFile = "exchange.csv", *kGroupFile = "group.gro",
+                     *kReportFile = "run.json", *kLastGoodCheckpointFile = "last_good.ckpt",
                      *kLastGoodStructureFile = "last_good.gro", *kLogFile = "run.log",
                      *kOtherLogFile = "tallymd.log";  // where the user has a run.log of their own
 // A checkpoint's note of the step that its run was to reach.

@@ -1,1 +1,1 @@
-tallymd_module(input tallymd_formats)
+tallymd_module(input tallymd_forces tallymd_formats)

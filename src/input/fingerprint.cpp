@@ -6,6 +6,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "src/backend/force_provider.h"
+
 namespace tallymd {
 
 namespace {
@@ -115,8 +117,7 @@ std::string systemFingerprint(const System& system) {
     hash.addSet(system.waters, [](Hash h, const RigidWater& t) { return h.add(t.atoms, t.oh, t.hh); });
     hash.addSet(system.constraints, [](Hash h, const Constraint& t) { return h.add(t.atoms, t.length); });
     hash.addSet(system.sites, addTerm<VirtualSite>);
-    for (const AtomGroup& group : system.pull.groups) hash.add(group.atoms.size(), group.atoms);
-    for (const PullCoordinate& coordinate : system.pull.coordinates) hash.add(coordinate.groups);
+    for (const auto& force : system.forces) hash.add(force->fingerprint);
     return hash.text();
 }
 

@@ -98,8 +98,6 @@ Input readAvailable(Settings settings, const InitRequest& request, Draft& draft)
     const Location source{settings.file.native()};
     if (settings.output.trajectoryGroup)
         input.groups.atoms(*settings.output.trajectoryGroup, source.say("the trajectory's group"));
-    for (const Settings::PullSettings& pull : settings.pull)
-        for (const std::string& group : pull.groups) input.groups.atoms(group, source.say("a pull group"));
     return input;
 }
 

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <set>
 
+#include "src/forces/forces.h"
 #include "src/formats/coordinates.h"
 #include "src/formats/gromacs/index.h"
 #include "src/formats/gromacs/tpr.h"
 #include "src/formats/openmm/openmm.h"
-#include "src/input/pull.h"
 #include "src/text/limits.h"
 #include "src/topology/names.h"
 #include "src/topology/restraints.h"
@@ -132,8 +132,6 @@ void noteGroups(Input& input, const Settings& settings) {
     if (input.system.hasPositionRestraints())
         for (const std::string& name : settings.system.restraintComGroups)
             noteGroup(input, name, "the restraints' targets have a centre for");
-    for (const Settings::PullSettings& pull : settings.pull)
-        for (const std::string& name : pull.groups) noteGroup(input, name, "pulling acts on");
     if (!input.trajectoryAtoms.empty()) noteGroup(input, *settings.output.trajectoryGroup, "the trajectory holds");
 }
 
@@ -181,7 +179,7 @@ Input readInput(const Settings& settings) {
     restrain(input, settings, restraints);
     if (given == atoms) replicate(input.system, input.state, files.replicate, Location{settings.file.native()});
     input.groups.copies = int32_t(copies);
-    addPulling(input, settings);
+    addForces(input, settings);
     input.trajectoryAtoms = trajectoryAtomsOf(input, settings);
     noteGroups(input, settings);
     return input;
@@ -200,6 +198,7 @@ Input readTopologyAlone(const Settings& settings) {
     Coordinates unused;
     Input input = inputOf(readTopology(settings, unused), settings);
     screenCharges(input.system, settings.nonbonded.epsilonR);
+    addForces(input, settings);
     return input;
 }
 

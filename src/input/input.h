@@ -61,7 +61,7 @@ struct Input {
     Groups groups;
     std::optional<std::string> names;          // for checkpoints, where the atoms take their names from the coordinates
     std::vector<std::string> warnings;         // what the user should act on
-    std::vector<std::string> notes;            // what each group, restraint and pull coordinate resolved to
+    std::vector<std::string> notes;            // what each group, restraint and force resolved to
     std::vector<std::filesystem::path> files;  // every one that was read, includes too
 };
 

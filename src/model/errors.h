@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/physics/faults.h"
 #include "src/model/state.h"
 
 namespace tallymd {
@@ -23,18 +24,7 @@ struct ResourceError : std::runtime_error {
 
 // Exit status 3. A back end says what it saw; the run loop adds names and advice.
 struct Instability : std::runtime_error {
-    enum class Cause {
-        kNotFinite,
-        kOverflow,       // a force too large for a fixed-point sum
-        kTooFast,        // an atom moved more than kMaxMove in one step
-        kConstraint,     // no solution, or no convergence
-        kBoxTooSmall,    // a width fell below twice the cut-off
-        kLongExclusion,  // two excluded atoms are further apart than the real-space sum reaches
-        kTotalOverflow,  // every force fits, but an energy, the virial or the momentum is too large for its sum
-        kGroupTooWide,   // the second atom is half a box from the centre of the pull group whose anchor is the first
-        kPullTooFar,     // the two pull groups with these anchors are half a box apart
-        kPullNegative,   // the reference of a distance has moved below 0
-    };
+    using Cause = FaultCause;
 
     Instability(Cause cause, int64_t step, std::vector<int> atoms, std::shared_ptr<const State> lastGood = {})
         : std::runtime_error("the simulation became unstable"),

@@ -1,6 +1,7 @@
 // A config file's contents, checked, with the defaults filled in. docs/config.md describes each key.
 #pragma once
 
+#include <any>
 #include <array>
 #include <cstdint>
 #include <filesystem>
@@ -8,10 +9,10 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <typeindex>
 #include <vector>
 
 #include "kernels/physics/pair.h"
-#include "kernels/physics/pull.h"
 
 namespace tallymd {
 
@@ -136,21 +137,17 @@ struct Settings {
         bool semiIsotropic = false;
     } barostat;
 
-    struct PullSettings {
-        std::vector<std::string> groups;
-        PullType type = PullType::kUmbrella;
-        PullGeometry geometry = PullGeometry::kDistance;
-        std::string axes = "xyz";
-        std::optional<std::array<double, 3>> direction;
-        double forceConstant = 0;
-        std::optional<double> start;  // unset: the coordinate's value in the input
-        double offset = 0, rate = 0;
-        bool periodic = false;
-        std::array<std::optional<int64_t>, 2> pbcAtoms;  // of each group, from 1
-        std::array<std::vector<double>, 2> weights;      // likewise; empty means all 1
-        std::optional<double> defaultStart;              // no key: the coordinate's value at a replica's own start
-    };
-    std::vector<PullSettings> pull;
+    // Each force provider keeps its settings in a struct of its own, which has its defaults until it is changed.
+    std::map<std::type_index, std::any> ofProviders;
+    template <class Own>
+    Own& of() {
+        return std::any_cast<Own&>(ofProviders.try_emplace(typeid(Own), Own{}).first->second);
+    }
+    template <class Own>
+    const Own& of() const {
+        static const Own kDefaults{};
+        return ofProviders.contains(typeid(Own)) ? std::any_cast<const Own&>(ofProviders.at(typeid(Own))) : kDefaults;
+    }
 
     Accumulation accumulation;
     int replicas = 1;
@@ -173,7 +170,6 @@ struct Settings {
         double xtcPrecision = 0.001;                 // nm
         std::string trr = "traj.trr";
         int64_t trrPositionInterval = 0, trrVelocityInterval = 0, trrForceInterval = 0;  // 0 means never
-        int64_t pullInterval = 50;
         std::string finalState = "final.gro";
         double checkpointMinutes = 15;
 

@@ -8,6 +8,9 @@
 
 namespace tallymd {
 
+// Some numbers for each of System::forces.
+using ByProvider = std::vector<std::vector<double>>;
+
 // Single-precision back ends store floats in the doubles, so saving and loading a state changes no bit.
 struct State {
     int64_t step = 0;
@@ -15,9 +18,7 @@ struct State {
     std::vector<Vec3> positions;   // x(step); molecules may be split and atoms may lie outside the box
     std::vector<Vec3> velocities;  // v(step - 1/2); empty where the input has none
     double couplingWork = 0;       // the energy that the thermostat and barostat have added so far
-    // For each pull group, the vector from its anchor to its centre at the step before. It chooses the images of the
-    // group's atoms. If it is empty, a back end finds the centres afresh (model/groups.h).
-    std::vector<Vec3> groupOffsets;
+    ByProvider forceStates;        // ForceArrays::state; where it is missing, the provider works it out afresh
 
     // What the pair list in use was built from. The list sets the order of the float sums, so a run can go on
     // bit for bit from the middle of a search period only by building the same list again. A back end ignores

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <span>
 #include <string>
 #include <tuple>
@@ -10,7 +10,6 @@
 
 #include "kernels/physics/bonded.h"
 #include "kernels/physics/constraints.h"
-#include "kernels/physics/pull.h"
 #include "kernels/physics/sites.h"
 
 namespace tallymd {
@@ -62,28 +61,7 @@ struct TermLists<TypeList<Kinds...>> {
     std::tuple<std::vector<Kinds>...> lists;
 };
 
-// A named group of atoms whose centre of mass is wanted. Each atom counts in the image that is nearest to the centre at
-// the step before, so the group may be split over the boundary.
-struct AtomGroup {
-    std::string name;
-    std::vector<int32_t> atoms;   // ascending; an atom may be repeated, and none has the weight 0
-    std::vector<double> weights;  // each atom's share in the centre
-    Vec3 axes;                    // 1 on the axes on which the centre matters
-    // At the start, the centre is sought near the reference atom, or else near the middle of the group's molecules.
-    std::optional<int32_t> referenceAtom;
-    std::vector<int32_t> moleculeAtoms;
-
-    // The sums are relative to this atom's position, which keeps their terms small.
-    int32_t anchor() const { return atoms.front(); }
-};
-
-struct Pull {
-    std::vector<AtomGroup> groups;
-    std::vector<PullCoordinate> coordinates;
-    std::vector<PullBias> biases;  // of each coordinate, until Parameters say otherwise
-
-    bool used() const { return !coordinates.empty(); }
-};
+class ForceProvider;
 
 struct System {
     std::string title;
@@ -100,7 +78,7 @@ struct System {
     std::vector<RigidWater> waters;       // their atoms are in no other constraint
     std::vector<Constraint> constraints;  // each pair once
     std::vector<VirtualSite> sites;
-    Pull pull;
+    std::vector<std::shared_ptr<const ForceProvider>> forces;
 
     template <class Kind>
     std::vector<Kind>& terms() {

@@ -58,7 +58,6 @@ void planCoupling(const System& system, const Settings& settings, Plan& plan) {
     const double timestep = settings.dynamics.timestep;
     const bool langevin = thermostat.type == Thermostat::kLangevin;
     schedule.record = settings.output.energyInterval;
-    schedule.pull = system.pull.used() ? settings.output.pullInterval : 0;
     // Friction and position restraints act on the centre of mass, so its motion along their axes is a real degree of
     // freedom.
     coupling.momentumAxes = Vec3{1, 1, 1} - system.restrainedAxes();

@@ -11,7 +11,6 @@
 #include "src/backend/tuner.h"
 #include "src/simulation/annealing.h"
 #include "src/simulation/build_info.h"
-#include "src/simulation/pull_references.h"
 #include "src/simulation/timing.h"
 
 namespace tallymd {
@@ -67,9 +66,26 @@ void Engine::applyParameters() {
     applied_ = std::move(wanted);
 }
 
+Notes Engine::notesOfForces() const {
+    Notes notes;
+    for (const auto& force : job_.system().forces)
+        force->noteSettings(settings_, double(step_) * settings_.dynamics.timestep, notes);
+    return notes;
+}
+
+// The parameters that keep the force providers from jumping when a run goes on under these settings.
+std::map<std::string, double> Engine::carriedOver(const Notes& old, const Settings& settings, int64_t step) const {
+    std::map<std::string, double> changes;
+    for (const auto& force : job_.system().forces)
+        changes.merge(force->carryOver(old, settings, double(step) * settings.dynamics.timestep));
+    return changes;
+}
+
 void Engine::set(const std::string& key, double value) {
     Settings settings = settings_;
-    const auto changes = changesFor(key, value, parameters(), settings_, double(step_) * settings_.dynamics.timestep);
+    setParameter(settings, key, value);
+    std::map<std::string, double> changes = carriedOver(notesOfForces(), settings, step_);
+    changes[key] = value;
     for (const auto& [name, number] : changes) setParameter(settings, name, number);
     const bool newTemperature = settings.thermostat.temperature != settings_.thermostat.temperature;
     settings_ = settings;
@@ -256,7 +272,7 @@ void Engine::resume(const Checkpoint& checkpoint) {
         if (!thermostat) thermostat = savedInteger(checkpoint, "identity.thermostat.interval", 1);
         if (!barostat) barostat = savedInteger(checkpoint, "identity.barostat.interval", 1);
     } else {
-        changes = keptPullStarts(checkpoint, settings);
+        changes = carriedOver(checkpoint.notes, settings, state.step);
     }
     for (const auto& [key, value] : changes) setParameter(settings, key, value);
     if (!origin)
@@ -333,7 +349,7 @@ std::vector<Record> Engine::advance(int64_t step) {
     // A new plan might suggest another size, and then a resumed run, which keeps the old one, would differ.
     if (!options_.tuner) options_.clusterSize = backend().clusterSize();
     std::vector<Record> records;
-    pullSamples_.clear();
+    tables_.clear();
     while (step_ < step) {
         check();
         applyParameters();
@@ -343,7 +359,8 @@ std::vector<Record> Engine::advance(int64_t step) {
             watchTemperature(record.step, record.temperature);
             records.push_back(record);
         }
-        for (const PullSample& sample : backend().pullSamples()) pullSamples_.push_back(sample);
+        for (const auto& [name, rows] : backend().tables())
+            tables_[name].insert(tables_[name].end(), rows.begin(), rows.end());
         step_ = end;
     }
     return records;
@@ -385,7 +402,7 @@ Notes Engine::notes() const {
     origin_.addTo(notes);
     if (job_.input.names) notes[kNamesNote] = *job_.input.names;
     addParameters(changes_, notes);
-    addPullReferences(parameters(), settings_, double(step_) * settings_.dynamics.timestep, notes);
+    notes.merge(notesOfForces());
     // What is not tuned yet stays open for the run that resumes.
     for (const auto& [key, value] : choices())
         if (!options_.tuner || key == "backend" || key == "accumulation") notes["choice." + key] = value;

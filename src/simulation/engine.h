@@ -39,8 +39,8 @@ public:
     // To the given step, not by it. On the way it plans again if the run outgrows the plan, which replaces the back
     // end.
     std::vector<Record> advance(int64_t step);
-    // Of the last call of `advance`.
-    const std::vector<PullSample>& pullSamples() const { return pullSamples_; }
+    // The rows that the last call of `advance` added to the force providers' tables.
+    const Tables& tables() const { return tables_; }
     // Changes a parameter, by its config key, from this step on. Checkpoints keep the change. Throws InputError.
     void set(const std::string& key, double value);
 
@@ -72,6 +72,8 @@ private:
     void useAccumulation(const Accumulation& accumulation);
     Parameters parameters() const;
     void applyParameters();
+    Notes notesOfForces() const;
+    std::map<std::string, double> carriedOver(const Notes& old, const Settings& settings, int64_t step) const;
     void adopt(const Origin& origin, const Settings& settings);
     void check();
     void watchTemperature(int64_t step, double temperature);
@@ -88,7 +90,7 @@ private:
     uint64_t backendSeed_ = 0;               // of the plan that it copied
     std::optional<Parameters> applied_;      // what the back end has
     std::map<std::string, double> changes_;  // made by `set`
-    std::vector<PullSample> pullSamples_;
+    Tables tables_;
     std::optional<Minimisation> minimisation_;
     int64_t step_ = 0;
     bool warned_ = false;

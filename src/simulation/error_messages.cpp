@@ -13,8 +13,15 @@ namespace {
 
 using Cause = Instability::Cause;
 
-std::string symptom(const Instability& instability) {
+// Null unless a force provider of this system raised the fault. This reverses ForceArrays::fault.
+const ForceProvider::FaultText* providerFault(const Instability& instability, const System* system) {
+    const int number = int(instability.cause) - int(Cause::kOfProviders);
+    return system && number >= 0 ? &system->forces[number % kMaxProviders]->faults[number / kMaxProviders] : nullptr;
+}
+
+std::string symptom(const Instability& instability, const System* system = nullptr) {
     const auto what = [&]() -> std::string {
+        if (const auto* fault = providerFault(instability, system)) return fault->symptom;
         switch (instability.cause) {
             case Cause::kNotFinite: return "a force, energy or coordinate is not finite";
             case Cause::kOverflow:
@@ -25,11 +32,8 @@ std::string symptom(const Instability& instability) {
             case Cause::kConstraint: return "a constraint could not be met";
             case Cause::kBoxTooSmall: return "the box has become too small for the cut-off";
             case Cause::kLongExclusion: return "two excluded atoms are further apart than the cut-off";
-            case Cause::kGroupTooWide: return "a pull group reaches half way across the box";
-            case Cause::kPullTooFar: return "two pull groups are nearly half a box apart";
-            case Cause::kPullNegative: return "the reference of a pulled distance has become negative";
+            default: return "a force could not be computed";
         }
-        return {};
     };
     return fmt::format("the simulation became unstable at step {}: {}", instability.step, what());
 }
@@ -83,17 +87,7 @@ std::string likelyCause(const Instability& instability, const System& system, co
             "barostat.pressure.",
             width, width / 2, settings.nonbonded.cutoff);
     }
-    if (instability.cause == Cause::kGroupTooWide)
-        return "the group has spread out or come apart, so in a periodic box it has no one centre of mass. Pull a more "
-               "compact group, leave out the axes along which it is wide (pull.N.axes), or use a larger box.";
-    if (instability.cause == Cause::kPullTooFar)
-        return fmt::format(
-            "beyond {} of a box vector the groups come closer to each other's periodic images, and the "
-            "coordinate loses its meaning. Use a box that is longer along the pull, or keep the reference shorter "
-            "(pull.N.start and pull.N.rate). Along a direction, pull.N.periodic lifts the limit.",
-            kImageLimit);
-    if (instability.cause == Cause::kPullNegative)
-        return "a distance cannot follow it there. End the run sooner, or use `geometry: direction`, which has a sign.";
+    if (const auto* fault = providerFault(instability, &system)) return fault->advice;
     if (instability.cause == Cause::kTotalOverflow)
         return "the total is beyond the range of the strategy, though every force is within it. Run with "
                "`--accumulation native`, or on the CPU back end, which sums energies in double precision.";
@@ -103,7 +97,7 @@ std::string likelyCause(const Instability& instability, const System& system, co
             "dynamics.timestep is {} ps, and with these masses and constraints {} is usual. Shorten it{}.", timestep,
             usual, hasOnlyBeads(system) ? "" : ", or see constraints.bonds and system.hydrogen_mass");
     if (instability.cause == Cause::kLongExclusion)
-        return "a molecule has come apart. Check its topology, and any restraint or pull that acts on it.";
+        return "a molecule has come apart. Check its topology, and any restraint or force that acts on it.";
     if (inStructure)
         return "these atoms overlap or are misplaced in the structure as it was given. Check their coordinates and the "
                "box; minimising (`minimize: {}`) separates atoms that are only too close.";
@@ -120,7 +114,7 @@ std::string likelyCause(const Instability& instability, const System& system, co
 
 std::string explain(const Instability& instability, const System& system, const Settings& settings, Activity activity) {
     constexpr size_t kListed = 6;
-    std::string message = symptom(instability);
+    std::string message = symptom(instability, &system);
     for (const int atom : std::span(instability.atoms).first(std::min(kListed, instability.atoms.size()))) {
         if (atom < 0 || atom >= system.size()) continue;
         message += "\n  " + system.describe(atom);

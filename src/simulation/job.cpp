@@ -8,7 +8,6 @@
 #include "src/formats/gromacs/tpr.h"
 #include "src/formats/stored_run.h"
 #include "src/input/fingerprint.h"
-#include "src/input/pull.h"
 #include "src/simulation/checkpoint_metadata.h"
 
 namespace tallymd {
@@ -74,7 +73,7 @@ Job::Job(Settings read, const Options& options)
 Settings Job::settingsOf(int replica) const {
     Settings own = settings;
     for (const auto& [key, values] : settings.vary) setParameter(own, key, values[replica]);
-    if (system().pull.used()) input::resolvePullStarts(own, system().pull, startOf(replica));
+    for (const auto& force : system().forces) force->resolve(own, startOf(replica));
     // The plan allows for this temperature, and the run follows the schedule.
     if (const auto& schedule = own.thermostat.schedule; !schedule.empty())
         own.thermostat.temperature = std::ranges::max(schedule, {}, [](const auto& point) { return point[1]; })[1];

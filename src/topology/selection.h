@@ -12,7 +12,7 @@ std::vector<bool> hydrogensOf(const Topology& topology);
 // Sets the groups of an input whose system is one copy. `own` holds the groups that its topology file names.
 void defineGroups(Input& input, const std::vector<bool>& hydrogen, NamedGroups own, const Settings& settings);
 
-// Adds a note on what a group holds, which starts with its use, such as "pulling acts on".
+// Adds a note on what a group holds, which starts with its use, such as "the trajectory holds".
 void noteGroup(Input& input, const std::string& name, const std::string& use);
 
 // Numbers and ranges, such as "3 7-9, 12". Both ends are included.

@@ -1,1 +1,1 @@
-tallymd_tests(conformance tallymd_backend tallymd_samples)
+tallymd_tests(conformance tallymd_backend tallymd_forces tallymd_samples)

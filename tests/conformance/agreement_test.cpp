@@ -11,7 +11,7 @@ using enum Molecule;
 // The limits are those of single precision: a coordinate is good to 2e-7 nm, which a bond turns into 0.05 kJ/mol/nm,
 // and the Coulomb energy is what remains of parts twenty times its size.
 void expectNear(const Energies& actual, const Energies& expected, double slack = 1) {
-    for (int term = 0; term < kTerms; term++)
+    for (int term = 0; term < kProviderTerms; term++)
         EXPECT_NEAR(actual.term[term], expected.term[term], slack * (0.03 + 3e-5 * std::abs(expected.term[term])))
             << kTermNames[term];
 }

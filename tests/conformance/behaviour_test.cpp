@@ -155,6 +155,10 @@ TEST_P(Behaviour, TheMinimiserTakesTheReferencesSteps) {
 
 TEST_P(Behaviour, AProfileTimesThePairsAndTheUpdate) {
     const std::vector<KernelCost> costs = start(smallSample())->profile(1);
+    if (GetParam().options.kind == BackendKind::kReference) {
+        EXPECT_TRUE(costs.empty());
+        return;
+    }
     for (const std::string name : {"nonbonded", "update"}) {
         const auto cost = std::ranges::find(costs, name, &KernelCost::name);
         ASSERT_NE(cost, costs.end()) << name;

@@ -1,10 +1,11 @@
 // Pulling, and the parameters that may change during a run, on every back end.
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <utility>
 #include <vector>
 
-#include "src/model/groups.h"
+#include "src/forces/pull/pull.h"
 #include "src/prepare/prepare.h"
 #include "tests/conformance/targets.h"
 
@@ -13,16 +14,20 @@ namespace {
 
 using enum Molecule;
 
-void addGroup(Sample& sample, int first, int count, Vec3 axes = {1, 1, 1}) {
+constexpr int kPull = kProviderTerms;
+
+AtomGroup groupOf(const Sample& sample, int first, int count, Vec3 axes = {1, 1, 1}) {
     std::vector<int32_t> atoms(count);
     std::iota(atoms.begin(), atoms.end(), first);
-    sample.system.pull.groups.push_back(makeGroup(sample.system, "", atoms, axes));
+    return makeGroup(sample.system, "", atoms, axes);
 }
 
-void addCoordinate(Sample& sample, const PullCoordinate& coordinate, const PullBias& bias) {
-    sample.system.pull.coordinates.push_back(coordinate);
-    sample.system.pull.biases.push_back(bias);
-    sample.settings.output.pullInterval = 2;
+// The parameters are each coordinate's start, rate and force constant.
+void setPull(Sample& sample, const std::vector<AtomGroup>& groups, const std::vector<PullCoordinate>& coordinates,
+             std::vector<double> parameters) {
+    auto pull = std::make_shared<Pull>(groups, coordinates, std::vector<double>{}, 2);
+    pull->parameters = std::move(parameters);
+    sample.system.forces = {pull};
 }
 
 // Split groups of two chains, which take two warps, of a water with a virtual site, and of an ion.
@@ -34,16 +39,11 @@ Sample pulled() {
     sample.add(kCation, {-0.5, -0.4, 1.0});
     sample.scatterImages(1);
     sample.round();
-    addGroup(sample, 0, 34);
-    addGroup(sample, 34, 4);
-    addGroup(sample, 38, 1);
-    addCoordinate(sample, {.groups = {0, 1}, .axes = {1, 1, 1}}, {.start = 0.5, .rate = 20, .forceConstant = 3000});
-    addCoordinate(sample, {.groups = {2, 0}, .type = PullType::kConstantForce, .axes = {1, 0, 1}},
-                  {.forceConstant = -700});
-    addCoordinate(
-        sample,
-        {.groups = {1, 2}, .geometry = PullGeometry::kDirection, .axes = {0, 1, 1}, .direction = {0, 0.6, -0.8}},
-        {.start = 0.3, .forceConstant = 2000});
+    setPull(sample, {groupOf(sample, 0, 34), groupOf(sample, 34, 4), groupOf(sample, 38, 1)},
+            {{.groups = {0, 1}, .axes = {1, 1, 1}},
+             {.groups = {2, 0}, .type = PullType::kConstantForce, .axes = {1, 0, 1}},
+             {.groups = {1, 2}, .geometry = PullGeometry::kDirection, .axes = {0, 1, 1}, .direction = {0, 0.6, -0.8}}},
+            {0.5, 20, 3000, 0, 0, -700, 0.3, 0, 2000});
     return sample;
 }
 
@@ -53,15 +53,14 @@ Sample pair(const Box& box, Vec3 apart, Vec3 axes = {1, 1, 1}) {
     sample.add(kArgon, {});
     sample.add(kArgon, apart);
     sample.round();
-    addGroup(sample, 0, 1, axes);
-    addGroup(sample, 1, 1, axes);
-    addCoordinate(sample, {.groups = {0, 1}, .axes = axes}, {.start = 1, .forceConstant = 100});
+    setPull(sample, {groupOf(sample, 0, 1, axes), groupOf(sample, 1, 1, axes)}, {{.groups = {0, 1}, .axes = axes}},
+            {1, 0, 100});
     return sample;
 }
 
 Evaluation pullAlone(Sample sample) {
     Evaluation with = sample.evaluate();
-    sample.system.pull = {};
+    sample.system.forces.clear();
     const Evaluation without = sample.evaluate();
     with.virial -= without.virial;
     for (size_t i = 0; i < with.forces.size(); i++) with.forces[i] -= without.forces[i];
@@ -121,14 +120,15 @@ TEST_P(Pulling, AgreesWithTheReference) {
     for (const auto& [end, rows] : {std::pair{3, 2}, {4, 0}, {11, 4}}) {
         backend->advance(end);
         reference->advance(end);
-        const std::vector<PullSample> samples = backend->pullSamples();
-        const std::vector<PullSample> wanted = reference->pullSamples();
-        ASSERT_EQ(samples.size(), 3 * rows);
-        for (size_t k = 0; k < samples.size(); k++) {
-            EXPECT_EQ(samples[k].step, wanted[k].step);
-            EXPECT_NEAR(samples[k].coordinate, wanted[k].coordinate, 1e-5);
-            EXPECT_NEAR(samples[k].reference, wanted[k].reference, 1e-12);
-            EXPECT_NEAR(samples[k].force, wanted[k].force, 0.03);
+        std::vector<Row> actual = Tables(backend->tables())["pull"];
+        std::vector<Row> wanted = Tables(reference->tables())["pull"];
+        ASSERT_EQ(actual.size(), rows);
+        for (int row = 0; row < rows; row++) {
+            EXPECT_EQ(actual[row].step, wanted[row].step);
+            ASSERT_EQ(actual[row].values.size(), 9);
+            constexpr double kTolerances[] = {1e-5, 1e-12, 0.03};  // of the coordinate, the reference and the force
+            for (size_t k = 0; k < 9; k++)
+                EXPECT_NEAR(actual[row].values[k].second, wanted[row].values[k].second, kTolerances[k % 3]);
         }
     }
     EXPECT_LT(greatestDistance(backend->save(), reference->save()), 1e-5);
@@ -143,13 +143,28 @@ TEST_P(Pulling, FindsTheShortestImageInADodecahedron) {
 TEST_P(Pulling, StopsNearHalfTheBoxOnlyOnTheAxesThatCount) {
     const Box box{{2, 0, 0}, {0, 2, 0}, {0, 0, 6}};
     EXPECT_NEAR(start(pair(box, {0.995, 0, 2.9}, {0, 0, 1}))->evaluate().energy.term[kPull], 50 * 1.9 * 1.9, 1e-3);
-    EXPECT_EQ(causeOfFailure(pair(box, {0.995, 0, 2.9})), Instability::Cause::kPullTooFar);
-    EXPECT_EQ(causeOfFailure(pair(box, {0, 0, 2.95}, {0, 0, 1})), Instability::Cause::kPullTooFar);
+    EXPECT_EQ(causeOfFailure(pair(box, {0.995, 0, 2.9})), ForceArrays{}.fault(kGroupsTooFar));
+    EXPECT_EQ(causeOfFailure(pair(box, {0, 0, 2.95}, {0, 0, 1})), ForceArrays{}.fault(kGroupsTooFar));
 
     Sample wide = pair(box, {0, 0, 1});
     wide.add(kArgon, {0.995, 0, 1});
-    wide.system.pull.groups[1] = makeGroup(wide.system, "", {1, 2}, {1, 1, 1}, {1000, 1});
-    EXPECT_EQ(causeOfFailure(wide), Instability::Cause::kGroupTooWide);
+    setPull(wide, {groupOf(wide, 0, 1), makeGroup(wide.system, "", {1, 2}, {1, 1, 1}, {1000, 1})},
+            {{.groups = {0, 1}, .axes = {1, 1, 1}}}, {1, 0, 100});
+    EXPECT_EQ(causeOfFailure(wide), ForceArrays{}.fault(kGroupTooWide));
+}
+
+TEST_P(Pulling, EnergyDifferencesAreThoseOfOtherParametersAndChangeNothing) {
+    const Sample sample = pair(cube(3), {0.8, 0, 0});
+    const auto backend = start(sample);
+    const auto undisturbed = start(sample);
+    const Parameters others[] = {{.forces = {{0.5, 0, 200}}}, {.forces = {{1, 0, 100}}}, {.forces = {{0.8, 0, 100}}}};
+    const std::vector<double> differences = backend->energyDifferences(others);
+    EXPECT_NEAR(differences.at(0), 9 - 2, 1e-4);
+    EXPECT_EQ(differences.at(1), 0);
+    EXPECT_NEAR(differences.at(2), -2, 1e-4);
+    backend->advance(3);
+    undisturbed->advance(3);
+    EXPECT_LT(relativeError(backend->save().velocities, undisturbed->save().velocities), 1e-6);
 }
 
 // By then a GPU has built the graphs that it goes on with.
@@ -167,12 +182,12 @@ TEST_P(Pulling, NewParametersActAsIfTheRunHadBegunWithThem) {
         const State middle = backend->save();
         const auto unchanged = start(sample);
 
-        const Parameters parameters{
-            .temperature = 900, .pressure = 2000, .pull = {{.start = 0.5, .forceConstant = 5000}}};
+        const Parameters parameters{.temperature = 900, .pressure = 2000, .forces = {{0.5, 0, 5000}}};
         Sample other = sample;
         other.settings.thermostat.temperature = parameters.temperature;
         other.settings.barostat.pressure = parameters.pressure;
-        other.system.pull.biases = parameters.pull;
+        const auto& pull = dynamic_cast<const Pull&>(*sample.system.forces[0]);
+        setPull(other, pull.groups, pull.coordinates, parameters.forces[0]);
         const auto expected = startReference(other);
         expected->load(middle);
         expected->advance(15);

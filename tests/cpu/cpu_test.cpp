@@ -48,7 +48,7 @@ void expectSameForces(const Sample& sample) {
     const Evaluation actual = start(sample, onCpu("native", 2))->evaluate(), expected = start(sample, {})->evaluate();
     EXPECT_LT(relativeError(actual.forces, expected.forces), 1e-4);
     EXPECT_LT(norm(actual.virial - expected.virial), 0.5 + 1e-4 * norm(expected.virial));
-    for (int term = 0; term < kTerms; term++) {
+    for (int term = 0; term < kProviderTerms; term++) {
         const double energy = expected.energy.term[term];
         EXPECT_NEAR(actual.energy.term[term], energy, 0.1 + 3e-5 * std::abs(energy)) << kTermNames[term];
     }

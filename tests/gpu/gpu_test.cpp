@@ -53,7 +53,7 @@ struct Searched {
         stepper.begin({});
         stepper.search(SearchFrom::kSnapshot);
         stepper.updateInfluenceFunction();
-        EXPECT_EQ(device->download(a.control, 1)[0].fault.cause, Fault::kNone);
+        EXPECT_EQ(device->download(a.control, 1)[0].fault.cause, FaultCause::kNone);
     }
 };
 

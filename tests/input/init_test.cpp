@@ -3,6 +3,7 @@
 
 #include <fmt/ranges.h>
 
+#include "src/forces/pull/pull.h"
 #include "tests/input/files.h"
 
 namespace tallymd {
@@ -72,7 +73,7 @@ TEST_F(Init, AbsentOptionsTakeTheDefaultsOfGromacs) {
 TEST_F(Init, AnOptionThatWouldChangeThePhysicsIsAnError) {
     const Fault faults[] = {
         {"pull             = no", "awh = yes", "membrane.mdp:29: awh = yes cannot be carried over"},
-        {"energygrps       =", "electric-field-z = 0.1 0 0 0", "electric-field-z"},
+        {"energygrps       =", "electric-field-z = 0.1 5 0 0", "oscillating or pulsed"},
         {"energygrps       =", "freezegrps = MEMB", "freezegrps"},
         {"energygrps       =", "annealing = no single", "annealing"},
         {"energygrps       =", "epsilon_r = 0", "epsilon_r"},
@@ -162,8 +163,9 @@ TEST_F(Init, AnnealingBecomesAScheduleOnTheRunsOwnClock) {
 
 // The coordinates of pull.mdp, whose reference has been moving for `time` ps when the run starts.
 void expectSamplePull(const Settings& s, const Input& input, double time) {
-    ASSERT_EQ(s.pull.size(), 2);
-    const Settings::PullSettings &umbrella = s.pull[0], &force = s.pull[1];
+    const PullSettings& pull = s.of<PullSettings>();
+    ASSERT_EQ(pull.coordinates.size(), 2);
+    const PullSettings::Coordinate &umbrella = pull.coordinates[0], &force = pull.coordinates[1];
     EXPECT_TRUE(umbrella.type == PullType::kUmbrella && umbrella.geometry == PullGeometry::kDistance);
     EXPECT_TRUE(umbrella.axes == "xz" && umbrella.forceConstant == 800 && umbrella.rate == 0.01);
     EXPECT_DOUBLE_EQ(umbrella.start.value(), 0.5 + 0.01 * time);
@@ -171,7 +173,7 @@ void expectSamplePull(const Settings& s, const Input& input, double time) {
     EXPECT_TRUE(force.forceConstant == -50 && force.direction == (std::array{0.0, 0.0, 1.0}));
     EXPECT_EQ(input.groups.atoms(umbrella.groups.at(0), ""), (std::vector{0, 1, 2, 3}));
     EXPECT_EQ(force.groups, (Strings{umbrella.groups.at(1), umbrella.groups.at(0)}));
-    EXPECT_EQ(s.output.pullInterval, 20);  // the positions are wanted every 20 steps, and the forces every 50
+    EXPECT_EQ(pull.interval, 20);  // the positions are wanted every 20 steps, and the forces every 50
     EXPECT_TRUE(umbrella.pbcAtoms[0] == 2 && umbrella.pbcAtoms[1] == 7 && force.pbcAtoms[0] == 7);
 }
 
@@ -192,7 +194,8 @@ TEST_F(Init, TranslatesPulling) {
 
     edit("pull.mdp", "tinit=30", "pull_coord1_start = yes");
     translate();
-    EXPECT_TRUE(!settings().pull[0].start && settings().pull[0].offset == 0.5);
+    const PullSettings::Coordinate relative = settings().of<PullSettings>().coordinates[0];
+    EXPECT_TRUE(!relative.start && relative.offset == 0.5);
 
     request.coordinates = folder / "later.gro";
     request.destination = folder / "md.yaml";
@@ -293,7 +296,7 @@ TEST_F(Tpr, OverridesApplyOnTopAndStrictRefuses) {
 }
 
 TEST_F(Tpr, AbsentPhysicsIsRefusedByNameAlsoInATopology) {
-    EXPECT_TRUE(throwsWith([&] { readSettings(folder / "2026-field.tpr"); }, {"electric-field-z", "freezegrps"}));
+    EXPECT_TRUE(throwsWith([&] { readSettings(folder / "2026-field.tpr"); }, {"freezegrps"}));
     write("md.yaml", "system: {topology: 2026-field.tpr}");
     EXPECT_TRUE(refused({"freezegrps"}));
     EXPECT_EQ(read({"system.input_version=1"}).system.size(), 10);

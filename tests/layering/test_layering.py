@@ -12,9 +12,11 @@ LAYERS = [
     ["kernels/device"],
     ["kernels/physics", "kernels/reduce"],
     ["kernels/gpu", "kernels/cpu"],
+    ["kernels/forces"],
     ["src/model"],
     ["src/plan", "src/text"],
-    ["src/backend", "src/config", "src/topology", "src/formats", "src/input"],
+    ["src/backend"],
+    ["src/config", "src/topology", "src/formats", "src/forces", "src/input"],
     ["src/prepare"],
     ["src/simulation", "src/ensemble"],
     ["src/api"],
@@ -26,7 +28,7 @@ RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
 # Plain types that a lower layer shares.
 UPWARD = {("kernels/device", "kernels/physics/vector.h")}
 # Folders that may include each other.
-MUTUAL = [{"src/config", "src/topology", "src/formats", "src/input"}, {"src/simulation", "src/ensemble"}]
+MUTUAL = [{"src/config", "src/topology", "src/formats", "src/forces", "src/input"}, {"src/simulation", "src/ensemble"}]
 
 DEVICE = "kernels/device/"
 # What is found, the pattern that finds it, and the only places where it may be.
@@ -83,6 +85,16 @@ class Layering(unittest.TestCase):
         self.assertGreater(len(files), 100)
         found = [line for path in files for line in violations(path.relative_to(ROOT).as_posix(), path.read_text())]
         self.assertEqual(found, [])
+
+    def test_few_files_outside_its_own_name_pulling(self):
+        own_or_translator = ("kernels/forces/pull/", "src/forces/pull/", "src/formats/")
+        paths = [path for top in ("kernels", "src") for path in (ROOT / top).rglob("*") if path.is_file()]
+        names = [path.relative_to(ROOT).as_posix() for path in paths if "pull" in path.read_text().lower()]
+        others = [name for name in names if not name.startswith(own_or_translator)]
+        self.assertIn("src/forces/forces.cpp", others)
+        self.assertLessEqual(len(others), 8, others)
+        unaware = ("src/backend/", "src/simulation/", "src/ensemble/", "src/model/")
+        self.assertEqual([name for name in others if name.startswith(unaware)], [])
 
     def test_each_rule_catches_a_breach(self):
         for path, text in [

@@ -251,7 +251,7 @@ TEST(Cells, FindExactlyThePairsThatTryingEveryImageFinds) {
 void expectSame(const Evaluation& actual, const Evaluation& expected, double tolerance) {
     EXPECT_LT(relativeError(actual.forces, expected.forces), tolerance);
     EXPECT_LT(norm(actual.virial - expected.virial), tolerance * norm(expected.virial));
-    for (int term = 0; term < kTerms; term++)
+    for (int term = 0; term < kProviderTerms; term++)
         EXPECT_NEAR(actual.energy.term[term], expected.energy.term[term], 1000 * tolerance) << kTermNames[term];
 }
 

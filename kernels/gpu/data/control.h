@@ -3,6 +3,7 @@
 
 #include "kernels/gpu/data/atoms.h"
 #include "kernels/physics/coupling.h"
+#include "kernels/physics/faults.h"
 
 namespace tallymd::gpu {
 
@@ -30,22 +31,7 @@ struct Geometry {
 // The first thing that went wrong. From then on the snapshot, the box and the records stay as they are, so the host
 // can look at leisure.
 struct Fault {
-    enum Cause : uint32_t {
-        kNone,
-        kListFull,  // the host answers these two by making room and going on from the snapshot
-        kMasksFull,
-        kNotFinite,
-        kOverflow,
-        kTotalOverflow,
-        kTooFast,
-        kConstraint,
-        kBoxTooSmall,
-        kLongExclusion,
-        kGroupTooWide,
-        kPullTooFar,
-        kPullNegative,
-    };
-    uint32_t cause;
+    FaultCause cause;
     int32_t atoms[2];  // -1 where unknown
     int64_t step;
     Box box;

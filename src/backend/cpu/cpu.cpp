@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "kernels/reduce/names.h"
 #include "src/backend/cpu/forces.h"
 #include "src/backend/cpu/motion.h"
 #include "src/backend/minimiser_vectors.h"
-#include "src/model/groups.h"
 
 namespace tallymd {
 namespace cpu {
@@ -45,27 +45,37 @@ std::vector<Vector3<To>> converted(const std::vector<Vector3<From>>& from) {
 struct Snapshot {
     int64_t step = 0;
     Box box;
-    std::vector<Float3> positions, velocities, groupOffsets;
+    std::vector<Float3> positions, velocities;
+    ByProvider forceStates;
     double couplingWork = 0;
 };
 
 class CpuBackend final : public Backend {
 public:
     CpuBackend(const System& system, Plan plan, const BackendOptions& options)
-        : plan_(std::move(plan)),
+        : Backend({system, plan.coupling.timestep, 1, nullptr}),
+          plan_(std::move(plan)),
           kernels_(chooseKernels()),
           pool_(threadsFor(options, system)),
           atoms_(system),
           sites_(system, kernels_),
           forces_(plan_, options.accumulation, kernels_, pool_, faults_, atoms_),
-          motion_(plan_, kernels_, pool_, faults_, atoms_) {}
+          motion_(plan_, kernels_, pool_, faults_, atoms_) {
+        for (const ForceArrays& arrays : providers_.arrays)
+            system.forces[arrays.index]->setUpCpu({.atoms = atoms_,
+                                                   .pool = pool_,
+                                                   .faults = faults_,
+                                                   .arrays = arrays,
+                                                   .strategy = wideStrategy(options.accumulation.bonded),
+                                                   .perStep = forces_.ofProviders});
+    }
 
     // What is wrong with the state stays reported, and the next step or evaluation throws it.
     void load(const State& state) override {
         faults_.clear();
         step_ = state.step;
         couplingWork_ = state.couplingWork;
-        if (forces_.pull()) forces_.pull()->offsets = converted<float>(groupOffsetsOf(atoms_.system.pull, state));
+        providers_.load(state);
         const bool resumes = canResume(state);
         searched_.velocities = converted<float>(state.velocities);
         searched_.velocities.resize(atoms_.size);
@@ -115,18 +125,16 @@ public:
 
     std::vector<Record> advance(int64_t step) override {
         std::vector<Record> records;
-        pullSamples_.clear();
+        providers_.tables.clear();
         if (loaded_ && step_ < step) forces_.checkExclusions();
         while (step_ < step) takeStep(records);
         return records;
     }
 
-    std::vector<PullSample> pullSamples() const override { return pullSamples_; }
-
     void setParameters(const Parameters& parameters) override {
         parameters.applyTo(plan_.coupling);
         motion_.setCoupling(plan_.coupling);
-        if (forces_.pull()) forces_.pull()->biases = parameters.pull;
+        providers_.setParameters(parameters.forces);
     }
 
     std::vector<KernelCost> profile(int64_t steps) override {
@@ -151,14 +159,22 @@ public:
     }
 
 private:
+    double energyOfProviders() override {
+        StepSums sums;
+        for (const ForceFunction& force : forces_.ofProviders)
+            force(
+                step_, [](auto...) {}, &sums);
+        stopIfUnstable();
+        return sums.energy.potential();
+    }
+
     // The search for a step comes at the end of the one before, so the lists always fit the current positions.
     void takeStep(std::vector<Record>& records) {
         const Schedule& schedule = plan_.schedule;
         stopIfUnstable();
         StepSums sums;
         computeForces(schedule.needsPotential(step_) ? &sums : nullptr);
-        if (const PullForces* pull = forces_.pull(); pull && Schedule::due(schedule.pull, step_))
-            pullSamples_.insert(pullSamples_.end(), pull->samples.begin(), pull->samples.end());
+        providers_.collect(step_, step_ + 1);
         sums += motion_.advance(step_);
         stopIfUnstable();
         stopwatch_.lap(kUpdate);
@@ -229,7 +245,7 @@ private:
         into.step = step_;
         into.box = atoms_.box;
         into.couplingWork = couplingWork_;
-        if (forces_.pull()) into.groupOffsets = forces_.pull()->offsets;
+        into.forceStates = providers_.save();
         atoms_.copyOut(pool_, into.positions, into.velocities);
     }
 
@@ -239,7 +255,7 @@ private:
                 .positions = converted<double>(snapshot.positions),
                 .velocities = converted<double>(snapshot.velocities),
                 .couplingWork = snapshot.couplingWork,
-                .groupOffsets = converted<double>(snapshot.groupOffsets),
+                .forceStates = snapshot.forceStates,
                 .lastSearch = {.step = periodStart(snapshot.step),
                                .box = searched_.box,
                                .positions = converted<double>(searched_.positions)}};
@@ -283,7 +299,6 @@ private:
     Motion motion_;
     Stopwatch stopwatch_;
 
-    std::vector<PullSample> pullSamples_;
     int64_t step_ = 0;
     double couplingWork_ = 0;
     Snapshot searched_;               // what the lists were built from

@@ -32,7 +32,6 @@ Forces::Forces(const Plan& plan, const Accumulation& accumulation, const Kernels
     };
     sumsOf_[kNonbonded] = forcesUnder(accumulation.nonbonded);
     sumsOf_[kBonded] = forcesUnder(accumulation.bonded);
-    if (atoms.system.pull.used()) pull_ = std::make_unique<PullForces>(plan, accumulation.bonded, pool, faults, atoms);
     if (!plan.mesh.used()) return;
     mesh_.emplace(plan.mesh, kernels, pool.size());
     chargeSums_ = makeSums(wideStrategy(accumulation.spread), mesh_->quads(), pool.size());
@@ -144,10 +143,8 @@ void Forces::finishBlock(int block, int thread) {
 }
 
 void Forces::compute(int64_t step, StepSums* sums, Stopwatch& stopwatch) {
-    if (pull_) {
-        pull_->compute(step, std::bind_front(&Forces::add, this, kBonded), sums);
-        stopwatch.lap(kBonded);
-    }
+    for (const ForceFunction& force : ofProviders) force(step, std::bind_front(&Forces::add, this, kBonded), sums);
+    stopwatch.lap(kBonded);
     // The longest tasks come first: a block has pairs only with those after it.
     const int bondedFrom = atoms_.blocks, spreadFrom = bondedFrom + bonded_.tasks();
     const int starts[] = {0, bondedFrom, spreadFrom, spreadFrom + (mesh_ ? atoms_.blocks : 0)};

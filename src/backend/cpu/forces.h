@@ -6,9 +6,9 @@
 #include <map>
 
 #include "src/backend/cpu/faults.h"
+#include "src/backend/cpu/force_context.h"
 #include "src/backend/cpu/listed.h"
 #include "src/backend/cpu/mesh.h"
-#include "src/backend/cpu/pull.h"
 
 namespace tallymd::cpu {
 
@@ -43,11 +43,11 @@ public:
     void checkExclusions() const;
     // Fills Atoms::force, reporting what is not finite or overflows. With `sums`, adds the energies and virial to them.
     void compute(int64_t step, StepSums* sums, Stopwatch& stopwatch);
-    // Null without pulling.
-    PullForces* pull() { return pull_.get(); }
     // What a kernel has added atomically since this was last asked.
     Tally takeTally(Kernel kernel);
     std::string describeStrategies() const;
+
+    std::vector<ForceFunction> ofProviders;
 
 private:
     struct Workspace {
@@ -68,7 +68,6 @@ private:
     FaultLog& faults_;
     Atoms& atoms_;
     BondedTerms bonded_;
-    std::unique_ptr<PullForces> pull_;
     std::optional<MeshSolver> mesh_;
     std::vector<NeighbourList> lists_;  // by block
     std::vector<Padded<Workspace>> workspaces_;

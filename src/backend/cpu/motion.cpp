@@ -9,11 +9,6 @@ namespace {
 
 using Cause = Instability::Cause;
 
-Cause causeOf(MoveFault fault) {
-    if (fault == MoveFault::kNotFinite) return Cause::kNotFinite;
-    return fault == MoveFault::kTooFast ? Cause::kTooFast : Cause::kConstraint;
-}
-
 template <class T>
 void add(StepSums& sums, const MotionSumsOf<T>& part) {
     sums.virial += part.virial.template as<double>();
@@ -131,7 +126,7 @@ void Motion::finishAtom(int slot, Float3 move, Float3 velocity) {
     if (!isSaneMove(move)) {
         const Float3 force = atoms_.force[slot].xyz();
         const Float3 free = integrator_.freeMove(v.xyz(), force, v.w);
-        faults_.report(causeOf(integrator_.diagnose(v.xyz(), force, v.w)), atoms_.atomOf[slot],
+        faults_.report(integrator_.diagnose(v.xyz(), force, v.w), atoms_.atomOf[slot],
                        std::fabs(free.x) + std::fabs(free.y) + std::fabs(free.z));
     }
     x.set(x.xyz() + move);

@@ -8,7 +8,9 @@
 
 #include <algorithm>
 
+#include "kernels/reduce/names.h"
 #include "src/backend/gpu/emulator/emulator.h"
+#include "src/backend/gpu/force_context.h"
 #include "src/backend/gpu/minimiser_vectors.h"
 #include "src/backend/gpu/profile.h"
 #include "src/backend/gpu/step_queue.h"
@@ -20,23 +22,30 @@ namespace {
 class GpuBackend : public Backend {
 public:
     GpuBackend(const System& system, const Plan& plan, const BackendOptions& options, std::unique_ptr<Device> device)
-        : schedule_(plan.schedule),
+        : Backend({system, plan.coupling.timestep, Layout::kRecords, device.get()}),
+          schedule_(plan.schedule),
           volumeTerms_(plan.volumeTerms),
           options_(options),
           device_(std::move(device)),
           layout_(*device_, system, plan, options),
           stepper_(*device_, layout_, plan, options.streams),
           state_(*device_, layout_, stepper_, system, schedule_.search),
-          queue_(*device_, layout_, stepper_, schedule_) {}
+          queue_(*device_, layout_, stepper_, schedule_) {
+        const std::string strategy = wideStrategy(options.accumulation.bonded);
+        for (const ForceArrays& arrays : providers_.arrays)
+            system.forces[arrays.index]->setUpGpu(
+                {.device = *device_, .layout = layout_, .arrays = arrays, .strategy = strategy});
+    }
 
     void load(const State& state) override {
         device_->select();
+        providers_.load(state);
         state_.load(state);
     }
 
     State save() override {
         device_->select();
-        return state_.save();
+        return withForceStates(state_.save());
     }
 
     Box box() override { return state_.control.geometry.box; }
@@ -62,11 +71,10 @@ public:
 
     std::vector<Record> advance(int64_t step) override { return advanceBy(usualLaunches(), step); }
 
-    std::vector<PullSample> pullSamples() const override { return pullSamples_; }
-
     void setParameters(const Parameters& parameters) override {
         device_->select();
         layout_.setParameters(*device_, parameters);
+        providers_.setParameters(parameters.forces);
     }
 
     std::vector<KernelCost> profile(int64_t steps) override {
@@ -93,18 +101,34 @@ public:
     int clusterSize() const override { return layout_.shape.clusterSize; }
 
 private:
+    State withForceStates(State state) const {
+        state.forceStates = providers_.save();
+        return state;
+    }
+
+    double energyOfProviders() override {
+        device_->select();
+        state_.searchIfDue();
+        return evaluateOnDevice(Forces::kOfProviders).energy.potential();
+    }
+
     // The forces stay on the device, in Atoms::transfer.
-    Evaluation evaluateOnDevice() {
+    enum class Forces { kAll, kOfProviders };
+    Evaluation evaluateOnDevice(Forces forces = Forces::kAll) {
         const Control& control = state_.control;
         stepper_.begin({.sinceSearch = int(state_.step - control.searchStep), .potential = true});
-        stepper_.forces();
-        stepper_.passSiteForces();
+        if (forces == Forces::kAll) {
+            stepper_.forces();
+            stepper_.passSiteForces();
+        } else {
+            for (const ForceStage stage : {kBeforePairs, kAfterPairs}) stepper_.providers(stage);
+        }
         stepper_.launch(device_->kernels().exportForces, layout_.arguments.atoms.count);
         stepper_.finishStep();
         state_.downloadControl();
-        if (control.fault.cause != Fault::kNone) state_.fail(nullptr);
+        if (control.fault.cause != FaultCause::kNone) state_.fail(nullptr);
         Evaluation result{.energy = control.sums.energy, .virial = control.sums.virial};
-        volumeTerms_.addTo(control.geometry.box.volume(), result.energy, result.virial);
+        if (forces == Forces::kAll) volumeTerms_.addTo(control.geometry.box.volume(), result.energy, result.virial);
         return result;
     }
 
@@ -114,7 +138,7 @@ private:
         device_->select();
         const Control& control = state_.control;
         std::vector<Record> records;
-        pullSamples_.clear();
+        providers_.tables.clear();
         while (state_.step < step) {
             const int64_t begin = state_.step;
             const int64_t latest = state_.step + Layout::kRecords;
@@ -126,12 +150,12 @@ private:
                 records.push_back(record);
             if (state_.listIsFull()) {
                 state_.restartFromSnapshot();
-            } else if (control.fault.cause != Fault::kNone) {
-                state_.fail(state_.lastGood());
+            } else if (control.fault.cause != FaultCause::kNone) {
+                state_.fail(std::make_shared<const State>(withForceStates(*state_.lastGood())));
             } else if (control.records > 0) {
                 state_.uploadControl();
             }
-            layout_.downloadPullSamples(*device_, begin, state_.step, pullSamples_);
+            providers_.collect(begin, state_.step);
         }
         return records;
     }
@@ -144,7 +168,6 @@ private:
     Stepper stepper_;
     ResidentState state_;
     StepQueue queue_;
-    std::vector<PullSample> pullSamples_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <string>
 
 #include "kernels/gpu/fft_layout.h"
 #include "kernels/reduce/strategies.h"
@@ -42,7 +43,7 @@ struct KernelTable {
     Kernel fillMixes, readCharges, solve, fillInfluence;
     Kernel plainUpdate, generalUpdate, updateCoupled, passSiteForces, constructSites, constructSnapshotSites,
         finishStep, rescale;
-    Kernel sumGroups, pullForces;
+    std::map<std::string, Kernel> ofProviders;
     Kernel exportState, exportForces, importPositions;
     Kernel moveToTrial, measureTrial;
 

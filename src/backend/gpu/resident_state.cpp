@@ -1,24 +1,6 @@
 #include "src/backend/gpu/resident_state.h"
 
 namespace tallymd::gpu {
-namespace {
-
-Instability::Cause causeOf(uint32_t cause) {
-    switch (cause) {
-        case Fault::kOverflow: return Instability::Cause::kOverflow;
-        case Fault::kTotalOverflow: return Instability::Cause::kTotalOverflow;
-        case Fault::kTooFast: return Instability::Cause::kTooFast;
-        case Fault::kConstraint: return Instability::Cause::kConstraint;
-        case Fault::kBoxTooSmall: return Instability::Cause::kBoxTooSmall;
-        case Fault::kLongExclusion: return Instability::Cause::kLongExclusion;
-        case Fault::kGroupTooWide: return Instability::Cause::kGroupTooWide;
-        case Fault::kPullTooFar: return Instability::Cause::kPullTooFar;
-        case Fault::kPullNegative: return Instability::Cause::kPullNegative;
-        default: return Instability::Cause::kNotFinite;
-    }
-}
-
-}  // namespace
 
 void ResidentState::load(const State& state) {
     const State::LastSearch& last = state.lastSearch;
@@ -27,7 +9,6 @@ void ResidentState::load(const State& state) {
     loaded_ = resumes ? std::make_shared<const State>(state) : nullptr;
     step = state.step;
     uploadSnapshot(resumes ? last.positions : state.positions, state.velocities);
-    layout_.uploadGroupOffsets(device_, system_.pull, state);
     control.searchStep = resumes ? last.step : state.step;
     control.searchBox = resumes ? last.box : state.box;
     control.searchWork = state.couplingWork;
@@ -57,8 +38,7 @@ State ResidentState::save() {
                 .box = control.geometry.box,
                 .positions = transferred(0),
                 .velocities = transferred(atoms().count),
-                .couplingWork = control.couplingWork,
-                .groupOffsets = layout_.downloadGroupOffsets(device_)};
+                .couplingWork = control.couplingWork};
     if (step % searchPeriod_ != 0)
         state.lastSearch = {
             .step = control.searchStep, .box = control.searchBox, .positions = vectorsAt(atoms().position)};
@@ -80,7 +60,7 @@ void ResidentState::restartFromSnapshot() {
 
 void ResidentState::searchSnapshot(const std::function<void()>& beforeSearch) {
     do {
-        if (listIsFull()) layout_.makeRoom(device_, Fault::Cause(control.fault.cause));
+        if (listIsFull()) layout_.makeRoom(device_, control.fault.cause);
         layout_.clearSums(device_);
         control.fault = {};
         control.totalTooLarge = 0;
@@ -103,12 +83,12 @@ void ResidentState::uploadControl() {
 }
 
 bool ResidentState::listIsFull() const {
-    return control.fault.cause == Fault::kListFull || control.fault.cause == Fault::kMasksFull;
+    return control.fault.cause == FaultCause::kListFull || control.fault.cause == FaultCause::kMasksFull;
 }
 
 void ResidentState::fail(std::shared_ptr<const State> lastGood) const {
     const Fault& fault = control.fault;
-    Instability failure(causeOf(fault.cause), fault.step, {}, std::move(lastGood));
+    Instability failure(fault.cause, fault.step, {}, std::move(lastGood));
     for (const int atom : fault.atoms)
         if (atom >= 0) failure.atoms.push_back(atom);
     failure.box = fault.box;
@@ -139,8 +119,7 @@ State ResidentState::snapshot() {
             .box = control.searchBox,
             .positions = vectorsAt(atoms().position),
             .velocities = vectorsAt(atoms().velocity),
-            .couplingWork = control.searchWork,
-            .groupOffsets = layout_.downloadGroupOffsets(device_)};
+            .couplingWork = control.searchWork};
 }
 
 void ResidentState::uploadSnapshot(const std::vector<Vec3>& positions, const std::vector<Vec3>& velocities) {

@@ -63,11 +63,10 @@ void Stepper::forces() {
     };
     onSide(mesh, [&] {
         if (withSearch) buildNeighbourList();
-        // The pair kernel stands between these two, so the sums are complete without a wait of their own.
-        launch(kernels_.sumGroups, a_.groups.memberCount);
+        providers(kBeforePairs);
         pairs();
         if (!bondedOnSide) bonded();
-        launch(kernels_.pullForces, a_.groups.memberCount);
+        providers(kAfterPairs);
     });
 }
 
@@ -105,6 +104,10 @@ void Stepper::link() { launch(kernels_.linkSlots, a_.slots.count); }
 
 void Stepper::buildNeighbourList() {
     launch(clusterKernels_.buildNeighbourList, int64_t(a_.slots.count) / a_.list.clusterSize * 32);
+}
+
+void Stepper::providers(ForceStage stage) {
+    for (const auto& enqueue : layout_.providerLaunches[stage]) enqueue(stream_, a_);
 }
 
 void Stepper::pairs() {

@@ -1,6 +1,6 @@
 // The order of the kernels. Everything here only enqueues work, so it can run plainly or be captured in a graph.
 //
-//   main:  [bin, sort] -+- [list] - [group sums] - pairs - bonded - [pull] ---+- update - [couple]
+//   main:  [bin, sort] -+- [list] - [providers] - pairs - bonded - [providers]+- update - [couple]
 //   side:               +- [link] - spread - planes, columns, planes - gather +
 #pragma once
 
@@ -33,6 +33,7 @@ public:
     void begin(const StepFlags& flags);
     void search(SearchFrom source);
     void forces();
+    void providers(ForceStage stage);
     void pairs();
     void bonded();
     void spread();

@@ -17,10 +17,6 @@ void addListed(const System& system, const Plan& plan, const State& state, Evalu
 void constructSites(const System& system, State& state);
 void passSiteForces(const System& system, const State& state, Evaluation& sum);
 
-// pull.cpp: returns a sample of each coordinate, and updates the state's group offsets. Throws Instability.
-std::vector<PullSample> addPull(const System& system, const std::vector<PullBias>& biases, double timestep,
-                                State& state, Evaluation& sum);
-
 // mesh.cpp: smooth PME's sum over frequencies, in three stages.
 class MeshSum {
 public:

@@ -1,13 +1,9 @@
 // The step, as backend.h and coupling.h define it.
 #include "src/backend/reference/reference.h"
 
-#include <chrono>
-#include <map>
-
 #include "src/backend/minimiser_vectors.h"
 #include "src/backend/reference/forces.h"
 #include "src/backend/reference/shake.h"
-#include "src/model/groups.h"
 
 namespace tallymd {
 namespace {
@@ -20,32 +16,38 @@ double total(Vec3 v) { return v.x + v.y + v.z; }
 class ReferenceBackend final : public Backend {
 public:
     ReferenceBackend(const System& system, Plan plan)
-        : system_(system), plan_(std::move(plan)), shake_(system, Shake::Masses::kTrue), biases_(system.pull.biases) {
+        : Backend({system, plan.coupling.timestep, 1, nullptr}),
+          system_(system),
+          plan_(std::move(plan)),
+          shake_(system, Shake::Masses::kTrue) {
         if (plan_.mesh.used()) mesh_ = std::make_unique<MeshSum>(system_, plan_);
     }
 
     void load(const State& state) override {
         state_ = state;
         state_.lastSearch = {};
-        state_.groupOffsets = groupOffsetsOf(system_.pull, state);
+        providers_.load(state);
         state_.velocities.resize(state_.positions.size());
         constructSites(system_, state_);
-        lastGood_ = std::make_shared<State>(state_);
+        lastGood_ = std::make_shared<State>(save());
     }
 
-    State save() override { return state_; }
+    State save() override {
+        state_.forceStates = providers_.save();
+        return state_;
+    }
 
     Evaluation evaluate() override {
         checkBox();
         checkBelow(state_.positions, INFINITY, Cause::kNotFinite);
         Evaluation sum{{}, {}, std::vector<Vec3>(system_.size())};
-        timed("nonbonded", [&] { addPairs(system_, plan_, state_, sum); });
-        timed("bonded", [&] { addListed(system_, plan_, state_, sum); });
-        timed("bonded", [&] { lastSamples_ = addPull(system_, biases_, plan_.coupling.timestep, state_, sum); });
+        addPairs(system_, plan_, state_, sum);
+        addListed(system_, plan_, state_, sum);
+        addProviders(sum);
         if (mesh_) {
-            timed("spread", [&] { mesh_->spread(state_); });
-            timed("fft", [&] { mesh_->solve(state_.box, sum); });
-            timed("gather", [&] { mesh_->gather(state_, sum); });
+            mesh_->spread(state_);
+            mesh_->solve(state_.box, sum);
+            mesh_->gather(state_, sum);
         }
         passSiteForces(system_, state_, sum);
         checkBelow(sum.forces, INFINITY, Cause::kNotFinite);
@@ -66,19 +68,16 @@ public:
 
     std::vector<Record> advance(int64_t step) override {
         std::vector<Record> records;
-        pullSamples_.clear();
+        providers_.tables.clear();
         try {
             for (; state_.step < step; state_.step++) {
                 const Evaluation sum = evaluate();
-                if (due(plan_.schedule.pull))
-                    pullSamples_.insert(pullSamples_.end(), lastSamples_.begin(), lastSamples_.end());
-                if (due(plan_.schedule.search)) lastGood_ = std::make_shared<State>(state_);
-                timed("update", [&] {
-                    const Record record = integrate(sum);
-                    if (due(plan_.schedule.record)) records.push_back(record);
-                    couple(record);
-                    constructSites(system_, state_);
-                });
+                providers_.collect(state_.step, state_.step + 1);
+                if (due(plan_.schedule.search)) lastGood_ = std::make_shared<State>(save());
+                const Record record = integrate(sum);
+                if (due(plan_.schedule.record)) records.push_back(record);
+                couple(record);
+                constructSites(system_, state_);
                 checkBox();
             }
         } catch (Instability& failure) {
@@ -89,21 +88,10 @@ public:
         return records;
     }
 
-    std::vector<PullSample> pullSamples() const override { return pullSamples_; }
-
     void setParameters(const Parameters& parameters) override {
         plan_.coupling.temperature = parameters.temperature;
         plan_.coupling.pressure = parameters.pressure;
-        biases_ = parameters.pull;
-    }
-
-    std::vector<KernelCost> profile(int64_t steps) override {
-        microseconds_.clear();
-        advance(state_.step + 2 * steps);
-        std::vector<KernelCost> costs;
-        costs.reserve(microseconds_.size());
-        for (const auto& [name, spent] : microseconds_) costs.push_back({name, spent / double(2 * steps)});
-        return costs;
+        providers_.setParameters(parameters.forces);
     }
 
     std::string description() const override {
@@ -111,16 +99,19 @@ public:
     }
 
 private:
+    void addProviders(Evaluation& sum) const {
+        for (const ForceArrays& arrays : providers_.arrays)
+            system_.forces[arrays.index]->addOnReference(state_, arrays, sum);
+    }
+
+    double energyOfProviders() override {
+        Evaluation sum{.forces = std::vector<Vec3>(system_.size())};
+        addProviders(sum);
+        return sum.energy.potential();
+    }
+
     bool due(int64_t interval) const { return interval > 0 && state_.step % interval == 0; }
     double mass(int i) const { return system_.atoms[i].mass; }
-
-    template <class Work>
-    void timed(const char* name, const Work& work) {
-        const auto start = std::chrono::steady_clock::now();
-        work();
-        microseconds_[name] +=
-            std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
-    }
 
     void checkBox() const {
         if (state_.box.minWidth() >= 2 * plan_.nonbonded.cutoff) return;
@@ -242,12 +233,9 @@ private:
     const System& system_;
     Plan plan_;  // its coupling parameters may change
     const Shake shake_;
-    std::vector<PullBias> biases_;
-    std::vector<PullSample> lastSamples_, pullSamples_;  // of the last evaluation, and of the last advance
     std::unique_ptr<MeshSum> mesh_;
     State state_;
     std::shared_ptr<const State> lastGood_;
-    std::map<std::string, double> microseconds_;
 };
 
 }  // namespace

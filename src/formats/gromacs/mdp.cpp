@@ -121,6 +121,22 @@ void electrostatics(Translator& mdp) {
     }
 }
 
+// Each axis has an amplitude, a frequency, and the time and width of a pulse.
+void electricField(Translator& mdp) {
+    Vec3 field;
+    for (int d = 0; d < 3; d++) {
+        const std::string option = fmt::format("electric-field-{}", "xyz"[d]);
+        if (mdp.text(option).empty()) continue;
+        const std::vector<double> values = mdp.numbers(option);
+        if (values.size() != 4)
+            mdp.refuse(option, "it is not four numbers", "give E0, omega, t0 and sigma");
+        else if (values[0] != 0 && (values[1] != 0 || values[3] > 0))
+            mdp.refuse(option, "the engine has no oscillating or pulsed field", "set omega and sigma to 0");
+        field[d] = values[0];
+    }
+    if (field != Vec3{}) mdp.set("electric_field", fmt::format("[{}, {}, {}]", field.x, field.y, field.z));
+}
+
 void lennardJones(Translator& mdp) {
     const std::string type = mdp.word("vdwtype", "cut-off shift switch", "LJ-PME and no tabulated potentials");
     std::string modifier =
@@ -375,6 +391,7 @@ Draft translate(const Mdp& options, Substitutions substitutions) {
     electrostatics(mdp);
     lennardJones(mdp);
     translatePull(mdp);
+    electricField(mdp);
     const std::string integrator = mdp.word("integrator", "md md-vv md-vv-avek sd steep cg l-bfgs");
     if (!isWholeSystem(mdp, "energygrps")) mdp.omit("energygrps", "energy.csv has no energies by group");
     if (integrator == "steep" || integrator == "cg" || integrator == "l-bfgs") {

@@ -31,7 +31,7 @@ constexpr OptionList kMustBeOff[] = {
     {"frozen atoms, though position restraints can hold a group", "freezegrps"},
     {"accelerated groups", "accelerate cos-acceleration"},
     {"box deformation", "deform"},
-    {"electric fields", "electric-field-x electric-field-y electric-field-z e-x e-y e-z"},
+    {"field in this obsolete form, which electric-field-x, -y and -z replace", "e-x e-y e-z"},
     {"exclusions or tables by energy group", "energygrp-excl energygrp-table"},
     {"surface dipole term", "epsilon-surface"},
 };

@@ -302,33 +302,36 @@ private:
         const Fields known = split(
             "applied-forces electric-field density-guided-simulation qmmm-cp2k colvars nnpot fast-multipole-method "
             "fmm");
+        std::string field;  // the four numbers of an axis of the electric field
         for (int32_t left = file_.count(5, "the number of a module's options"); left > 0; left--) {
             const std::string_view key = file_.string();
             if (depth < 2 && std::ranges::count(known, key) == 0)
                 file_.location().fail("holds options of the unknown module '{}'; use a released GROMACS", key);
-            if (!isOn(key, depth)) continue;
-            if (key == "E0") set(fmt::format("electric-field-{}", parent), "yes");
+            const double value = valueOf(key, depth);
+            if (key == "E0" || key == "omega" || key == "t0" || key == "sigma") field += file_.textOf(value) + " ";
+            if (key == "sigma" && parent.size() == 1) set(fmt::format("electric-field-{}", parent), field);
+            if (value == 0) continue;
             if (key == "active" || key == "backend") set(fmt::format("{}-{}", parent, key), "yes");
             if (key == "active" && parent == "qmmm-cp2k") altered("QM/MM");
             if (key == "active" && parent == "nnpot") altered("a neural-network potential");
         }
     }
 
-    // Reads one value of that tree.
-    bool isOn(std::string_view key, int depth) {
+    // Reads one value of that tree, as a number that is 0 for an option that is off.
+    double valueOf(std::string_view key, int depth) {
         constexpr int kMaxDepth = 16;
         if (depth > kMaxDepth) file_.damaged("a module's options");
         switch (file_.byte()) {
-            case 'O': modules(key, depth + 1); return false;
+            case 'O': modules(key, depth + 1); return 0;
             case 'A':
-                for (int32_t left = file_.count(2, "the length of a list"); left > 0; left--) isOn(key, depth + 1);
-                return false;
+                for (int32_t left = file_.count(2, "the length of a list"); left > 0; left--) valueOf(key, depth + 1);
+                return 0;
             case 's': return file_.string() != "inactive";
             case 'b': return file_.flag();
-            case 'i': return file_.integer() != 0;
+            case 'i': return file_.integer();
             case 'l': return file_.longInteger() != 0;
-            case 'f': return file_.singleReal() != 0;
-            case 'd': return file_.doubleReal() != 0;
+            case 'f': return file_.singleReal();
+            case 'd': return file_.doubleReal();
             default: file_.damaged("a module's option");
         }
     }

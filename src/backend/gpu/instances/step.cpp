@@ -1,8 +1,8 @@
-// The kernels that are compiled only once: search, pulling, update, coupling and transfers.
+// The kernels that are compiled only once: search, force providers, update, coupling and transfers.
+#include "kernels/forces/kernels.h"
 #include "kernels/gpu/couple.h"
 #include "kernels/gpu/coupled.h"
 #include "kernels/gpu/minimise.h"
-#include "kernels/gpu/pull.h"
 #include "kernels/gpu/search.h"
 #include "kernels/gpu/sites.h"
 #include "kernels/gpu/transfer.h"
@@ -27,8 +27,8 @@ void addStepKernels<TALLY_TARGET>(KernelTable& table) {
     table.constructSnapshotSites = {kernelEntry<constructSites<false>>(), kAtomThreads};
     table.finishStep = {kernelEntry<finishStep>(), kCoupleThreads};
     table.rescale = {kernelEntry<rescale>(), kAtomThreads};
-    table.sumGroups = overlapping(kernelEntry<sumGroups>(), kAtomThreads);
-    table.pullForces = overlapping(kernelEntry<pullForces>(), kAtomThreads);
+    forEachProviderKernel(
+        [&](const char* name, const void* entry) { table.ofProviders[name] = overlapping(entry, kAtomThreads); });
     table.exportState = {kernelEntry<exportState>(), kAtomThreads};
     table.exportForces = {kernelEntry<exportForces>(), kAtomThreads};
     table.importPositions = {kernelEntry<importPositions>(), kAtomThreads};

@@ -26,7 +26,6 @@ Layout::Layout(Device& device, const System& system, const Plan& plan, const Bac
     allocateConstraintGroups(device, system, plan);
     allocateCoupled(device, plan);
     if (plan.mesh.used()) allocateGrid(device, system, plan, transforms);
-    if (system.pull.used()) allocatePull(device, system.pull, plan);
     allocateSums(device, options.accumulation);
 }
 
@@ -34,33 +33,28 @@ void Layout::setParameters(Device& device, const Parameters& parameters) {
     parameters.applyTo(thermodynamics_.coupling);
     thermodynamics_.langevinNoise2 = Integrator(thermodynamics_.coupling).noise2;
     device.copy(arguments.thermodynamics, &thermodynamics_, sizeof thermodynamics_);
-    if (arguments.pull.count > 0)
-        device.copy(arguments.pull.biases, parameters.pull.data(), arguments.pull.count * sizeof(PullBias));
+}
+
+Accumulator Layout::allocateCells(Device& device, const std::string& strategy, size_t cells) {
+    withStrategy(strategyNumber(strategy), [&]<class S>(S) { cells *= sizeof(typename S::Cell); });
+    return {.cells = sums_.emplace_back(device.allocate(cells), cells).first, .strategy = strategyNumber(strategy)};
 }
 
 void Layout::allocateSums(Device& device, const Accumulation& accumulation) {
-    auto allocate = [&](const std::string& strategy, size_t cells) {
-        withStrategy(strategyNumber(strategy), [&]<class S>(S) { cells *= sizeof(typename S::Cell); });
-        return sums_.emplace_back(device.allocate(cells), cells).first;
-    };
     Accumulators& sums = arguments.sums;
-    const std::string ofGroups = wideStrategy(accumulation.bonded);
-    if (Groups& groups = arguments.groups; groups.count > 0)
-        groups.sums = {.cells = allocate(ofGroups, groups.cells()), .strategy = strategyNumber(ofGroups)};
     const int* n = arguments.grid.tables.grid;
-    const std::string ofGrid = wideStrategy(accumulation.spread);
-    sums.of[kSpreadKernel] = {.cells = allocate(ofGrid, size_t(n[0]) * n[1] * n[2]),
-                              .strategy = strategyNumber(ofGrid)};
+    sums.of[kSpreadKernel] = allocateCells(device, wideStrategy(accumulation.spread), size_t(n[0]) * n[1] * n[2]);
     for (const auto& [kernel, name] : {std::pair{kNonbondedKernel, accumulation.nonbonded},
                                        {kBondedKernel, accumulation.bonded},
                                        {kGatherKernel, accumulation.gather}}) {
         const int strategy = strategyNumber(name);
         int index = 0;
         while (index < sums.distinctCount && sums.distinct[index].strategy != strategy) index++;
-        if (index == sums.distinctCount)
-            sums.distinct[sums.distinctCount++] = {.cells = allocate(name, size_t(3) * arguments.slots.count),
-                                                   .totals = allocate(wideStrategy(name), size_t(kTotals) * kStripes),
-                                                   .strategy = strategy};
+        if (index == sums.distinctCount) {
+            Accumulator& added = sums.distinct[sums.distinctCount++];
+            added = allocateCells(device, name, size_t(3) * arguments.slots.count);
+            added.totals = allocateCells(device, wideStrategy(name), size_t(kTotals) * kStripes).cells;
+        }
         sums.of[kernel] = sums.distinct[index];
     }
 

@@ -7,6 +7,8 @@
 
 namespace tallymd::gpu {
 
+enum ForceStage { kBeforePairs, kAfterPairs, kForceStages };
+
 enum class Transforms { kFusedIfPossible, kLibrary };
 
 inline int roundUp(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
@@ -21,6 +23,7 @@ struct Layout {
     int sitesOutsideWater = 0;  // the first families of arguments.sites, which the update does not move
     int spreadLanes = 1;        // to an atom
     int columnBlocks = 0;       // of the fused transforms; 0 if a library does them
+    std::vector<std::function<void(Stream, const Arguments&)>> providerLaunches[kForceStages];
 
     Layout(Device& device, const System& system, const Plan& plan, const BackendOptions& options,
            Transforms transforms = Transforms::kFusedIfPossible);
@@ -28,13 +31,11 @@ struct Layout {
     // Zeroes all that a step leaves zero, as it may not be after a fault.
     void clearSums(Device& device) const;
     // Doubles whatever the fault says was full.
-    void makeRoom(Device& device, Fault::Cause cause);
+    void makeRoom(Device& device, FaultCause cause);
     // Writes them where the kernels read them. The arguments, and so the graphs, stay as they are.
     void setParameters(Device& device, const Parameters& parameters);
-    void uploadGroupOffsets(Device& device, const Pull& pull, const State& state) const;
-    std::vector<Vec3> downloadGroupOffsets(Device& device) const;
-    // Appends the samples of the steps from `begin` up to `end`, which have just been taken.
-    void downloadPullSamples(Device& device, int64_t begin, int64_t end, std::vector<PullSample>& samples) const;
+    // Cells that `clearSums` will clear.
+    Accumulator allocateCells(Device& device, const std::string& strategy, size_t cells);
 
 private:
     void allocateAtoms(Device& device, const System& system);
@@ -45,7 +46,6 @@ private:
     void allocateSites(Device& device, const System& system, const std::vector<bool>& inWater);
     void allocateCoupled(Device& device, const Plan& plan);
     void allocateGrid(Device& device, const System& system, const Plan& plan, Transforms transforms);
-    void allocatePull(Device& device, const Pull& pull, const Plan& plan);
     void allocateSums(Device& device, const Accumulation& accumulation);
 
     std::vector<std::pair<void*, size_t>> sums_;

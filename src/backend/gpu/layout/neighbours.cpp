@@ -134,8 +134,8 @@ void Layout::allocateLists(Device& device) {
     list.masks = device.allocateArray<uint32_t>(clusters * list.maskCapacity);
 }
 
-void Layout::makeRoom(Device& device, Fault::Cause cause) {
-    int& capacity = cause == Fault::kListFull ? arguments.list.capacity : arguments.list.maskCapacity;
+void Layout::makeRoom(Device& device, FaultCause cause) {
+    int& capacity = cause == FaultCause::kListFull ? arguments.list.capacity : arguments.list.maskCapacity;
     if (capacity >= 1 << 19)
         throw ResourceError("the neighbour list cannot hold an atom with half a million neighbours");
     capacity *= 2;

@@ -1,9 +1,10 @@
-#include "src/model/groups.h"
-
+// Where the groups and the coordinates are when a run starts.
 #include <algorithm>
 #include <cmath>
 #include <complex>
 #include <utility>
+
+#include "src/forces/pull/pull.h"
 
 namespace tallymd {
 namespace {
@@ -54,31 +55,6 @@ Vec3 roughCentre(const AtomGroup& group, const State& state) {
     return state.box.cartesian(fractional);
 }
 
-// The centre, with each atom in the image that is nearest to `target`.
-Image<double> centreNear(Vec3 target, const AtomGroup& group, const State& state) {
-    const Lattice<double> box(state.box);
-    Image<double> centre{};
-    for (size_t k = 0; k < group.atoms.size(); k++) {
-        const Image<double> image = nearestImage(box, state.positions[group.atoms[k]], target, group.axes);
-        centre.vector += group.weights[k] * image.vector;
-        centre.ambiguous |= image.ambiguous;
-    }
-    return centre;
-}
-
-// A fresh centre is refined as the steps of a run would refine it, until no atom changes its image.
-Vec3 groupOffset(const Pull& pull, int number, const State& state) {
-    constexpr int kMaxPasses = 10;
-    if (state.groupOffsets.size() == pull.groups.size()) return state.groupOffsets[number];
-    const AtomGroup& group = pull.groups[number];
-    Vec3 centre = roughCentre(group, state);
-    for (int pass = 0; pass < kMaxPasses; pass++) {
-        const Vec3 before = std::exchange(centre, centreNear(centre, group, state).vector);
-        if (times(group.axes, centre - before) == Vec3{}) break;
-    }
-    return nearestImage(Lattice<double>(state.box), centre - state.positions[group.anchor()], {}, group.axes).vector;
-}
-
 }  // namespace
 
 AtomGroup makeGroup(const System& system, std::string name, const std::vector<int32_t>& atoms, Vec3 axes,
@@ -111,26 +87,40 @@ int32_t middleAtom(const AtomGroup& group, const State& state) {
     });
 }
 
-std::vector<Vec3> groupOffsetsOf(const Pull& pull, const State& state) {
-    std::vector<Vec3> offsets(pull.groups.size());
-    for (int group = 0; group < std::ssize(offsets); group++) offsets[group] = groupOffset(pull, group, state);
-    return offsets;
+// The rough centre is refined as the steps of a run would refine it, until no atom changes its image.
+Image<double> centreOf(const AtomGroup& group, const State& state) {
+    constexpr int kMaxPasses = 10;
+    const Lattice<double> box(state.box);
+    Image<double> centre{.vector = roughCentre(group, state)};
+    for (int pass = 0; pass < kMaxPasses; pass++) {
+        const Vec3 before = std::exchange(centre, {}).vector;
+        for (size_t k = 0; k < group.atoms.size(); k++) {
+            const Image<double> image = nearestImage(box, state.positions[group.atoms[k]], before, group.axes);
+            centre.vector += group.weights[k] * image.vector;
+            centre.ambiguous |= image.ambiguous;
+        }
+        if (times(group.axes, centre.vector - before) == Vec3{}) break;
+    }
+    return centre;
 }
 
-std::optional<Vec3> centreOf(const Pull& pull, int group, const State& state) {
-    const Vec3 before = state.positions[pull.groups[group].anchor()] + groupOffset(pull, group, state);
-    const Image<double> centre = centreNear(before, pull.groups[group], state);
-    return centre.ambiguous ? std::nullopt : std::optional(centre.vector);
-}
-
-std::optional<double> valueOf(const PullCoordinate& coordinate, const Pull& pull, const State& state,
-                              double reference) {
-    const std::optional<Vec3> first = centreOf(pull, coordinate.groups[0], state);
-    const std::optional<Vec3> second = centreOf(pull, coordinate.groups[1], state);
-    if (!first || !second) return std::nullopt;
-    const auto [d, ambiguous] = pullVector(coordinate, reference, *second - *first, Lattice<double>(state.box));
+std::optional<double> valueOf(const PullCoordinate& coordinate, const std::vector<AtomGroup>& groups,
+                              const State& state, double reference) {
+    const Vec3 separation =
+        centreOf(groups[coordinate.groups[1]], state).vector - centreOf(groups[coordinate.groups[0]], state).vector;
+    const auto [d, ambiguous] = pullVector(coordinate, reference, separation, Lattice<double>(state.box));
     if (ambiguous) return std::nullopt;
     return coordinate.geometry == PullGeometry::kDistance ? norm(d) : dot(d, coordinate.direction);
+}
+
+std::vector<double> Pull::initialState(const State& state) const {
+    std::vector<double> offsets;
+    for (const AtomGroup& group : groups) {
+        const Vec3 apart = centreOf(group, state).vector - state.positions[group.anchor()];
+        const Vec3 offset = nearestImage(Lattice<double>(state.box), apart, {}, group.axes).vector;
+        offsets.insert(offsets.end(), {offset.x, offset.y, offset.z});
+    }
+    return offsets;
 }
 
 }  // namespace tallymd

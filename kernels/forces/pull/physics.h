@@ -11,12 +11,14 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/physics/vector.h"
+#include "kernels/physics/force_arrays.h"
 
 namespace tallymd {
 
 enum class PullType : int32_t { kUmbrella, kConstantForce };
 enum class PullGeometry : int32_t { kDistance, kDirection };
+// The numbers of its faults. The first names a group's anchor and an atom, and the second two anchors.
+enum PullFault { kGroupTooWide, kGroupsTooFar, kNegativeReference };
 
 // A vector that reaches this share of a box vector is about to jump to another periodic image.
 constexpr float kImageLimit = 0.49f;
@@ -31,19 +33,27 @@ struct PullCoordinate {
     double leastReference = -HUGE_VAL;  // the run stops if r0 falls below it
 };
 
-// The part of a coordinate that may change during a run.
-struct PullBias {
-    double start = 0, rate = 0, forceConstant = 0;
+// Each coordinate has three parameters and three columns, and each group has its offset as its state: the vector from
+// its anchor to its centre at the step before.
+enum PullParameter { kPullStart, kPullRate, kPullForceConstant };
 
-    TALLY_INLINE double reference(double time) const { return start + rate * time; }
-    bool operator==(const PullBias&) const = default;
-};
+TALLY_INLINE double referenceOf(const double* parameters, double time) {
+    return parameters[kPullStart] + parameters[kPullRate] * time;
+}
 
-// One coordinate at one step, as pull.csv shows it.
-struct PullSample {
-    int64_t step;
-    double coordinate, reference, force;  // r, r0 and -dV/dr
-};
+TALLY_INLINE Vec3 groupOffset(const ForceArrays& arrays, int group) {
+    return {arrays.state[3 * group], arrays.state[3 * group + 1], arrays.state[3 * group + 2]};
+}
+
+TALLY_INLINE void setGroupOffset(const ForceArrays& arrays, int group, Vec3 offset) {
+    for (int d = 0; d < 3; d++) arrays.state[3 * group + d] = offset[d];
+}
+
+// r, r0 and -dV/dr of one coordinate, if the step has a row.
+TALLY_INLINE void samplePull(const ForceArrays& arrays, int64_t step, int coordinate, Vec3 sample) {
+    if (double* const row = arrays.rowAt(step))
+        for (int d = 0; d < 3; d++) row[3 * coordinate + d] = sample[d];
+}
 
 template <class T>
 struct Image {
@@ -92,13 +102,8 @@ TALLY_INLINE Image<T> pullVector(const PullCoordinate& coordinate, double refere
     return {.vector = times(axes, image.vector), .ambiguous = image.ambiguous && !coordinate.periodic};
 }
 
-template <class T>
-TALLY_INLINE T pullEnergy(PullType type, T k, T r, T reference) {
-    return type == PullType::kUmbrella ? k * (r - reference) * (r - reference) / 2 : k * r;
-}
-
 struct PullResult {
-    PullSample sample;
+    Vec3 sample;
     Float3 force;  // on the second group; the first gets the opposite
     Float3 virial;
     float energy;
@@ -106,9 +111,9 @@ struct PullResult {
 };
 
 // `separation` is X2 - X1, in any image.
-TALLY_INLINE PullResult evaluatePull(const PullCoordinate& coordinate, const PullBias& bias, Float3 separation,
-                                     const Lattice<float>& box, int64_t step, double timestep) {
-    const double reference = bias.reference(double(step) * timestep);
+TALLY_INLINE PullResult evaluatePull(const PullCoordinate& coordinate, const double* parameters, Float3 separation,
+                                     const Lattice<float>& box, double time) {
+    const double reference = referenceOf(parameters, time);
     const Image<float> image = pullVector(coordinate, reference, separation, box);
     const Float3 d = image.vector;
     Float3 unit = coordinate.direction.as<float>();
@@ -117,12 +122,14 @@ TALLY_INLINE PullResult evaluatePull(const PullCoordinate& coordinate, const Pul
         r = norm(d);
         unit = r > 0 ? (1 / r) * d : Float3{};
     }
-    const float k = float(bias.forceConstant);
-    const float force = coordinate.type == PullType::kUmbrella ? -k * (r - float(reference)) : -k;
-    return {.sample = {.step = step, .coordinate = r, .reference = reference, .force = force},
+    const float k = float(parameters[kPullForceConstant]);
+    const float stretch = r - float(reference);
+    const bool umbrella = coordinate.type == PullType::kUmbrella;
+    const float force = umbrella ? -k * stretch : -k;
+    return {.sample = {r, reference, force},
             .force = force * unit,
             .virial = coordinate.periodic ? Float3{} : times(d, force * unit),
-            .energy = pullEnergy(coordinate.type, k, r, float(reference)),
+            .energy = umbrella ? k * stretch * stretch / 2 : k * r,
             .ambiguous = image.ambiguous,
             .negativeReference = reference < coordinate.leastReference};
 }

@@ -1,0 +1,90 @@
+// A uniform, static electric field, which gives each charge the force F = q E. In a periodic box that force has no
+// potential, so as in GROMACS it adds neither an energy nor a virial.
+#include <array>
+#include <cmath>
+#include <memory>
+#include <numeric>
+#include <vector>
+
+#include "src/backend/backend.h"
+#include "src/backend/cpu/force_context.h"
+#include "src/backend/gpu/force_context.h"
+#include "src/forces/forces.h"
+
+namespace tallymd {
+namespace {
+
+struct FieldSettings {
+    std::array<double, 3> field{};
+};
+
+class ElectricField final : public ForceProvider {
+public:
+    // The system's charges are divided by the root of the permittivity, which does not screen an applied field.
+    ElectricField(const System& system, Vec3 field, double permittivity)
+        : perCharge_(kFaraday * std::sqrt(permittivity) * field) {
+        for (const Atom& atom : system.atoms) charges_.push_back(atom.charge);
+    }
+
+    void addOnReference(const State& /*state*/, const ForceArrays& /*arrays*/, Evaluation& sum) const override {
+        for (size_t atom = 0; atom < charges_.size(); atom++) sum.forces[atom] += charges_[atom] * perCharge_;
+    }
+
+    void setUpCpu(const cpu::ForceContext& context) const override {
+        context.perStep.emplace_back(
+            [context, unit = perStoredCharge()](int64_t, const cpu::AddForces& add, StepSums*) {
+                const cpu::Atoms& atoms = context.atoms;
+                context.pool.forEach(atoms.blocks, [&](int block, int thread) {
+                    std::vector<int32_t> slots(atoms.end(block) - atoms.begin(block));
+                    std::iota(slots.begin(), slots.end(), atoms.begin(block));
+                    std::vector<cpu::Quad> forces(slots.size());
+                    for (size_t k = 0; k < slots.size(); k++) forces[k].set(atoms.x[slots[k]].w * unit);
+                    add(thread, slots.data(), forces.data(), int(slots.size()));
+                });
+            });
+    }
+
+    void setUpGpu(const gpu::ForceContext& context) const override {
+        context.launchEachStep(gpu::kAfterPairs, "electricFieldForces", context.layout.arguments.slots.count,
+                               perStoredCharge());
+    }
+
+private:
+    static constexpr double kFaraday = 96.48533212;  // kJ/mol/nm on a charge of 1 e in a field of 1 V/nm
+
+    // The CPU and the GPU store each charge times the root of the Coulomb constant.
+    Float3 perStoredCharge() const { return (1 / std::sqrt(kCoulomb) * perCharge_).as<float>(); }
+
+    Vec3 perCharge_;
+    std::vector<double> charges_;
+};
+
+Vec3 fieldOf(const Settings& settings) {
+    const auto [x, y, z] = settings.of<FieldSettings>().field;
+    return {x, y, z};
+}
+
+input::Keys fieldKeys(Settings& settings) {
+    return {{.name = "electric_field",
+             .type = input::vector(-1e3, 1e3),
+             .member = input::member(settings.of<FieldSettings>().field),
+             .affects = input::kPhysics,
+             .unit = "V/nm",
+             .help = "A uniform, static field that acts on every charge."}};
+}
+
+void checkField(const Settings& settings, const input::Refuse& refuse) {
+    if (fieldOf(settings) != Vec3{} && settings.exchangeInterval && settings.vary.contains("thermostat.temperature"))
+        refuse("electric_field", "has no potential energy, so replicas at different temperatures cannot exchange");
+}
+
+std::unique_ptr<ForceProvider> makeField(Input& input, const Settings& settings) {
+    if (fieldOf(settings) == Vec3{}) return nullptr;
+    return std::make_unique<ElectricField>(input.system, fieldOf(settings), settings.nonbonded.epsilonR);
+}
+
+}  // namespace
+
+extern const ForceKind kElectricField{.keys = fieldKeys, .check = checkField, .make = makeField};
+
+}  // namespace tallymd

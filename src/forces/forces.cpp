@@ -1,0 +1,31 @@
+#include "src/forces/forces.h"
+
+#include <iterator>
+#include <utility>
+
+namespace tallymd {
+
+extern const ForceKind kPulling, kElectricField;
+constexpr const ForceKind* kForceKinds[] = {&kPulling, &kElectricField};
+static_assert(std::size(kForceKinds) <= kMaxProviders);
+
+input::Keys input::providerKeys(Settings& settings) {
+    Keys keys;
+    for (const ForceKind* kind : kForceKinds) append(keys, "", kind->keys(settings));
+    return keys;
+}
+
+void input::checkProviderKeys(const Settings& settings, const Refuse& refuse) {
+    for (const ForceKind* kind : kForceKinds) kind->check(settings, refuse);
+}
+
+void addForces(Input& input, const Settings& settings) {
+    for (const ForceKind* kind : kForceKinds) {
+        std::unique_ptr<ForceProvider> force = kind->make(input, settings);
+        if (!force) continue;
+        force->parameters = force->parametersOf(settings);
+        input.system.forces.push_back(std::move(force));
+    }
+}
+
+}  // namespace tallymd

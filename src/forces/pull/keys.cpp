@@ -1,0 +1,207 @@
+// The keys of pulling, the rules between them, and the references that follow from them.
+#include "src/forces/pull/pull.h"
+#include "src/text/limits.h"
+
+namespace tallymd {
+namespace input {
+namespace {
+
+// They follow `first_` or `second_`.
+Keys keysOfGroup(PullSettings::Coordinate& pull, int end) {
+    return {
+        {.name = "pbc_atom",
+         .type = integer(-1, kMaxAtoms),
+         .member = member(pull.pbcAtoms[end]),
+         .affects = kPhysics,
+         .help = "An atom near that group's centre at the start, counted from 1. It need not be in the group.",
+         .absent = "the middle of the group's molecules",
+         .example = "1207",
+         .before = "unset"},
+        {.name = "weights",
+         .type = {.kind = Type::kReals, .min = -1e9, .max = 1e9},
+         .member = member(pull.weights[end]),
+         .affects = kPhysics,
+         .help = "A factor on the mass of each atom of that group, in the group's order.",
+         .absent = "all 1",
+         .example = "[1, 2, 1]"},
+    };
+}
+
+Keys coordinateKeys(PullSettings::Coordinate& pull) {
+    return {
+        {.name = "groups",
+         .type = {Type::kWords},
+         .member = member(pull.groups),
+         .affects = kSystem,
+         .help = "Two groups. The coordinate runs from the first's centre of mass to the second's.",
+         .absent = kRequired},
+        {.name = "type",
+         .type = choice({"umbrella", "constant-force"}),
+         .member = member(pull.type),
+         .affects = kPhysics,
+         .help = "V = k (r - r0)^2 / 2, or V = k r."},
+        {.name = "geometry",
+         .type = choice({"distance", "direction"}),
+         .member = member(pull.geometry),
+         .affects = kPhysics,
+         .help = "r is the length of the vector between the centres, or its part along `direction`."},
+        {.name = "axes",
+         .type = {.kind = Type::kName, .choices = {"xyz", "xy", "xz", "yz", "x", "y", "z"}},
+         .member = member(pull.axes),
+         .affects = kPhysics,
+         .help = "The parts of that vector that count."},
+        {.name = "direction",
+         .type = vector(-1e12, 1e12),
+         .member = member(pull.direction),
+         .affects = kPhysics,
+         .help = "A vector of any length.",
+         .absent = "required with that geometry",
+         .example = "[0, 0, 1]"},
+        {.name = "periodic",
+         .type = {Type::kFlag},
+         .member = member(pull.periodic),
+         .affects = kPhysics,
+         .help = "Along a `direction`, takes the image that is nearest to r0, so r may exceed half the box.",
+         .before = "false"},
+        {.name = "force_constant",
+         .type = real(-1e9, 1e9),
+         .member = member(pull.forceConstant),
+         .affects = kPhysics,
+         .unit = "kJ/mol/nm^2, or kJ/mol/nm",
+         .help = "k. A constant force pulls the groups apart if it is negative.",
+         .absent = kRequired,
+         .parameter = true},
+        {.name = "start",
+         .type = real(-kMaxLength, kMaxLength),
+         .member = member(pull.start),
+         .affects = kPhysics,
+         .unit = "nm",
+         .help = "r0 at time 0.",
+         .absent = "r in the replica's coordinates",
+         .example = "1.2",
+         .parameter = true},
+        {.name = "offset",
+         .type = real(-kMaxLength, kMaxLength),
+         .member = member(pull.offset),
+         .affects = kPhysics,
+         .unit = "nm",
+         .help = "Is added to `start`, also to its default."},
+        {.name = "rate",
+         .type = real(-1e6, 1e6),
+         .member = member(pull.rate),
+         .affects = kPhysics,
+         .unit = "nm/ps",
+         .help = "How fast r0 moves.",
+         .parameter = true},
+    };
+}
+
+Keys pullKeys(Settings& settings) {
+    PullSettings& own = settings.of<PullSettings>();
+    Keys keys{{.name = "pull",
+               .type = {Type::kList},
+               .member = length(own.coordinates),
+               .affects = kSystem,
+               .help = "Forces between the centres of mass of groups.",
+               .absent = "none",
+               .example = "[{groups: [protein, ligand], force_constant: 1000}]"}};
+    for (size_t k = 0; k < own.coordinates.size(); k++) {
+        append(keys, fmt::format("pull.{}.", k), coordinateKeys(own.coordinates[k]));
+        for (int end = 0; end < 2; end++)
+            append(keys, fmt::format("pull.{}.{}_", k, kEnds[end]), keysOfGroup(own.coordinates[k], end));
+    }
+    keys.push_back({.name = "output.pull_interval",
+                    .type = integer(1),
+                    .member = member(own.interval),
+                    .unit = "steps",
+                    .help = "Between rows of `pull.csv`."});
+    return keys;
+}
+
+void checkPull(const Settings& settings, const Refuse& refuseKey) {
+    const PullSettings& own = settings.of<PullSettings>();
+    for (size_t k = 0; k < own.coordinates.size(); k++) {
+        const PullSettings::Coordinate& pull = own.coordinates[k];
+        const auto refuse = [&](const char* key, const std::string& why) {
+            refuseKey(fmt::format("pull.{}{}", k, key), why);
+        };
+        if (pull.groups.size() != 2) refuse(".groups", "must name two groups");
+        if (pull.geometry == PullGeometry::kDistance && pull.direction)
+            refuse(".direction", "needs `geometry: direction`");
+        if (pull.geometry == PullGeometry::kDirection && !pull.direction) refuse(".geometry", "needs a `direction`");
+        if (pull.geometry == PullGeometry::kDistance && pull.periodic)
+            refuse(".periodic", "needs `geometry: direction`");
+        if (pull.direction) {
+            if (*pull.direction == Vector{}) refuse(".direction", "has no length");
+            for (int d = 0; d < 3; d++)
+                if ((*pull.direction)[d] != 0 && pull.axes.find("xyz"[d]) == std::string::npos)
+                    refuse(".direction", fmt::format("has a part along {}, which `axes` leaves out", "xyz"[d]));
+        }
+        if (pull.type == PullType::kUmbrella) {
+            if (pull.forceConstant < 0) refuse(".force_constant", "cannot be negative for an umbrella");
+        } else if (pull.start || pull.offset != 0 || pull.rate != 0) {
+            refuse(".type", "is a constant force, which has no `start`, `offset` or `rate`");
+        }
+        if (pull.periodic && settings.barostat.type != Barostat::kNone)
+            refuse(".periodic", "needs a constant box, as in GROMACS; remove it or the barostat");
+    }
+}
+
+}  // namespace
+}  // namespace input
+
+extern const ForceKind kPulling{.keys = input::pullKeys, .check = input::checkPull, .make = makePull};
+
+std::vector<double> Pull::parametersOf(const Settings& settings) const {
+    std::vector<double> values;
+    for (size_t k = 0; k < coordinates.size(); k++) {
+        const PullSettings::Coordinate& given = settings.of<PullSettings>().coordinates[k];
+        const double start = given.start.value_or(given.defaultStart.value_or(starts[k])) + given.offset;
+        values.insert(values.end(), {given.type == PullType::kUmbrella ? start : 0, given.rate, given.forceConstant});
+    }
+    return values;
+}
+
+void Pull::resolve(Settings& settings, const State& start) const {
+    for (size_t k = 0; k < coordinates.size() && !pullsAsVersion1(settings); k++) {
+        PullSettings::Coordinate& given = settings.of<PullSettings>().coordinates[k];
+        if (!given.start) given.defaultStart = valueOf(coordinates[k], groups, start);
+        const double reference = parametersOf(settings)[3 * k + kPullStart];
+        if (reference < coordinates[k].leastReference)
+            input::Location{settings.file.native()}.fail(
+                "pull.{}: the reference starts at {:.4g} nm, but a distance cannot be negative. For a coordinate with "
+                "a sign, use `geometry: direction`.",
+                k, reference);
+    }
+}
+
+// The noted reference is without its `offset`, since a new offset is meant to move it.
+void Pull::noteSettings(const Settings& settings, double time, Metadata& metadata) const {
+    const std::vector<double> values = parametersOf(settings);
+    for (size_t k = 0; k < coordinates.size(); k++) {
+        const PullSettings::Coordinate& given = settings.of<PullSettings>().coordinates[k];
+        if (given.type != PullType::kUmbrella) continue;
+        metadata[fmt::format("pull.{}.reference", k)] =
+            fmt::format("{}", referenceOf(&values[3 * k], time) - given.offset);
+        if (given.start) metadata[fmt::format("pull.{}.start", k)] = fmt::format("{}", *given.start);
+    }
+}
+
+// A new `rate` would move the reference, and so would other coordinates under a default `start`. Only a new `start`
+// may.
+std::map<std::string, double> Pull::carryOver(const Metadata& old, const Settings& settings, double time) const {
+    Metadata now;
+    noteSettings(settings, time, now);
+    std::map<std::string, double> changes;
+    for (size_t k = 0; k < coordinates.size(); k++) {
+        const std::string reference = fmt::format("pull.{}.reference", k);
+        const std::string start = fmt::format("pull.{}.start", k);
+        if (!old.contains(reference) || !now.contains(reference) || old.at(reference) == now[reference]) continue;
+        if (now.contains(start) && (!old.contains(start) || old.at(start) != now[start])) continue;
+        const double rate = settings.of<PullSettings>().coordinates[k].rate;
+        changes[start] = input::Location{"the checkpoint"}.real(old.at(reference)) - rate * time;
+    }
+    return changes;
+}
+
+}  // namespace tallymd
