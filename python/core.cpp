@@ -60,13 +60,12 @@ struct Session {
     Records records;
     Simulation simulation;
 
-    Session(const std::optional<std::filesystem::path>& file, const std::string& text, Options options, bool strict)
-        : simulation(open(file, text, std::move(options), strict ? Substitutions::kRefuse : Substitutions::kWarn)) {}
+    Session(const std::optional<std::filesystem::path>& file, const std::string& text, Options options)
+        : simulation(open(file, text, std::move(options))) {}
 
-    Simulation open(const std::optional<std::filesystem::path>& file, const std::string& text, Options options,
-                    Substitutions substitutions) {
+    Simulation open(const std::optional<std::filesystem::path>& file, const std::string& text, Options options) {
         options.log = [this](const std::string& line) { log.push_back(line); };
-        return file ? Simulation(*file, options, substitutions) : Simulation::fromText(text, options, substitutions);
+        return file ? Simulation(*file, options) : Simulation::fromText(text, options);
     }
 };
 
@@ -113,11 +112,12 @@ void define(nb::module_& module) {
         .def_rw("threads", &Options::threads)
         .def_rw("device", &Options::device, nb::for_setter(nb::arg("value").none()))
         .def_rw("overrides", &Options::overrides)
-        .def_rw("prepare", &Options::prepare);
+        .def_rw("prepare", &Options::prepare)
+        .def_rw("strict", &Options::strict);
 
     nb::class_<Session>(module, "Session")
-        .def(nb::init<const std::optional<std::filesystem::path>&, const std::string&, Options, bool>(),
-             nb::arg("file").none(), nb::arg("text"), nb::arg("options"), nb::arg("strict"), WithoutGil())
+        .def(nb::init<const std::optional<std::filesystem::path>&, const std::string&, Options>(),
+             nb::arg("file").none(), nb::arg("text"), nb::arg("options"), WithoutGil())
         .def("take_log", [](Session& self) { return textsOf(std::exchange(self.log, {})); })
         .def("take_records",
              [](Session& self) {

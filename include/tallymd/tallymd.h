@@ -26,7 +26,7 @@ private:
     Kind kind_;
 };
 
-// The command line's flags. Compiled programs depend on its layout, so it gets no new members.
+// The command line's flags.
 struct Options {
     std::string backend = "auto";
     std::string accumulation;            // empty: as the config says
@@ -38,11 +38,10 @@ struct Options {
     bool prepare = true;
     // Gets each warning and each choice made, a line at a time.
     std::function<void(const std::string&)> log;
+    // Whether to refuse a setting of a .tpr or an OpenMM System, such as its barostat, that could only be replaced by a
+    // close one.
+    bool strict = false;
 };
-
-// What to do with a setting of a .tpr or an OpenMM System, such as its barostat, that can only be replaced by a close
-// one.
-enum class Substitutions { kWarn, kRefuse };
 
 // What a stretch of steps recorded, in the columns that `run` would write.
 struct Records {
@@ -61,10 +60,8 @@ public:
     using Vector = std::array<double, 3>;
 
     explicit Simulation(const std::filesystem::path& config, const Options& options = {});
-    Simulation(const std::filesystem::path& config, const Options& options, Substitutions substitutions);
     // From a config in YAML or JSON. Its paths are relative to the working folder.
-    static Simulation fromText(const std::string& config, const Options& options = {},
-                               Substitutions substitutions = Substitutions::kWarn);
+    static Simulation fromText(const std::string& config, const Options& options = {});
     Simulation(Simulation&&) noexcept;
     Simulation& operator=(Simulation&&) noexcept;
     ~Simulation();

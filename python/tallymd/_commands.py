@@ -1,17 +1,14 @@
 """The program's commands as functions. Each runs it in a process of its own, and returns its JSON."""
 
-import errno
 import html
 import json
 import os
-import pty
-import re
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from ._config import Config, FilePath, as_overrides
 from ._errors import InputError, error_type, report
@@ -20,10 +17,6 @@ from ._progress import Progress
 
 PROGRAM = FOLDER / "bin/tallymd"
 Json = dict[str, Any]
-
-# How the program redraws its own progress bar on a terminal.
-CLEAR_LINE = "\x1b[K"
-BAR = re.compile(r"\[[# ]+\] +(\d+)%  (.*)")
 
 
 class Comparison(Json):
@@ -72,19 +65,11 @@ def _config_words(configs: Sequence[Config]) -> Iterator[tuple[list[str], list[s
         yield _flags({"overrides": {name: config[name] for name in sections}}), [str(empty)]
 
 
-def _lines(terminal: TextIO) -> Iterator[str]:
-    try:
-        for line in terminal:
-            yield line.rstrip("\n").removeprefix(CLEAR_LINE)
-    except OSError as error:
-        if error.errno != errno.EIO:  # how a terminal says that its other end has closed
-            raise
-
-
-def _follow(terminal: TextIO, bar: Progress, log: list[str]) -> None:
-    for line in _lines(terminal):
-        if drawn := BAR.fullmatch(line):
-            bar.show(int(drawn[1]), drawn[2])
+def _follow(lines: Iterable[str], bar: Progress, log: list[str]) -> None:
+    for line in map(str.rstrip, lines):
+        if line.startswith('{"progress":'):
+            update = json.loads(line)
+            bar.show(100 * update["progress"], update["text"])
         elif line:
             log.append(line)
             report(line)
@@ -96,20 +81,23 @@ def _call(command: str, configs: Sequence[Config], flags: Mapping[str, Any], pro
     log: list[str] = []
     with _config_words(configs) as (settings, files), tempfile.TemporaryFile("w+", encoding="utf-8") as output:
         words = [str(PROGRAM), command, "--json", *settings, *_flags(flags), *(["--", *files] if files else [])]
-        ours, theirs = pty.openpty()
-        with open(ours, encoding="utf-8", errors="replace") as terminal:
-            with open(theirs, "wb") as stderr:
-                process = subprocess.Popen(
-                    words, stdin=subprocess.DEVNULL, stdout=output, stderr=stderr, env=os.environ | {"TERM": "vt100"}
-                )
+        with subprocess.Popen(
+            words,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"TALLYMD_JSON_PROGRESS": "1"},
+            encoding="utf-8",
+            errors="replace",
+        ) as process:
             try:
-                _follow(terminal, bar, log)
+                _follow(process.stderr or (), bar, log)
             except BaseException:
                 process.terminate()  # a run then writes its checkpoint
                 raise
             finally:
-                terminal.close()
-                bar.close(finished=process.wait() == 0)
+                process.communicate()
+                bar.close(finished=process.returncode == 0)
         output.seek(0)
         message = "\n".join(log).partition("error: ")[2] or f"tallymd {command} ended with status {process.returncode}"
         return process.returncode, output.read(), message

@@ -66,11 +66,12 @@ class Simulation:
         options.threads = threads
         options.device = device
         options.prepare = prepare
+        options.strict = strict
         options.overrides = as_overrides(overrides)
         if isinstance(config, Mapping):
-            self._session = Session(None, as_yaml(config), options, strict)
+            self._session = Session(None, as_yaml(config), options)
         else:
-            self._session = Session(find_config(config), "", options, strict)
+            self._session = Session(find_config(config), "", options)
         self._lock = threading.RLock()
         self._batch = 1
         self.records: Records = {}

@@ -192,13 +192,10 @@ struct Simulation::Parts {
 Simulation::Simulation(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Simulation::Simulation(const std::filesystem::path& config, const Options& options)
-    : Simulation(config, options, Substitutions::kWarn) {}
+    : parts_(Parts::open([&] { return readSettings(config, options.overrides, options.strict); }, options)) {}
 
-Simulation::Simulation(const std::filesystem::path& config, const Options& options, Substitutions substitutions)
-    : parts_(Parts::open([&] { return readSettings(config, options.overrides, substitutions); }, options)) {}
-
-Simulation Simulation::fromText(const std::string& config, const Options& options, Substitutions substitutions) {
-    return Simulation(Parts::open([&] { return parseSettings(config, options.overrides, substitutions); }, options));
+Simulation Simulation::fromText(const std::string& config, const Options& options) {
+    return Simulation(Parts::open([&] { return parseSettings(config, options.overrides, options.strict); }, options));
 }
 
 Simulation::Simulation(Simulation&&) noexcept = default;

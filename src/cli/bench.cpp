@@ -87,7 +87,7 @@ int benchCommand(const Arguments& arguments) {
     Json json;
     for (const std::string& name : names) {
         const double start = now();
-        const Job job(findConfig(name), arguments.options, arguments.substitutions);
+        const Job job(findConfig(name), arguments.options);
         try {
             measure(job, name, arguments, start, json);
         } catch (...) {

@@ -64,9 +64,8 @@ void addName(CLI::App* command, const char* flag, std::string& target, std::vect
 }
 
 void addStrict(CLI::App* command, Arguments& arguments) {
-    command->add_flag_callback(
-        "--strict", [&] { arguments.substitutions = Substitutions::kRefuse; },
-        "Refuse another program's settings that would be replaced by close ones");
+    command->add_flag("--strict", arguments.options.strict,
+                      "Refuse another program's settings that would be replaced by close ones");
 }
 
 std::vector<std::string> backendNames() { return {"gpu", "cpu", "reference", "emulated32", "emulated64"}; }
@@ -150,19 +149,16 @@ void declareCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
 
     CLI::App* init = add("init", initCommand, "Print a commented config for a system",
                          "init topol.top conf.gro --mdp md.mdp > md.yaml");
-    init->add_option("TOPOLOGY", arguments.topology,
+    init->add_option("TOPOLOGY", arguments.init.topology,
                      "A GROMACS .top or .tpr, an Amber .prmtop or an OpenMM System as .xml")
         ->required();
-    init->add_option("COORDINATES", arguments.coordinates,
+    init->add_option("COORDINATES", arguments.init.coordinates,
                      "A .gro, .pdb, Amber restart or OpenMM State; a .tpr has its own");
-    init->add_option("--mdp", arguments.mdp, "Take the settings from a GROMACS parameter file")->type_name("FILE");
-    init->add_option("--index", arguments.index, "Groups, as for grompp -n")->type_name("FILE.ndx");
-    init->add_option("--reference", arguments.reference, "The targets of position restraints, as for grompp -r")
+    init->add_option("--mdp", arguments.init.mdp, "Take the settings from a GROMACS parameter file")->type_name("FILE");
+    init->add_option("--index", arguments.init.index, "Groups, as for grompp -n")->type_name("FILE.ndx");
+    init->add_option("--reference", arguments.init.reference, "The targets of position restraints, as for grompp -r")
         ->type_name("FILE");
-    init->add_option_function<std::array<double, 3>>(
-            "--box", [&](const std::array<double, 3>& edges) { arguments.box = edges; },
-            "Edges in nm, for coordinates that have no box")
-        ->type_name("X Y Z");
+    init->add_option("--box", arguments.init.box, "Edges in nm, for coordinates that have no box")->type_name("X Y Z");
     init->add_option("-o,--output", arguments.output, "Write the config there; its coordinates need not exist yet")
         ->type_name("CONFIG");
     addStrict(init, arguments);

@@ -1,15 +1,13 @@
 // The subcommands, a file each. To add one, declare it here and give it its flags in command_line.cpp.
 #pragma once
 
-#include <array>
-
 #include "include/tallymd/tallymd.h"
+#include "src/input/init.h"
 
 namespace tallymd {
 
 struct Arguments {
-    Options options;  // its log goes to standard error
-    Substitutions substitutions = Substitutions::kWarn;
+    Options options;                   // its log goes to standard error
     std::vector<std::string> configs;  // as typed: pass each through findConfig
     bool json = false;
     std::optional<int64_t> steps;
@@ -20,9 +18,7 @@ struct Arguments {
     std::string forces;  // energy
     int repeats = 3;     // bench
 
-    std::string topology;  // init
-    std::optional<std::string> coordinates, mdp, index, reference;
-    std::optional<std::array<double, 3>> box;
+    InitRequest init;
 
     double seconds = 55;  // compare
     std::optional<int> rounds;

@@ -37,7 +37,7 @@ compare::Comparison measureAll(const std::vector<std::string>& names, const Argu
             const double part = std::min(1.0, (now() - begin) / std::max(deadline - begin, 1.0));
             showProgress((double(k) + part) / double(names.size()), [&] { return text; });
         };
-        const Job job(findConfig(names[k]), arguments.options, arguments.substitutions);
+        const Job job(findConfig(names[k]), arguments.options);
         protect(job.inputFiles(), arguments);
         try {
             compare::measure(

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "src/simulation/timing.h"
@@ -58,11 +59,18 @@ void showProgress(double fraction, const std::function<std::string()>& text) {
     static const double start = now();
     static double last = start;
     const size_t width = terminalWidth();
+    const bool asJson = std::getenv("TALLYMD_JSON_PROGRESS") != nullptr;
     // A log's lines come ever more rarely, so that a week's run leaves a short one.
-    const double wait = width > 0 ? (barShown ? kRedraw : 0) : std::clamp((last - start) / 2, kFirstLine, kRarestLine);
+    const double wait = asJson      ? kRedraw
+                        : width > 0 ? (barShown ? kRedraw : 0)
+                                    : std::clamp((last - start) / 2, kFirstLine, kRarestLine);
     if (now() - last < wait) return;
     last = now();
     fraction = std::clamp(fraction, 0.0, 1.0);
+    if (asJson)
+        return toStandardError(nlohmann::json{{"progress", fraction}, {"text", text()}}.dump(
+                                   -1, ' ', true, nlohmann::json::error_handler_t::replace) +
+                               '\n');
     const std::string line = fmt::format("{:3.0f}%  {}", std::floor(100 * fraction), text());
     if (width == 0) return toStandardError(line + '\n');
     toStandardError(

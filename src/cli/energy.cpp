@@ -45,7 +45,7 @@ void evaluate(const Job& job, const Arguments& arguments) {
 }  // namespace
 
 int energyCommand(const Arguments& arguments) {
-    const Job job(findConfig(arguments.configs[0]), arguments.options, arguments.substitutions);
+    const Job job(findConfig(arguments.configs[0]), arguments.options);
     refuseToReplace(arguments.forces, job.inputFiles(), "--forces");
     try {
         evaluate(job, arguments);

@@ -10,6 +10,7 @@
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/files.h"
+#include "src/config/settings_io.h"
 #include "src/formats/file.h"
 
 namespace tallymd {
@@ -41,14 +42,9 @@ void keepBackup(const fs::path& path, const std::string& replacement) {
 
 int initCommand(const Arguments& arguments) {
     const bool toFile = arguments.output && !isStream(*arguments.output);
-    const InitRequest request{.topology = arguments.topology,
-                              .coordinates = arguments.coordinates,
-                              .mdp = arguments.mdp,
-                              .index = arguments.index,
-                              .reference = arguments.reference,
-                              .box = arguments.box,
-                              .destination = toFile ? arguments.output : std::nullopt,
-                              .substitutions = arguments.substitutions};
+    InitRequest request = arguments.init;
+    request.strict = arguments.options.strict;
+    if (toFile) request.destination = *arguments.output;
     const InitResult result = initialConfig(request);
     for (const std::string& line : result.notes) note("note: " + line);
     for (const std::string& line : result.warnings) note("warning: " + line);

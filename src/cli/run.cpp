@@ -33,12 +33,7 @@ void allowManyFiles() {
 Options optionsOf(const Arguments& arguments) {
     Options options = arguments.options;
     if (arguments.steps) options.overrides.push_back(fmt::format("dynamics.steps={}", *arguments.steps));
-    if (arguments.output) {
-        std::string quoted;
-        for (const char c : *arguments.output)
-            quoted += c == '"' || c == '\\' || uint8_t(c) < ' ' ? fmt::format("\\x{:02x}", int(c)) : std::string(1, c);
-        options.overrides.push_back(fmt::format("output.directory=\"{}\"", quoted));
-    }
+    if (arguments.output) options.overrides.push_back(overrideOf("output.directory", *arguments.output));
     return options;
 }
 
@@ -98,8 +93,7 @@ Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, S
             note(line);
             log.add(line);
         };
-        const Settings settings =
-            readSettings(findConfig(arguments.configs[0]), options.overrides, arguments.substitutions);
+        const Settings settings = readSettings(findConfig(arguments.configs[0]), options.overrides, options.strict);
         const Job job(arguments.resume ? settingsForResuming(settings) : settings, options);
         job.say(ranks.remarks(job.settings.replicas));
         Progress progress(job.settings, deadline);

@@ -1,160 +1,130 @@
 // Every config key. A new one is an entry here and a member of Settings, whose initial value is its default.
 #include "src/config/schema.h"
 
-#include <algorithm>
-
 #include "kernels/reduce/names.h"
-#include "src/config/members.h"
-#include "src/input/input.h"
+#include "src/config/settings_io.h"
 #include "src/text/limits.h"
 
 namespace tallymd::input {
 namespace {
 
+Json describeSection(const Domain&) { return {{"type", "object"}}; }
+
 Keys systemKeys(Settings::SystemFiles& system) {
-    return {
+    const Keys keys{
         {.name = "system.topology",
-         .type = {Type::kPath},
          .member = member(system.topology),
-         .affects = kSystem,
          .help = "A GROMACS .top or .tpr, an Amber .prmtop, or an OpenMM System as .xml.",
          .absent = kRequired},
         {.name = "system.coordinates",
-         .type = {Type::kPath},
          .member = member(system.coordinates),
-         .affects = kSystem,
          .help = "Positions, the box and any velocities. An earlier stage's `final.gro` or `state.ckpt` serves too.",
          .absent = "required, except with a .tpr",
          .example = "conf.gro"},
         {.name = "system.replica_coordinates",
-         .type = {Type::kPaths},
          .member = member(system.replicaCoordinates),
-         .affects = kSystem,
          .help = "A start for each replica, or the output folder of an earlier stage's replicas. `coordinates` still "
                  "gives the restraints' positions.",
          .absent = "all start from `coordinates`",
          .example = "[near.gro, far.gro]"},
         {.name = "system.box",
-         .type = vector(1 / kMaxLength, kMaxLength),
-         .member = member(system.box),
-         .affects = kSystem,
+         .member = number(system.box, 1 / kMaxLength, kMaxLength),
          .unit = "nm",
          .help = "A rectangular box, for coordinates that have none.",
-         .absent = "none",
          .example = "[5.0, 5.0, 5.0]"},
         {.name = "system.index",
-         .type = {Type::kPath},
          .member = member(system.index),
+         .affects = kNothing,
          .help = "A GROMACS index file, whose groups can then be named.",
-         .absent = "none",
          .example = "index.ndx"},
         {.name = "system.defines",
-         .type = {Type::kWords},
          .member = member(system.defines),
-         .affects = kSystem,
          .help = "`NAME` or `NAME=VALUE`, for the topology's preprocessor.",
          .example = "[POSRES]"},
         {.name = "system.include_paths",
-         .type = {Type::kPaths},
          .member = member(system.includePaths),
-         .affects = kSystem,
          .help = "Folders to search for `#include`.",
          .example = "[forcefields]"},
         {.name = "system.restraint_reference",
-         .type = {Type::kPath},
          .member = member(system.restraintReference),
-         .affects = kSystem,
          .help = "The positions that restraints hold their atoms at.",
          .absent = "the coordinates",
          .example = "start.gro"},
         {.name = "system.restraint_scaling",
-         .type = choice({"all", "com", "none"}),
-         .member = member(system.restraintScaling),
-         .affects = kSystem,
+         .member = choice(system.restraintScaling, {"all", "com", "none"}),
          .help = "How those follow the box, as with GROMACS's `refcoord-scaling`. Without it, each molecule's centre "
                  "scales with the box.",
          .absent = "by molecule",
          .example = "com"},
         {.name = "system.restraint_box",
-         .type = choice({"reference", "coordinates"}),
-         .member = member(system.restraintBox),
-         .affects = kSystem,
+         .member = choice(system.restraintBox, {"reference", "coordinates"}),
          .help = "The file whose box the scaling starts from. With `coordinates`, step 0 has the positions as written.",
          .absent = "`reference` if `restraint_scaling` is set",
          .example = "reference"},
         {.name = "system.restraint_com_groups",
-         .type = {Type::kWords},
          .member = wordsOrUnset(system.restraintComGroups),
-         .affects = kSystem,
          .help = "Under `com`, groups that each have a centre of their own. They are GROMACS's `comm-grps`.",
          .absent = "one centre",
          .example = "[membrane, solvent]"},
         {.name = "system.group_names",
-         .type = choice({"tallymd", "gromacs"}),
-         .member = member(system.groupNames),
-         .affects = kSystem,
+         .member = choice(system.groupNames, {"tallymd", "gromacs"}),
          .help = "Under `gromacs`, a group's name means what it does to grompp."},
         {.name = "system.input_version",
-         .type = integer(1, Settings::kInputVersion),
-         .member = member(system.inputVersion),
-         .affects = kSystem,
+         .member = number(system.inputVersion, 1, Settings::kInputVersion),
          .help = "The rules by which the input files are read. A run that began with release 1.0 or 1.1 resumes "
                  "with 1.",
          .before = "1"},
         {.name = "system.replicate",
-         .type = triple(1, 1000),
-         .member = member(system.replicate),
-         .affects = kSystem,
+         .member = number(system.replicate, 1, 1000),
          .help = "Copies along each box vector. Coordinates that already have that many atoms are used as they are."},
         {.name = "system.hydrogen_mass",
-         .type = real(0.5, 10),
-         .member = member(system.hydrogenMass),
-         .affects = kSystem,
+         .member = number(system.hydrogenMass, 0.5, 10),
          .unit = "amu",
          .help = "3.024 allows a time step of 4 fs. Each hydrogen takes the mass from the atom that it is bonded to. "
                  "Rigid water is left alone.",
          .absent = "unchanged",
          .example = "3.024"},
         {.name = "system.mass_repartition_factor",
-         .type = real(1, 100),
-         .member = member(system.massRepartitionFactor),
-         .affects = kSystem,
+         .member = number(system.massRepartitionFactor, 1, 100),
          .help = "GROMACS's rule, in place of `hydrogen_mass`. Every mass is raised to at least this many times the "
                  "lightest, in water too."},
     };
+    return affecting(kSystem, keys);
 }
 
 Keys restraintKeys(Settings::Restraint& restraint) {
-    return {
-        {.name = "group",
-         .type = {Type::kText},
-         .member = member(restraint.group),
-         .affects = kSystem,
-         .help = "The atoms to hold.",
-         .absent = kRequired},
+    const Keys keys{
+        {.name = "group", .member = member(restraint.group), .help = "The atoms to hold.", .absent = kRequired},
         {.name = "force_constant",
-         .type = real(0, 1e9),
-         .member = member(restraint.forceConstant),
-         .affects = kSystem,
+         .member = number(restraint.forceConstant, 0, 1e9),
          .unit = "kJ/mol/nm^2",
          .help = "k in k x^2 / 2. Amber's `restraint_wt` of 1 is 836.8."},
     };
+    return affecting(kSystem, keys);
 }
 
 Keys groupKeys(Settings& settings) {
+    Member names{.domain = {.collection = true}, .describe = describeSection};
+    names.get = [&settings] {
+        Json sections = Json::object();
+        for (const auto& group : settings.groups) sections[group.first] = Json::object();
+        return sections;
+    };
+    names.set = [&settings](const Field& field) {
+        if (!field.json.empty() && (!field.json.is_object() || field.json.contains(kWord)))
+            field.fail("must hold named sections");
+        for (const auto& item : field.json.items())
+            if (!item.value().is_null()) settings.groups.try_emplace(item.key());
+    };
     Keys keys{{.name = "groups",
-               .type = {Type::kNamed},
-               .member = names(settings.groups),
+               .member = names,
                .help = "Named selections of atoms. All that a selection gives must hold.",
-               .absent = "none",
                .example = "{ligand: {resnames: [LIG], heavy: true}}"}};
     for (auto& [name, selection] : settings.groups) append(keys, "groups." + name + ".", selectionKeys(selection));
     keys.push_back({.name = "restraints",
-                    .type = {Type::kList},
-                    .member = length(settings.restraints),
+                    .member = sections(settings.restraints),
                     .affects = kSystem,
                     .help = "Position restraints on groups. They add to those of the topology.",
-                    .absent = "none",
                     .example = "[{group: backbone, force_constant: 1000}]"});
     for (size_t i = 0; i < settings.restraints.size(); i++)
         append(keys, fmt::format("restraints.{}.", i), restraintKeys(settings.restraints[i]));
@@ -162,172 +132,134 @@ Keys groupKeys(Settings& settings) {
 }
 
 Keys nonbondedKeys(Settings::Nonbonded& nonbonded) {
-    return {
+    const Keys keys{
         {.name = "nonbonded.cutoff",
-         .type = real(0.1, 100),
-         .member = member(nonbonded.cutoff),
-         .affects = kPhysics,
+         .member = number(nonbonded.cutoff, 0.1, 100),
          .unit = "nm",
          .help = "For Lennard-Jones and electrostatics. It is at most half the box's least width."},
         {.name = "nonbonded.electrostatics",
-         .type = choice({"pme", "reaction-field", "cut-off"}),
-         .member = member(nonbonded.electrostatics),
-         .affects = kPhysics,
+         .member = choice(nonbonded.electrostatics, {"pme", "reaction-field", "cut-off"}),
          .before = "pme"},
         {.name = "nonbonded.epsilon_r",
-         .type = real(1e-6, 1e12),
-         .member = member(nonbonded.epsilonR),
-         .affects = kPhysics,
+         .member = number(nonbonded.epsilonR, 1e-6, 1e12),
          .help = "The relative permittivity, which is 15 for Martini."},
         {.name = "nonbonded.epsilon_rf",
-         .type = real(0, 1e12),
-         .member = member(nonbonded.epsilonRf),
-         .affects = kPhysics,
+         .member = number(nonbonded.epsilonRf, 0, 1e12),
          .help = "The reaction field's permittivity; 0 means infinity."},
         {.name = "nonbonded.lj_modifier",
-         .type = choice({"none", "potential-shift", "force-switch", "potential-switch"}),
-         .member = member(nonbonded.ljModifier),
-         .affects = kPhysics},
+         .member = choice(nonbonded.ljModifier, {"none", "potential-shift", "force-switch", "potential-switch"})},
         {.name = "nonbonded.switch_distance",
-         .type = real(0, 100),
-         .member = member(nonbonded.switchDistance),
-         .affects = kPhysics,
+         .member = number(nonbonded.switchDistance, 0, 100),
          .unit = "nm",
          .help = "Where a switch starts.",
          .absent = "required with a switch",
          .example = "0.8"},
-        {.name = "nonbonded.coulomb_modifier",
-         .type = choice({"none", "potential-shift"}),
-         .member = member(nonbonded.coulombShift),
-         .affects = kPhysics},
+        {.name = "nonbonded.coulomb_modifier", .member = choice(nonbonded.coulombShift, {"none", "potential-shift"})},
         {.name = "nonbonded.dispersion_correction",
-         .type = {Type::kFlag},
          .member = member(nonbonded.dispersionCorrection),
-         .affects = kPhysics,
          .help = "Corrects the energy and pressure for dispersion beyond the cut-off."},
         {.name = "nonbonded.buffer_tolerance",
-         .type = real(1e-12, 1000),
-         .member = member(nonbonded.bufferTolerance),
-         .affects = kPhysics,
+         .member = number(nonbonded.bufferTolerance, 1e-12, 1000),
          .unit = "kJ/mol/ps per atom",
          .help = "The drift that pairs missing from the neighbour list may cause."},
     };
+    return affecting(kPhysics, keys);
 }
 
 Keys pmeKeys(Settings::Pme& pme) {
-    return {
+    const Keys keys{
         {.name = "pme.splitting",
-         .type = choice({"gaussian", "auto"}),
-         .member = member(pme.splitting),
-         .affects = kPhysics,
-         .help =
-             "Whether the keys below are used exactly, or only state the accuracy. Under `auto` the engine picks the "
-             "fastest settings that reach it; with no other `pme` key, that is the accuracy of GROMACS's defaults.",
-         .absent = "gaussian if another pme key is given, else auto",
-         .example = "auto"},
+         .member = choice(pme.splitting, {"gaussian", "auto"}),
+         .help = "Under `auto` the keys below only state the accuracy, by default that of GROMACS's defaults, and the "
+                 "engine picks the fastest settings that reach it. Under `gaussian` they are used exactly.",
+         .before = "auto"},
         {.name = "pme.tolerance",
-         .type = real(1e-15, 0.5),
-         .member = member(pme.tolerance),
-         .affects = kPhysics,
+         .member = number(pme.tolerance, 1e-15, 0.5),
          .help = "erfc(beta x cut-off).",
          .absent = "chosen",
          .example = "1.0e-5",
          .before = "unset"},
         {.name = "pme.grid",
-         .type = triple(4, kMaxGridSize),
-         .member = member(pme.grid),
-         .affects = kPhysics,
+         .member = number(pme.grid, 4, kMaxGridSize),
          .help = "Points along the three box vectors.",
          .absent = "chosen",
          .example = "[64, 64, 64]",
          .before = "unset"},
         {.name = "pme.spacing",
-         .type = real(0.001, 10),
-         .member = member(pme.spacing),
-         .affects = kPhysics,
+         .member = number(pme.spacing, 0.001, 10),
          .unit = "nm",
          .help = "The largest spacing, in place of `grid`.",
          .absent = "chosen",
          .example = "0.12"},
         {.name = "pme.order",
-         .type = integer(4, 6),
-         .member = member(pme.order),
-         .affects = kPhysics,
+         .member = number(pme.order, 4, 6),
          .help = "The order of the splines: 4, 5 or 6.",
          .absent = "chosen",
          .example = "4",
          .before = "unset"},
     };
+    return affecting(kPhysics, keys);
 }
 
 Keys constraintKeys(Settings& settings) {
-    return {
+    const Keys keys{
         {.name = "constraints.bonds",
-         .type = choice({"none", "h-bonds", "all-bonds"}),
-         .member = member(settings.constrainedBonds),
-         .affects = kSystem,
+         .member = choice(settings.constrainedBonds, {"none", "h-bonds", "all-bonds"}),
          .help = "The topology's own constraints always hold."},
         {.name = "constraints.water",
-         .type = choice({"rigid", "flexible"}),
-         .member = member(settings.water),
-         .affects = kSystem,
+         .member = choice(settings.water, {"rigid", "flexible"}),
          .absent = "the topology's",
          .example = "rigid"},
     };
+    return affecting(kSystem, keys);
 }
 
 Keys minimizeKeys(std::optional<Settings::Minimize>& minimize) {
-    return {
-        {.name = "minimize",
-         .type = {Type::kFlag},
-         .member = presence(minimize),
-         .help = "If present, even as `{}`, the energy is minimised before the dynamics.",
-         .absent = "none",
-         .implied = "true"},
-        {.name = "minimize.max_force",
-         .type = real(0, 1e12),
-         .member = member(minimize, &Settings::Minimize::maxForce),
-         .unit = "kJ/mol/nm",
-         .help = "Minimisation stops when no force is larger."},
-        {.name = "minimize.max_steps",
-         .type = integer(0),
-         .member = member(minimize, &Settings::Minimize::maxSteps),
-         .help = "It also stops after this many steps."},
+    Member presence{.get = [&minimize] { return Json(minimize.has_value()); }, .describe = describeValue<bool>};
+    presence.set = [&minimize](const Field& field) {
+        bool present = false;
+        readValue(field, present);
+        if (present && !minimize) minimize = Settings::Minimize{};
     };
+    Keys keys{{.name = "minimize",
+               .member = presence,
+               .help = "If present, even as `{}`, the energy is minimised before the dynamics.",
+               .absent = "none",
+               .implied = "true"}};
+    if (!minimize) return keys;
+    keys.push_back({.name = "minimize.max_force",
+                    .member = number(minimize->maxForce, 0, 1e12),
+                    .unit = "kJ/mol/nm",
+                    .help = "Minimisation stops when no force is larger."});
+    keys.push_back({.name = "minimize.max_steps",
+                    .member = number(minimize->maxSteps, 0),
+                    .help = "It also stops after this many steps."});
+    return keys;
 }
 
 Keys dynamicsKeys(Settings::Dynamics& dynamics) {
     return {
-        {.name = "dynamics.steps", .type = integer(0), .member = member(dynamics.steps), .help = "The step to reach."},
-        {.name = "dynamics.timestep",
-         .type = real(1e-9, 1),
-         .member = member(dynamics.timestep),
-         .affects = kPhysics,
-         .unit = "ps"},
+        {.name = "dynamics.steps", .member = number(dynamics.steps, 0), .help = "The step to reach."},
+        {.name = "dynamics.timestep", .member = number(dynamics.timestep, 1e-9, 1), .affects = kPhysics, .unit = "ps"},
         {.name = "dynamics.seed",
-         .type = {.kind = Type::kInteger, .min = 0, .max = 0x1p63, .orRandom = true},
-         .member = member(dynamics.seed),
+         .member = member(dynamics.seed, {.max = 0x1p63, .word = "random"}),
          .affects = kPhysics,
          .help = "For drawn velocities, the thermostat and the barostat. `random` draws a new one, which `run.json` "
                  "records and a resumed run keeps.",
          .before = "1"},
         {.name = "dynamics.initial_temperature",
-         .type = real(0, 1e6),
-         .member = member(dynamics.initialTemperature),
+         .member = number(dynamics.initialTemperature, 0, 1e6),
          .affects = kPhysics,
          .unit = "K",
          .help = "Draws new velocities. Without it they come from the file, or else are drawn at the thermostat's "
                  "temperature.",
-         .absent = "none",
          .example = "300"},
         {.name = "dynamics.start_velocities",
-         .type = choice({"half-step", "whole-step"}),
-         .member = member(dynamics.wholeStepVelocities),
+         .member = choice(dynamics.wholeStepVelocities, {"half-step", "whole-step"}),
          .help = "Whether the first velocities are half a step behind the positions, as leap-frog and tallymd write "
                  "them, or of the same time, as velocity Verlet does."},
         {.name = "dynamics.com_interval",
-         .type = integer(0),
-         .member = member(dynamics.comInterval),
+         .member = number(dynamics.comInterval, 0),
          .affects = kPhysics,
          .unit = "steps",
          .help = "Between removals of centre-of-mass motion; 0 means never. It is off under Langevin dynamics, and "
@@ -335,236 +267,252 @@ Keys dynamicsKeys(Settings::Dynamics& dynamics) {
     };
 }
 
+Key intervalKey(const char* name, std::optional<int64_t>& interval, std::string_view help) {
+    return {.name = name,
+            .member = number(interval, 1),
+            .unit = "steps",
+            .help = help,
+            .absent = "at most 100, to suit tau",
+            .example = "100"};
+}
+
 Keys thermostatKeys(Settings::ThermostatSettings& thermostat) {
-    const Type types = choice({"none", "v-rescale", "langevin"});
-    return {
+    const Words types{"none", "v-rescale", "langevin"};
+    const Keys keys{
         {.name = "thermostat",
-         .type = types,
-         .member = member(thermostat.type),
+         .member = choice(thermostat.type, types),
+         .affects = kNothing,
          .help = "A section, or the type alone.",
          .absent = "none",
          .implied = "v-rescale"},
-        {.name = "thermostat.type", .type = types, .member = member(thermostat.type), .affects = kPhysics},
+        {.name = "thermostat.type", .member = choice(thermostat.type, types)},
         {.name = "thermostat.temperature",
-         .type = real(0, 1e6),
-         .member = member(thermostat.temperature),
-         .affects = kPhysics,
+         .member = number(thermostat.temperature, 0, 1e6),
          .unit = "K",
          .parameter = true},
         {.name = "thermostat.schedule",
-         .type = {.kind = Type::kPoints, .min = 0, .max = 1e6},
-         .member = member(thermostat.schedule),
-         .affects = kPhysics,
+         .member = number(thermostat.schedule, -1e18),
          .unit = "ps, K",
          .help = "Times and temperatures, in place of `temperature`. It is linear between points, and constant "
                  "before the first and after the last.",
-         .absent = "none",
          .example = "[[0, 10], [100, 300]]"},
         {.name = "thermostat.tau",
-         .type = real(1e-6, 1e12),
-         .member = member(thermostat.tau),
-         .affects = kPhysics,
+         .member = number(thermostat.tau, 1e-6, 1e12),
          .unit = "ps",
          .help = "The time constant. Langevin's friction is its inverse."},
-        {.name = "thermostat.interval",
-         .type = integer(1),
-         .member = member(thermostat.interval),
-         .affects = kPhysics,
-         .unit = "steps",
-         .help = "Between rescalings. `langevin` acts at every step.",
-         .absent = "at most 100, to suit tau",
-         .example = "100"},
+        intervalKey("thermostat.interval", thermostat.interval, "Between rescalings. `langevin` acts at every step."),
     };
+    return affecting(kPhysics, keys);
 }
 
 Keys barostatKeys(Settings::BarostatSettings& barostat) {
-    const Type types = choice({"none", "c-rescale"});
-    return {
+    const Words types{"none", "c-rescale"};
+    const Keys keys{
         {.name = "barostat",
-         .type = types,
-         .member = member(barostat.type),
+         .member = choice(barostat.type, types),
+         .affects = kNothing,
          .help = "A section, or the type alone. It needs a thermostat.",
          .absent = "none",
          .implied = "c-rescale"},
-        {.name = "barostat.type", .type = types, .member = member(barostat.type), .affects = kPhysics},
+        {.name = "barostat.type", .member = choice(barostat.type, types)},
         {.name = "barostat.coupling",
-         .type = choice({"isotropic", "semi-isotropic"}),
-         .member = member(barostat.semiIsotropic),
-         .affects = kPhysics,
+         .member = choice(barostat.semiIsotropic, {"isotropic", "semi-isotropic"}),
          .help = "The second, for membranes, scales z apart from x and y."},
-        {.name = "barostat.pressure",
-         .type = real(-1e7, 1e7),
-         .member = member(barostat.pressure),
-         .affects = kPhysics,
-         .unit = "bar",
-         .parameter = true},
+        {.name = "barostat.pressure", .member = number(barostat.pressure, -1e7, 1e7), .unit = "bar", .parameter = true},
         {.name = "barostat.tau",
-         .type = real(1e-6, 1e12),
-         .member = member(barostat.tau),
-         .affects = kPhysics,
+         .member = number(barostat.tau, 1e-6, 1e12),
          .unit = "ps",
          .help = "The time constant."},
-        {.name = "barostat.compressibility",
-         .type = real(1e-12, 1000),
-         .member = member(barostat.compressibility),
-         .affects = kPhysics,
-         .unit = "1/bar"},
-        {.name = "barostat.interval",
-         .type = integer(1),
-         .member = member(barostat.interval),
+        {.name = "barostat.compressibility", .member = number(barostat.compressibility, 1e-12, 1000), .unit = "1/bar"},
+        intervalKey("barostat.interval", barostat.interval, "Between scalings of the box."),
+    };
+    return affecting(kPhysics, keys);
+}
+
+// Gathers the lists of `vary`, whose keys are dotted themselves.
+void readSeries(const Field& field, std::map<std::string, std::vector<double>>& series) {
+    if (!field.json.is_object() && field.key == "vary") field.fail("must hold keys, each with a list of numbers");
+    if (field.key.ends_with(".coordinates")) field.fail("is not numbers; list the files in system.replica_coordinates");
+    if (field.json.is_array()) return readValue(field, series[field.key.substr(field.key.find('.') + 1)]);
+    if (!field.json.is_object()) field.fail("must be a list of numbers");
+    for (const auto& item : field.json.items()) {
+        const std::string key = field.key + "." + item.key();
+        if (field.config.has(key))
+            readSeries({.json = item.value(), .key = key, .domain = field.domain, .config = field.config}, series);
+    }
+}
+
+Keys samplingKeys(Settings& settings) {
+    const Member series{.domain = {.min = -1e18, .max = 1e18},
+                        .get = [&settings] { return Json(settings.vary); },
+                        .set = [&settings](const Field& field) { readSeries(field, settings.vary); },
+                        .describe = describeSection};
+    return {
+        {.name = "vary",
+         .member = series,
+         .help = "A value for each replica, by key. The keys are those that may change during a run.",
+         .example = "{thermostat.temperature: [300, 308, 316]}"},
+        {.name = "exchange.interval",
+         .member = number(settings.exchangeInterval, 1),
          .affects = kPhysics,
          .unit = "steps",
-         .help = "Between scalings of the box.",
-         .absent = "at most 100, to suit tau",
-         .example = "100"},
+         .help = "Between attempts to swap neighbouring replicas.",
+         .absent = "no exchange",
+         .example = "500"},
     };
 }
 
 Keys executionKeys(Settings& settings) {
     Accumulation& accumulation = settings.accumulation;
-    Type strategy{.kind = Type::kName, .choices = strategyNames()};
-    strategy.choices.insert(strategy.choices.begin(), "auto");
-    const Member all{
-        .get = [&accumulation] { return Value(accumulation.name()); },
-        .set = [&accumulation](const Value& name) { accumulation = Accumulation::all(std::get<std::string>(name)); }};
+    Words strategies = strategyNames();
+    strategies.insert(strategies.begin(), "auto");
+    Member all{.domain = {.choices = strategies}, .get = [&accumulation] { return Json(accumulation.name()); }};
+    all.set = [&accumulation](const Field& field) {
+        accumulation = Accumulation::all(field.domain.choices[field.choice(field.domain.choices)]);
+    };
     return {
         {.name = "accumulation",
-         .type = strategy,
          .member = all,
-         .help = "How threads add to shared sums: one strategy for all kernels, or a section."},
+         .help = "How threads add to shared sums: one strategy for all kernels, or a section.",
+         .implied = "auto"},
         {.name = "accumulation.nonbonded",
-         .type = strategy,
-         .member = member(accumulation.nonbonded),
+         .member = choice(accumulation.nonbonded, strategies),
          .help = "For the pair forces."},
         {.name = "accumulation.bonded",
-         .type = strategy,
-         .member = member(accumulation.bonded),
+         .member = choice(accumulation.bonded, strategies),
          .help = "For the bonded forces."},
         {.name = "accumulation.spread",
-         .type = strategy,
-         .member = member(accumulation.spread),
+         .member = choice(accumulation.spread, strategies),
          .help = "For the charge grid."},
         {.name = "accumulation.gather",
-         .type = strategy,
-         .member = member(accumulation.gather),
+         .member = choice(accumulation.gather, strategies),
          .help = "For the forces from the grid."},
         {.name = "replicas",
-         .type = integer(1, 1024),
-         .member = member(settings.replicas),
+         .member = number(settings.replicas, 1, kMaxReplicas),
          .help = "Copies to run side by side. With `vary`, the default is the length of its lists."},
         {.name = "gpu.streams",
-         .type = orAuto(integer(1, 2)),
-         .member = member(settings.gpu.streams),
+         .member = member(settings.gpu.streams, {.min = 1, .max = 2, .word = "auto"}),
          .help = "1 or 2."},
         {.name = "gpu.graphs",
-         .type = orAuto({Type::kFlag}),
-         .member = member(settings.gpu.graphs),
+         .member = member(settings.gpu.graphs, {.word = "auto"}),
          .help = "`true` for graphs, or `false` for plain launches. `auto` is graphs with CUDA and plain with HIP."},
         {.name = "gpu.cluster_size",
-         .type = orAuto(integer(8, 16)),
-         .member = member(settings.gpu.clusterSize),
+         .member = member(settings.gpu.clusterSize, {.min = 8, .max = 16, .word = "auto"}),
          .help = "8 or 16 atoms in the pair kernel. 16 needs fewer atomics and more arithmetic."},
     };
 }
 
 Keys outputKeys(Settings::Output& output) {
-    const Member trajectory{.get = [&output] { return Value(output.trajectory.empty() ? "none" : output.trajectory); },
-                            .set =
-                                [&output](const Value& value) {
-                                    const std::string& name = std::get<std::string>(value);
-                                    output.trajectory = lower(name) == "none" ? "" : name;
-                                }};
-    const Member directory{.get = member(output.directory).get, .set = [&output](const Value& value) {
-                               output.directory = expandHome(std::get<std::string>(value));
-                           }};
+    const auto steps = [](const char* name, const Member& interval, std::string_view help) {
+        return Key{.name = name, .member = interval, .unit = "steps", .help = help};
+    };
+    Member besideConfig{.get = [] { return Json(); }};
+    besideConfig.set = [&output](const Field& field) {
+        output.directory = field.config.folder / expandHome(field.text());
+    };
+    Member directory{.get = [&output] { return Json(output.directory.string()); }};
+    directory.set = [&output](const Field& field) { output.directory = expandHome(field.text()); };
+    Member trajectory{.get = [&output] { return Json(output.trajectory.empty() ? "none" : output.trajectory); }};
+    trajectory.set = [&output](const Field& field) {
+        output.trajectory = lower(field.text()) == "none" ? "" : field.text();
+    };
     return {
         {.name = "output.beside_config",
-         .type = {Type::kPath},
-         .member = {.get = [] { return Value(); }, .set = member(output.directory).set},
+         .member = besideConfig,
          .help =
              "The output folder, relative to the config. It counts where neither `directory` nor `--output` is given.",
-         .absent = "none",
          .example = "production"},
         {.name = "output.directory",
-         .type = {Type::kText},
          .member = directory,
          .help = "Relative to the working folder. `~/` is the home folder."},
-        {.name = "output.energy_interval",
-         .type = integer(1),
-         .member = member(output.energyInterval),
-         .unit = "steps",
-         .help = "Between rows of `energy.csv`."},
+        steps("output.energy_interval", number(output.energyInterval, 1), "Between rows of `energy.csv`."),
         {.name = "output.trajectory",
-         .type = {Type::kText},
          .member = trajectory,
          .help = "A file name that ends in `.xtc`, `.trr` or `.dcd`.",
          .example = "traj.xtc"},
-        {.name = "output.trajectory_interval",
-         .type = integer(1),
-         .member = member(output.trajectoryInterval),
-         .unit = "steps",
-         .help = "Between frames."},
+        steps("output.trajectory_interval", number(output.trajectoryInterval, 1), "Between frames."),
         {.name = "output.trajectory_group",
-         .type = {Type::kText},
          .member = member(output.trajectoryGroup),
          .help = "The atoms in the trajectory. `group.gro` then holds their names.",
          .absent = "all atoms",
          .example = "protein"},
         {.name = "output.xtc_precision",
-         .type = real(1e-6, 1),
-         .member = member(output.xtcPrecision),
+         .member = number(output.xtcPrecision, 1e-6, 1),
          .unit = "nm",
          .help = "An `.xtc` file holds multiples of this."},
         {.name = "output.trr",
-         .type = {Type::kText},
          .member = member(output.trr),
          .help = "The name of a second trajectory, of all atoms. It is written if one of the next three keys is set."},
-        {.name = "output.trr_position_interval",
-         .type = integer(0),
-         .member = member(output.trrPositionInterval),
-         .unit = "steps",
-         .help = "Between its frames of positions; 0 means never."},
-        {.name = "output.trr_velocity_interval",
-         .type = integer(0),
-         .member = member(output.trrVelocityInterval),
-         .unit = "steps",
-         .help = "The same for velocities."},
-        {.name = "output.trr_force_interval",
-         .type = integer(0),
-         .member = member(output.trrForceInterval),
-         .unit = "steps",
-         .help = "The same for forces."},
+        steps("output.trr_position_interval", number(output.trrPositionInterval, 0),
+              "Between its frames of positions; 0 means never."),
+        steps("output.trr_velocity_interval", number(output.trrVelocityInterval, 0), "The same for velocities."),
+        steps("output.trr_force_interval", number(output.trrForceInterval, 0), "The same for forces."),
         {.name = "output.final",
-         .type = {Type::kText},
          .member = member(output.finalState),
          .help = "The file for the last step's structure. Its name ends in `.gro`, `.pdb` or `.rst7`."},
         {.name = "output.checkpoint_minutes",
-         .type = real(0, 1e7),
-         .member = member(output.checkpointMinutes),
+         .member = number(output.checkpointMinutes, 0, 1e7),
          .help = "Wall-clock time between checkpoints. It may be a fraction."},
     };
 }
 
 }  // namespace
 
-std::vector<Key> keysOf(Settings& settings) {
+Keys selectionKeys(Settings::Selection& selection) {
+    return {
+        {.name = "atoms",
+         .member = wordsOrUnset(selection.atoms),
+         .help = "Atom numbers from 1, and ranges such as `1-129`.",
+         .absent = "any"},
+        {.name = "indices",
+         .member = wordsOrUnset(selection.indices),
+         .help = "The same, but counted from 0, as in Python.",
+         .absent = "any"},
+        {.name = "resids",
+         .member = wordsOrUnset(selection.resids),
+         .help = "Residues by their numbers in the files, in every chain. `82` takes in 82A, and `82A` only that one.",
+         .absent = "any"},
+        {.name = "residues",
+         .member = wordsOrUnset(selection.residues),
+         .help = "Residues as they are counted from 1 through the whole system.",
+         .absent = "any"},
+        {.name = "names", .member = wordsOrUnset(selection.names), .help = "Atom names.", .absent = "any"},
+        {.name = "resnames", .member = wordsOrUnset(selection.residueNames), .help = "Residue names.", .absent = "any"},
+        {.name = "in",
+         .member = wordsOrUnset(selection.within),
+         .help = "Other groups, of which at least one must hold the atom.",
+         .absent = "any"},
+        {.name = "not", .member = wordsOrUnset(selection.leftOut), .help = "Other groups, whose atoms are left out."},
+        {.name = "heavy", .member = member(selection.heavy), .help = "`true` leaves out hydrogens and virtual sites."},
+    };
+}
+
+void append(Keys& keys, const std::string& prefix, Keys more) {
+    for (Key& key : more) {
+        key.name = prefix + key.name;
+        keys.push_back(std::move(key));
+    }
+}
+
+Keys affecting(Affects affects, Keys keys) {
+    for (Key& key : keys) key.affects = key.affects.value_or(affects);
+    return keys;
+}
+
+Keys keysOf(Settings& settings) {
     // The keys of a section must follow one another, so the providers' keys of output join the others.
     Keys ofForces;
     Keys ofOutput = outputKeys(settings.output);
     for (const Key& key : providerKeys(settings))
         (key.name.starts_with("output.") ? ofOutput : ofForces).push_back(key);
     Keys keys;
-    for (const Keys& part :
+    for (const Keys& section :
          {systemKeys(settings.system), groupKeys(settings), nonbondedKeys(settings.nonbonded), pmeKeys(settings.pme),
           constraintKeys(settings), minimizeKeys(settings.minimize), dynamicsKeys(settings.dynamics),
           thermostatKeys(settings.thermostat), barostatKeys(settings.barostat), ofForces, samplingKeys(settings),
           executionKeys(settings), ofOutput})
-        keys.insert(keys.end(), part.begin(), part.end());
+        append(keys, "", section);
     return keys;
-}
-
-bool isSection(const std::vector<Key>& keys, const Key& key) {
-    return &key != &keys.back() && (&key + 1)->name.starts_with(key.name + ".");
 }
 
 }  // namespace tallymd::input

@@ -66,8 +66,7 @@ Vec3 fieldOf(const Settings& settings) {
 
 input::Keys fieldKeys(Settings& settings) {
     return {{.name = "electric_field",
-             .type = input::vector(-1e3, 1e3),
-             .member = input::member(settings.of<FieldSettings>().field),
+             .member = input::number(settings.of<FieldSettings>().field, -1e3, 1e3),
              .affects = input::kPhysics,
              .unit = "V/nm",
              .help = "A uniform, static field that acts on every charge."}};

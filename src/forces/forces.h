@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "src/backend/force_provider.h"
-#include "src/config/members.h"
+#include "src/config/schema.h"
 #include "src/input/input.h"
 
 namespace tallymd {

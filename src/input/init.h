@@ -7,18 +7,16 @@
 #include <string>
 #include <vector>
 
-#include "src/input/input.h"
-
 namespace tallymd {
 
 struct InitRequest {
-    std::filesystem::path topology;
-    std::optional<std::filesystem::path> coordinates;  // a .tpr has its own
-    std::optional<std::filesystem::path> mdp, index, reference;
+    std::string topology;
+    std::optional<std::string> coordinates;  // a .tpr has its own
+    std::optional<std::string> mdp, index, reference;
     std::optional<std::array<double, 3>> box;  // for coordinates that have none
     // Where the config will be saved. Its paths then resolve from there, and its coordinates need not exist yet.
     std::optional<std::filesystem::path> destination;
-    Substitutions substitutions = Substitutions::kWarn;
+    bool strict = false;
 };
 
 struct InitResult {
@@ -30,8 +28,5 @@ struct InitResult {
 
 // The settings are those of the GROMACS parameter file, or else of the .tpr, or else suit the system's force field.
 InitResult initialConfig(const InitRequest& request);
-
-// The dotted names of the keys, without those inside lists.
-std::vector<std::string> configKeys();
 
 }  // namespace tallymd

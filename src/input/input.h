@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "include/tallymd/tallymd.h"
+#include "src/config/settings_io.h"
 #include "src/model/errors.h"
 #include "src/model/settings.h"
 #include "src/model/system.h"
@@ -14,15 +14,12 @@
 
 namespace tallymd {
 
-// Reads a YAML config, or the settings of a .tpr. Each override is KEY.PATH=VALUE, with the value in YAML syntax.
+// Reads a YAML config, or the settings of a .tpr. Each override is KEY.PATH=VALUE, with the value in YAML syntax. Under
+// `strict`, a setting of another program that could only be replaced by a close one is refused.
 Settings readSettings(const std::filesystem::path& config, const std::vector<std::string>& overrides = {},
-                      Substitutions substitutions = Substitutions::kWarn);
+                      bool strict = false);
 // The same for a config that is not in a file. Its paths are relative to the working folder.
-Settings parseSettings(const std::string& config, const std::vector<std::string>& overrides = {},
-                       Substitutions substitutions = Substitutions::kWarn);
-
-// The path with a leading `~` replaced by the home folder.
-std::string expandHome(const std::string& path);
+Settings parseSettings(const std::string& config, const std::vector<std::string>& overrides = {}, bool strict = false);
 
 struct Input;
 
@@ -36,21 +33,13 @@ std::map<std::string, std::string> idleKeys(const Settings& settings, const Inpu
 std::vector<std::string> checkSettings(const Settings& settings, const Input& input);
 // In e, before the screening by the permittivity. A sum that only rounding explains counts as 0.
 double netCharge(const System& system, const Settings& settings);
-// A warning if that is not 0 under PME. checkSettings includes it.
-std::vector<std::string> checkNetCharge(const System& system, const Settings& settings);
-
-// Changes one of the keys that may change during a run. A value that would have no effect is a fault too.
-void setParameter(Settings& settings, const std::string& key, double value);
-
-// A JSON Schema of the config, for editors.
-std::string configSchema();
 
 // All that decides a trajectory, by config key: the system, its start and the physical settings. The number of steps,
 // the output and the back end are not among them.
 using Identity = std::map<std::string, std::string>;
 Identity identityOf(const System& system, const State& start, const Settings& settings);
 // A checkpoint's identity, with the values that its release used for the keys that came later.
-Identity withMissingKeys(Identity stored, Settings settings);
+Identity withMissingKeys(Identity stored, const Settings& settings);
 // The settings for resuming: what the user left open stays as the stored run had it (Key::before). Adds notes.
 Settings keepStored(Settings settings, const Identity& stored);
 

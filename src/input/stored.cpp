@@ -14,11 +14,15 @@ using namespace input;
 
 constexpr std::string_view kUnset = "unset";
 
-bool isStored(const Key& key) { return key.affects == Affects::kPhysics || !key.before.empty(); }
+bool isStored(const Key& key, const Settings& settings) {
+    return key.affects == kPhysics || !key.before.empty() || settings.suggested.contains(key.name);
+}
 
+// Checkpoints hold this text, so its form must stay.
 std::string storedText(const Key& key) {
-    const std::string text = yamlOf(key);
-    return text.empty() ? std::string(kUnset) : text;
+    const Json value = key.member.get();
+    if (value.is_null()) return std::string(kUnset);
+    return value.is_array() && !value.empty() && !value[0].is_number_integer() ? value.dump() : yamlOf(value);
 }
 
 // grompp draws a new ld-seed each time, also for a .tpr that only adds steps.
@@ -36,7 +40,7 @@ bool isChosen(const Key& key, const Settings& settings, const Identity& stored) 
     // Version 1.1 left out the accuracy of P3M-AD and of two cut-offs, and shifted every plain cut-off.
     if (isTpr(settings.file) && key.name.starts_with("pme.") && stored.at(key.name) == kUnset) return false;
     if (isTpr(settings.file) && storedText(key) == "cut-off" && stored.at(key.name) == "reaction-field") return false;
-    return settings.stated.contains(key.name);
+    return settings.stated.contains(key.name) && !settings.suggested.contains(key.name);
 }
 
 bool isNewerThanRun(const Key& key, const Settings& settings) {
@@ -49,7 +53,7 @@ Identity identityOf(const System& system, const State& start, const Settings& se
     Identity identity{{"system", systemFingerprint(system)}, {"system.coordinates", startFingerprint(start)}};
     Settings copy = settings;
     for (const Key& key : keysOf(copy))
-        if (isStored(key) || settings.suggested.contains(key.name)) identity[key.name] = storedText(key);
+        if (isStored(key, settings)) identity[key.name] = storedText(key);
     // A key that a run from a .tpr predates stays out of its later checkpoints too, so that isChosen can tell.
     if (isTpr(settings.file) && settings.system.inputVersion == 1)
         for (const Key& key : keysOf(copy))
@@ -58,13 +62,18 @@ Identity identityOf(const System& system, const State& start, const Settings& se
     return identity;
 }
 
-Identity withMissingKeys(Identity stored, Settings settings) {
-    const std::vector<Key> keys = keysOf(settings);
+Identity withMissingKeys(Identity stored, const Settings& settings) {
+    // Releases 1.0 and 1.1 used a mesh's settings exactly if any was given, unless pme.splitting said otherwise.
+    const auto isSet = [&](const char* key) { return stored.contains(key) && stored[key] != kUnset; };
+    const bool exact = isSet("pme.tolerance") || isSet("pme.grid") || isSet("pme.spacing") || isSet("pme.order");
+    if (!isSet("pme.splitting")) stored["pme.splitting"] = exact ? "gaussian" : "auto";
+    const Config present{.root = jsonOf(settings)};
     Settings defaults;
     for (const Key& key : keysOf(defaults))
-        if (key.type.isCollection()) key.member.set(std::ranges::find(keys, key.name, &Key::name)->member.get());
+        if (key.member.domain.collection) readKey(present, key);
     for (const Key& key : keysOf(defaults))
-        if (isStored(key)) stored.try_emplace(key.name, key.before.empty() ? storedText(key) : std::string(key.before));
+        if (isStored(key, settings))
+            stored.try_emplace(key.name, key.before.empty() ? storedText(key) : std::string(key.before));
     return stored;
 }
 
@@ -76,22 +85,18 @@ Settings keepStored(Settings settings, const Identity& stored) {
                !settings.vary.contains(name) && !name.ends_with(".interval");
     };
     settings.resumed = true;
-    // Runs from before the force field had a say began with the plain defaults.
-    Identity earlier = stored;
-    Settings defaults;
-    for (const Key& key : keysOf(defaults))
-        if (settings.suggested.contains(key.name)) earlier.try_emplace(key.name, storedText(key));
+    const Identity earlier = withMissingKeys(stored, settings);
     for (const Key& key : keysOf(settings)) {
-        const bool open = settings.suggested.contains(key.name) || (isStored(key) && wasTranslated(key.name));
+        const bool open = settings.suggested.contains(key.name) || (isStored(key, settings) && wasTranslated(key.name));
         if (key.before.empty() && !open) continue;
-        const std::string value = earlier.contains(key.name) ? earlier.at(key.name) : std::string(key.before);
+        const std::string& value = earlier.at(key.name);
         if (value == storedText(key) || isChosen(key, settings, stored)) continue;
         settings.stated.erase(key.name);
         settings.notes.push_back(fmt::format("{} stays {}, as in the run so far", key.name, value));
-        if (value == kUnset)
-            key.member.set({});
-        else
-            setFromYaml(key, value, "the checkpoint");
+        Config kept;
+        kept.setYaml(key.name, value == kUnset ? "null" : value, {.location = "the checkpoint"});
+        key.member.set(
+            {.json = nodeOf(kept.root, key.name), .key = key.name, .domain = key.member.domain, .config = kept});
     }
     return settings;
 }

@@ -15,9 +15,17 @@ struct Protocol {
     std::string_view reason;
     double cutoff;
     std::map<std::string, std::string> values;
+
+    // The values with this cut-off, and with a switch that starts 0.2 nm before it if there is one.
+    std::map<std::string, std::string> valuesAt(double radius) const {
+        std::map<std::string, std::string> all = values;
+        all["nonbonded.cutoff"] = fmt::format("{:.6g}", radius);
+        if (all.contains("nonbonded.lj_modifier"))
+            all["nonbonded.switch_distance"] = fmt::format("{:.6g}", std::max(radius - 0.2, 0.0));
+        return all;
+    }
 };
 
-constexpr double kSwitchWidth = 0.2;  // nm
 constexpr const char* kUnknownBeads =
     "the system is coarse-grained, but without Martini's water its model cannot be told; check the nonbonded "
     "settings and the time step against the force field's";
@@ -63,9 +71,7 @@ Protocol protocolFor(const System& system) {
                 .reason = "The quartic bonds suggest GROMOS, and the cut-off and constraints are its usual ones.",
                 .cutoff = 1.4,
                 .values = {{"constraints.bonds", "all-bonds"}}};
-    return {.reason =
-                "The nonbonded settings are the usual ones for AMBER and OPLS-AA; check them against your force "
-                "field.",
+    return {.reason = "The nonbonded settings suit AMBER and OPLS-AA; check them against your force field.",
             .cutoff = 1.0,
             .values = {{"nonbonded.dispersion_correction", "true"}}};
 }
@@ -97,38 +103,34 @@ std::optional<int> membraneNormal(const Input& input) {
     return {};
 }
 
-bool isLiquid(const Input& input) {
-    constexpr double kMinLiquidDensity = 300;  // amu/nm^3, half of water's
-    double mass = 0;
-    for (const Atom& atom : input.system.atoms) mass += atom.mass;
-    return mass > kMinLiquidDensity * input.state.box.volume();
-}
-
 // The usual one, or less where the box has no room for it.
-double cutoffFor(const Input& input, double usual, Draft& draft) {
+double cutoffFor(const Input& input, double usual, Config& config) {
     constexpr double kRoomToShrink = 0.95;
     if (input.state.positions.empty()) return usual;
     const double width = input.state.box.minWidth();
     const double cutoff = std::min(usual, std::floor(kRoomToShrink * width * 10) / 20);
     if (cutoff < usual)
-        draft.notes.push_back(fmt::format(
+        config.notes.push_back(fmt::format(
             "the box is only {:.2f} nm wide, so the cut-off is {} nm and not the usual {} nm", width, cutoff, usual));
     return cutoff;
 }
 
-void chooseBarostat(const Input& input, Draft& draft) {
+void chooseBarostat(const Input& input, Config& config) {
+    constexpr double kMinLiquidDensity = 300;  // amu/nm^3, half of water's
+    double mass = 0;
+    for (const Atom& atom : input.system.atoms) mass += atom.mass;
     if (input.state.positions.empty()) {
-        draft.notes.emplace_back(
+        config.notes.emplace_back(
             "without coordinates, init cannot tell whether the barostat suits the system; a membrane needs "
             "barostat.coupling: semi-isotropic");
-    } else if (!isLiquid(input)) {
-        std::erase_if(draft.values, [](const auto& entry) { return entry.first.starts_with("barostat"); });
-        draft.notes.emplace_back("the box is not filled with a liquid, so there is no barostat");
+    } else if (mass <= kMinLiquidDensity * input.state.box.volume()) {
+        config.erase("barostat");
+        config.notes.emplace_back("the box is not filled with a liquid, so there is no barostat");
     } else if (const std::optional<int> normal = membraneNormal(input); normal == 2) {
-        draft.values["barostat.coupling"].yaml = "semi-isotropic";
-        draft.notes.emplace_back("a layer without water spans the box, as a membrane does, so z is scaled apart");
+        config.set("barostat.coupling", "semi-isotropic");
+        config.notes.emplace_back("a layer without water spans the box, as a membrane does, so z is scaled apart");
     } else if (normal) {
-        draft.warnings.push_back(
+        config.warnings.push_back(
             fmt::format("a membrane seems to lie across {}, and the barostat can scale only z apart; turn the system",
                         "xy"[*normal]));
     }
@@ -149,7 +151,7 @@ System moleculeKindsOf(Settings settings) {
 }
 
 // Writes out the defaults of the keys that users change most, and of those that start with one of `prefixes`.
-void showDefaults(const Input& input, const std::string& prefixes, Draft& draft) {
+void showDefaults(const Input& input, const std::string& prefixes, Config& config) {
     const bool atRest = !input.state.positions.empty() && input.state.velocities.empty();
     const std::string all =
         prefixes +
@@ -158,71 +160,68 @@ void showDefaults(const Input& input, const std::string& prefixes, Draft& draft)
     Settings defaults = allSections();
     for (const Key& key : keysOf(defaults)) {
         const auto covers = [&](std::string_view prefix) { return key.name.starts_with(prefix); };
-        if (key.absent.empty() && (std::ranges::any_of(shown, covers) || (atRest && covers("minimize."))))
-            draft.values.try_emplace(key.name, Draft::Value{.yaml = yamlOf(key)});
+        if (key.hasDefault() && !config.has(key.name) &&
+            (std::ranges::any_of(shown, covers) || (atRest && covers("minimize."))))
+            config.set(key.name, key.member.get());
     }
-    draft.values["output.trajectory"].yaml = "traj.xtc";
+    config.set("output.trajectory", "traj.xtc");
 }
 
 }  // namespace
 
-std::string suggestForOpenmm(const Input& input, Draft& draft) {
-    const bool hasBarostat = draft.values.contains("barostat.type");
-    showDefaults(input, hasBarostat ? "barostat." : "", draft);
-    if (!hasBarostat) draft.notes.emplace_back("the System has no barostat, so the volume is constant");
+std::string suggestForOpenmm(const Input& input, Config& config) {
+    const bool hasBarostat = config.has("barostat.type");
+    showDefaults(input, hasBarostat ? "barostat." : "", config);
+    if (!hasBarostat) config.notes.emplace_back("the System has no barostat, so the volume is constant");
     return "The nonbonded settings are the System's. It holds no integrator, so check the time step and the "
            "thermostat.";
 }
 
-std::string suggest(const Input& input, Draft& draft) {
+std::string suggest(const Input& input, Config& config) {
     showDefaults(
         input,
         "nonbonded.electrostatics nonbonded.lj_modifier nonbonded.dispersion_correction constraints.bonds barostat.",
-        draft);
+        config);
     const Protocol protocol = protocolFor(input.system);
-    for (const auto& [key, yaml] : protocol.values) draft.values[key].yaml = yaml;
-    if (draft.values["nonbonded.electrostatics"].yaml == "pme") draft.values["pme.splitting"].yaml = "auto";
-    const double cutoff = cutoffFor(input, protocol.cutoff, draft);
-    draft.values["nonbonded.cutoff"].yaml = fmt::format("{:.2f}", cutoff);
-    if (draft.values["nonbonded.lj_modifier"].yaml == "force-switch")
-        draft.values["nonbonded.switch_distance"].yaml = fmt::format("{:.2f}", std::max(cutoff - kSwitchWidth, 0.0));
-    chooseBarostat(input, draft);
-    if (hasBeads(input.system) && !hasMartiniWater(input.system)) draft.warnings.emplace_back(kUnknownBeads);
+    for (const auto& [key, value] : protocol.valuesAt(cutoffFor(input, protocol.cutoff, config)))
+        config.set(key, value);
+    chooseBarostat(input, config);
+    if (hasBeads(input.system) && !hasMartiniWater(input.system)) config.warnings.emplace_back(kUnknownBeads);
     return std::string(protocol.reason);
 }
 
-Draft forceFieldSettings(const Settings& stated) {
-    const std::string source = stated.system.topology;
-    Draft draft;
-    if (isTpr(stated.system.topology)) {
-        const Mdp options = readTpr(stated.system.topology).settings;
-        try {
-            draft.values = translate(options, Substitutions::kWarn).values;
-            std::erase_if(draft.values, [](const auto& entry) { return !isInteraction(entry.first); });
-            draft.notes = {"These are the settings of " + source + "."};
-            return draft;
-        } catch (const InputError&) {
-            draft.warnings = {source + ": its settings cannot be carried over, so check the nonbonded settings"};
-        }
+void addForceFieldSettings(Config& config, Settings& settings) {
+    const std::string topology = settings.system.topology;
+    std::map<std::string, std::string> values;
+    std::string reason = "These are the settings of " + topology + ".";
+    try {
+        const Config own = isTpr(topology) ? translate(readTpr(topology).settings, false) : Config{};
+        for (const auto& entry : own.sources)
+            if (isInteraction(entry.first)) values[entry.first] = yamlOf(*own.find(entry.first));
+    } catch (const InputError&) {
+        config.warnings.push_back(topology + ": its settings cannot be carried over, so check the nonbonded settings");
     }
-    const System system = moleculeKindsOf(stated);
-    const Protocol protocol = protocolFor(system);
-    const auto set = [&](const std::string& key, const std::string& yaml) {
-        draft.values[key] = {.yaml = yaml, .source = source};
-    };
-    for (const auto& [key, yaml] : protocol.values)
-        if (isInteraction(key) || key == "constraints.bonds") set(key, yaml);
-    set("nonbonded.cutoff", fmt::format("{}", protocol.cutoff));
-    const double cutoff = stated.stated.contains("nonbonded.cutoff") ? stated.nonbonded.cutoff : protocol.cutoff;
-    if (protocol.values.contains("nonbonded.lj_modifier"))
-        set("nonbonded.switch_distance", fmt::format("{:.6g}", std::max(cutoff - kSwitchWidth, 0.0)));
-    const bool charged = std::ranges::any_of(system.atoms, [](const Atom& atom) { return atom.charge != 0; });
-    if (charged && hasBeads(system) && !hasMartiniWater(system)) draft.warnings.emplace_back(kUnknownBeads);
-    draft.notes = {std::string(protocol.reason)};
-    return draft;
+    if (values.empty()) {
+        const System system = moleculeKindsOf(settings);
+        const Protocol protocol = protocolFor(system);
+        values = protocol.valuesAt(config.has("nonbonded.cutoff") ? settings.nonbonded.cutoff : protocol.cutoff);
+        reason = protocol.reason;
+        const bool charged = std::ranges::any_of(system.atoms, [](const Atom& atom) { return atom.charge != 0; });
+        if (charged && hasBeads(system) && !hasMartiniWater(system)) config.warnings.emplace_back(kUnknownBeads);
+    }
+    Words added;
+    for (const Key& key : keysOf(settings)) {
+        if (config.has(key.name) || (!isInteraction(key.name) && key.name != "constraints.bonds")) continue;
+        settings.suggested.insert(key.name);
+        if (!values.contains(key.name)) continue;
+        config.set(key.name, values[key.name], topology);
+        added.push_back(key.name + ": " + values[key.name]);
+    }
+    config.notes.push_back(
+        config.locate("").say("has no nonbonded section, so a new run takes {}. {}", join(added, ", "), reason));
 }
 
-std::vector<std::string> unsuitableDefaults(const Settings& settings, const Input& input) {
+Words unsuitableDefaults(const Settings& settings, const Input& input) {
     const Location config{settings.file.native()};
     Words warnings;
     const bool coupled = settings.barostat.type != Barostat::kNone && !input.state.positions.empty();
@@ -233,11 +232,10 @@ std::vector<std::string> unsuitableDefaults(const Settings& settings, const Inpu
 
     const Protocol protocol = protocolFor(input.system);
     if (protocol.name.empty() || isTpr(settings.file) || isOpenmm(settings.system.topology)) return warnings;
-    std::map<std::string, std::string> usual = protocol.values;
-    usual["nonbonded.cutoff"] = fmt::format("{}", protocol.cutoff);
     Words missing;
-    for (const auto& [key, yaml] : usual)
-        if (isInteraction(key) && !settings.stated.contains(key) && !settings.suggested.contains(key))
+    for (const auto& [key, yaml] : protocol.valuesAt(protocol.cutoff))
+        if (isInteraction(key) && key != "nonbonded.switch_distance" && !settings.stated.contains(key) &&
+            !settings.suggested.contains(key))
             missing.push_back(fmt::format("{} (usually {})", key, yaml));
     if (!missing.empty())
         warnings.push_back(config.say("the force field looks like {}, which the default does not suit for {}; set it",

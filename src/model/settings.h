@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "kernels/physics/pair.h"
+#include "src/model/sources.h"
 
 namespace tallymd {
 
@@ -45,11 +46,9 @@ struct Settings {
     std::filesystem::path file;                // the config itself, for messages
     std::vector<std::string> warnings, notes;  // from translating the settings of a .tpr
     std::set<std::string> stated;              // the keys that the config or an override gives a value
-    std::set<std::string> suggested;           // the keys whose values follow from the force field
-    // Where the user wrote each key, for messages. Keys that were translated from another program's file are absent.
-    std::map<std::string, std::string> locations;
-    std::vector<std::string> overridden;  // the key of each override, in order
-    bool resumed = false;                 // whether the settings continue a stored run
+    std::set<std::string> suggested;           // the keys whose values were drawn, or follow from the force field
+    Sources sources;
+    bool resumed = false;  // whether the settings continue a stored run
 
     struct SystemFiles {
         std::filesystem::path topology, coordinates;            // every input path is ready to open
@@ -96,10 +95,14 @@ struct Settings {
         bool coulombShift = true;
         bool dispersionCorrection = false;
         double bufferTolerance = 0.005;
+
+        bool switched() const {
+            return ljModifier == LjModifier::kForceSwitch || ljModifier == LjModifier::kPotentialSwitch;
+        }
     } nonbonded;
 
     struct Pme {
-        std::optional<PmeSplitting> splitting;  // unset: kGaussian if any of the others is set, else kAuto
+        PmeSplitting splitting = PmeSplitting::kAuto;
         std::optional<double> tolerance, spacing;
         std::optional<std::array<int, 3>> grid;
         std::optional<int> order;

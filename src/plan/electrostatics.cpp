@@ -94,25 +94,15 @@ void planElectrostatics(const System& system, const Settings& settings, const Pr
                                                   settings.nonbonded.epsilonRf / settings.nonbonded.epsilonR);
         return;
     }
-    const Settings::Pme& pme = settings.pme;
     Mesh& mesh = plan.mesh;
-    const bool anyStated = pme.tolerance || pme.spacing || pme.grid || pme.order;
-    mesh.automatic = pme.splitting ? *pme.splitting == PmeSplitting::kAuto : !anyStated;
+    mesh.automatic = settings.pme.splitting == PmeSplitting::kAuto;
 
     PmeMethod method = statedMethod(plan.box, settings);
     if (plan.conditions.crystalline()) {
         // The estimate is for disordered charges. A crystal's few strong waves need the Gaussian's fast decay.
         if (mesh.automatic) mesh.remark = "the charges are ordered as in a crystal";
     } else if (mesh.automatic) {
-        method = choosePme(system, plan.conditions, method, preferences).method;
-    } else if (!pme.splitting) {
-        constexpr double kWorthSaying = 0.9;
-        const double share = choosePme(system, plan.conditions, method, preferences).costShare;
-        if (share < kWorthSaying)
-            mesh.remark = fmt::format(
-                "these exact settings cost about {:.1f} times the electrostatic work of `pme.splitting: auto`, which "
-                "is as accurate",
-                1 / share);
+        method = choosePme(system, plan.conditions, method, preferences);
     }
     plan.splitting = method.splitting;
     mesh.grid = method.grid;

@@ -171,13 +171,13 @@ private:
 
 }  // namespace
 
-PmeChoice choosePme(const System& system, const Conditions& conditions, const PmeMethod& stated,
+PmeMethod choosePme(const System& system, const Conditions& conditions, const PmeMethod& stated,
                     const Preferences& preferences) {
     const Chooser chooser(system, conditions, stated, preferences);
     PmeMethod best = stated;
     for (int order = Window::kMinFittedOrder; order <= Window::kMaxFittedOrder; order++)
         best = chooser.cheapest(order, chooser.cost(best)).value_or(best);
-    return {.method = best, .costShare = chooser.cost(best) / chooser.cost(stated)};
+    return best;
 }
 
 }  // namespace tallymd

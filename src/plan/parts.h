@@ -23,13 +23,8 @@ struct PmeMethod {
     Window window;
 };
 
-struct PmeChoice {
-    PmeMethod method;
-    double costShare;  // of the stated method's, by a rough model
-};
-
 // mesh_choice.cpp: the cheapest method that is as accurate as the stated one, which may be that one.
-PmeChoice choosePme(const System& system, const Conditions& conditions, const PmeMethod& stated,
+PmeMethod choosePme(const System& system, const Conditions& conditions, const PmeMethod& stated,
                     const Preferences& preferences);
 // electrostatics.cpp: the splitting and the mesh.
 void planElectrostatics(const System& system, const Settings& settings, const Preferences& preferences, Plan& plan);

@@ -59,8 +59,8 @@ Settings settingsForResuming(Settings settings) {
     return settings;
 }
 
-Job::Job(const fs::path& config, const Options& options, Substitutions substitutions)
-    : Job(readSettings(config, options.overrides, substitutions), options) {}
+Job::Job(const fs::path& config, const Options& options)
+    : Job(readSettings(config, options.overrides, options.strict), options) {}
 
 Job::Job(Settings read, const Options& options)
     : options(options), settings(std::move(read)), request(requestOf(settings, options)), input(readInput(settings)) {

@@ -22,8 +22,7 @@ Settings settingsForResuming(Settings settings);
 class Job {
 public:
     // Passes the input's warnings to options.log.
-    Job(const std::filesystem::path& config, const Options& options,
-        Substitutions substitutions = Substitutions::kWarn);
+    Job(const std::filesystem::path& config, const Options& options);
     // The settings already hold options.overrides.
     Job(Settings read, const Options& options);
 

@@ -29,6 +29,7 @@ constexpr int kMaxIncludes = 10'000;
 constexpr int kMaxMacroDepth = 16;
 constexpr int64_t kMaxRepeatedText = 64 * kMiB;  // from macros and from files included again
 
+constexpr int kMaxReplicas = 1024;
 constexpr int64_t kMaxConfigSize = kMiB;
 constexpr int kMaxGridSize = 4096;
 constexpr int64_t kMaxGridPoints = int64_t(1) << 29;

@@ -31,7 +31,8 @@ public:
     void define(const std::string& name) {
         NamedGroup& group = *std::ranges::find(groups_.all, name, &NamedGroup::name);
         if (!group.atoms.empty()) return;
-        const std::string where = Location{settings_.file.native()}.say("groups.{}", name);
+        const std::string where =
+            Location{sourceOf(settings_.sources, "groups." + name).location}.say("groups.{}", name);
         if (!begun_.insert(name).second) Location{where}.fail("is defined in terms of itself");
         group.atoms = select(settings_.groups.at(name), Location{where});
     }

@@ -108,6 +108,7 @@ TEST_P(Agreement, GaussianSplittingAtEachOrderOnOddAndUnequalGrids) {
                                      Settings::Pme{.tolerance = 1e-7, .grid = std::array{13, 17, 12}, .order = 6}}) {
         SCOPED_TRACE(*pme.order);
         sample.settings.pme = pme;
+        sample.settings.pme.splitting = PmeSplitting::kGaussian;
         sample.settings.nonbonded.coulombShift = *pme.order != 5;
         sample.settings.nonbonded.ljModifier = *pme.order == 6 ? LjModifier::kForceSwitch : LjModifier::kNone;
         sample.settings.nonbonded.switchDistance = 0.6;

@@ -82,6 +82,7 @@ TEST_P(EachInstructionSet, GivesTheReferencesForcesAtEachOrder) {
     expectSameForces(sample);
     sample.settings.nonbonded.switchDistance = 0.6;
     for (const int order : {5, 6}) {
+        sample.settings.pme.splitting = PmeSplitting::kGaussian;
         sample.settings.pme.order = order;
         sample.settings.nonbonded.ljModifier = order == 5 ? LjModifier::kForceSwitch : LjModifier::kPotentialSwitch;
         expectSameForces(sample);

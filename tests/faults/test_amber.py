@@ -185,6 +185,8 @@ class Coordinates(Inputs):
         self.use("long_exclusion")
         self.edit("c.gro", "1.550", "2.500")
         # OpenMM's energy of unit charges under PME; a reaction field leaves only each charge's own term.
-        self.assertAlmostEqual(self.energy("pme={order: 6, spacing: 0.08}")["coulomb"], -12.4673 * 0.3**2, delta=0.002)
+        self.assertAlmostEqual(
+            self.energy("pme={splitting: gaussian, order: 6, spacing: 0.08}")["coulomb"], -12.4673 * 0.3**2, delta=0.002
+        )
         field = self.energy("nonbonded={electrostatics: reaction-field, cutoff: 1}")
         self.assertAlmostEqual(field["coulomb"], -1.5 * 138.935458 * 0.3**2, delta=1e-3)

@@ -303,7 +303,10 @@ class Results(RunTest):
             [PROGRAM, "--version"], capture_output=True, check=False, preexec_fn=leave_little_memory
         ).returncode:
             self.skipTest("this build cannot start in 350 MB of address space")
-        growing = ("--set=pme={spacing: 0.06}", "--set=barostat={pressure: -60000, tau: 0.1, interval: 5}")
+        growing = (
+            "--set=pme={splitting: gaussian, spacing: 0.06}",
+            "--set=barostat={pressure: -60000, tau: 0.1, interval: 5}",
+        )
         log = self.simulate(*growing, *FOR_EVER, status=4, preexec_fn=leave_little_memory)["log"]
         self.assertRegex(log, "(?s)planning again.*error: .*memory")
         self.assertEqual(self.report()["status"], "failed")

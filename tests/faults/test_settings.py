@@ -85,7 +85,8 @@ class Settings(ProgramTest):
         (self.folder / "c.gro").write_text(
             "\n".join(["salt", str(len(sites)), *lines, f"{cells * spacing:.3f} " * 3, ""])
         )
-        self.simulate("--backend", "reference", "--output=a", "--set=pme={tolerance: 1e-8, order: 6, spacing: 0.05}")
+        converged = "--set=pme={splitting: gaussian, tolerance: 1e-8, order: 6, spacing: 0.05}"
+        self.simulate("--backend", "reference", "--output=a", converged)
         self.assertIn("crystal", self.simulate("--output=b")["log"])
         # GROMACS's default settings are 4 bar off.
         self.assertAlmostEqual(float(self.rows("b")[0]["pressure"]), float(self.rows("a")[0]["pressure"]), delta=15)
@@ -174,6 +175,10 @@ class Meaning(ProgramTest):
         stated = self.energy("nonbonded={cutoff: 1.3, electrostatics: reaction-field, epsilon_r: 15}")
         self.assertEqual(self.energy("nonbonded.cutoff=1.3")["coulomb"], stated["coulomb"])
         self.assertRegex(self.energy("nonbonded={cutoff: 1.1}")["log"], r"warning: .*Martini.*epsilon_r \(usually 15")
+
+    def test_a_stated_modifier_needs_no_switch_distance(self):
+        self.charmm()
+        self.assertNotIn("warning", self.energy("nonbonded={cutoff: 1.2, lj_modifier: none}")["log"])
 
     def test_an_override_of_its_only_key_leaves_the_nonbonded_section_in_force(self):
         self.assertEqual(self.energy("nonbonded.cutoff=0.8"), self.energy())

@@ -3,6 +3,7 @@
 #include "src/formats/gromacs/index.h"
 #include "src/formats/gromacs/mdp.h"
 #include "src/input/input.h"
+#include "src/input/suggest.h"
 #include "tests/fuzz/scratch.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -13,8 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     std::vector<std::string> overrides;
     if (feed != text.npos) overrides.push_back(text.substr(feed + 1));
     fuzz::tolerateRefusal([&] { settingsAsJson(readSettings(file, overrides)); });
-    fuzz::tolerateRefusal(
-        [&] { input::settingsOf(input::translate(input::readMdp(file), Substitutions(size % 2)), file); });
+    fuzz::tolerateRefusal([&] { input::settingsOf(input::translate(input::readMdp(file), size % 2 == 1), file); });
     fuzz::tolerateRefusal([&] { input::readIndex(file, 100); });
     return 0;
 }

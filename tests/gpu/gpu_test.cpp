@@ -127,6 +127,7 @@ TEST_P(OnDevice, TheGridHoldsTheTotalCharge) {
     for (const double edge : {2.0, 9.0})
         for (const std::string& strategy : strategyNames()) {
             Sample sample = mixture(cube(edge), {{kWater, 60}, {kCation, 7}});
+            sample.settings.pme.splitting = PmeSplitting::kGaussian;
             sample.settings.pme.grid = {64, 40, 40};
             sample.settings.pme.order = 4 + strategyNumber(strategy) % kOrders;
             Searched on(open(), sample, sample.plan(), under(strategy));
@@ -147,6 +148,7 @@ TEST_P(OnDevice, FusedTransformsMatchTheLibraryAtEverySize) {
     for (size_t k = 0; k < kCompiledSizes.size(); k++)
         grids.push_back({kCompiledSizes[kCompiledSizes.size() - 1 - k], kCompiledSizes[k], kCompiledSizes[k]});
     for (const auto& [na, nb, nc] : grids) {
+        sample.settings.pme.splitting = PmeSplitting::kGaussian;
         sample.settings.pme.grid = {na, nb, nc};
         const Plan plan = sample.plan();
         std::vector<float> potential[2];
@@ -176,6 +178,7 @@ TEST_P(OnDevice, NoBitDependsOnBlockOrderStreamsOrGraphs) {
     Sample sample = everything();
     sample.settings.thermostat = {Thermostat::kVRescale, 300, 1, 2};
     sample.settings.barostat = {.type = Barostat::kCRescale, .interval = 3};
+    sample.settings.pme.splitting = PmeSplitting::kGaussian;
     sample.settings.pme.grid = {24, 24, 24};
     const Plan plan = sample.plan({.searchInterval = 2});
     auto run = [&](uint32_t seed, int streams, bool graphs) {

@@ -93,7 +93,7 @@ TEST_F(Selections, AllThatIsGivenMustHold) {
     EXPECT_EQ(group("water", {"groups.water={resnames: [CHN, SOL], names: [C1, N, OW]}"}), (Atoms{1, 6}));
     EXPECT_TRUE(refused({"groups.a: selects no atom"}, {"groups.a={resnames: SOL, atoms: 1}"}));
     EXPECT_TRUE(refused({"residues reach 4, but the topology has only 3"}, {"groups.a.residues=1-4"}));
-    EXPECT_TRUE(refused({"groups.a.atoms must be numbers from 1", "'5-2'"}, {"groups.a.atoms=5-2"}));
+    EXPECT_TRUE(refused({"groups.a: atoms must be numbers from 1", "'5-2'"}, {"groups.a.atoms=5-2"}));
     EXPECT_TRUE(refused({"'groups.a.resnames'"}, {"groups.a.resname=SOL"}));
     EXPECT_TRUE(refused({"groups.a must hold keys"}, {"groups.a=protein"}));
     EXPECT_TRUE(mentions(read({"groups.a.names=[C1, XX]"}).warnings.at(0), {"nothing in the topology is named 'XX'"}));
@@ -167,7 +167,7 @@ TEST_F(Selections, CollectionsAreWrittenBackAsAConfig) {
     EXPECT_TRUE(s.groups.at("1").atoms == Strings{"1-2"} && s.groups.at("a/b").heavy);
     EXPECT_TRUE(s.restraints.at(0).group == "a/b" && s.thermostat.schedule.at(1)[0] == 2.5 && (*s.system.box)[2] == 3);
     EXPECT_TRUE(refused({"must be in order"}, {"thermostat.schedule=[[5, 10], [2, 300]]"}));
-    EXPECT_TRUE(refused({"must be a list such as [[0, 10]"}, {"thermostat.schedule=[0, 300]"}));
+    EXPECT_TRUE(refused({"needs a list of 2 numbers where it has 0"}, {"thermostat.schedule=[0, 300]"}));
 }
 
 // Rods of three beads in a box of 4 nm. The first is whole, and the boundary splits the second.

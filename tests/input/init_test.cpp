@@ -17,12 +17,12 @@ protected:
         InitResult result = initialConfig({.topology = folder / "mixture.top",
                                            .coordinates = folder / coordinates,
                                            .mdp = mdp ? folder / *mdp : mdp,
-                                           .substitutions = substitutions});
+                                           .strict = strict});
         write("md.yaml", result.config);
         return result;
     }
 
-    Substitutions substitutions = Substitutions::kWarn;
+    bool strict = false;
 };
 
 TEST_F(Init, SuggestsAConfigThatSuitsTheSystem) {
@@ -121,7 +121,7 @@ TEST_F(Init, ReplacesOlderCouplingsUnlessStrict) {
     EXPECT_TRUE(s.thermostat.type == Thermostat::kVRescale && s.thermostat.tau == 1);
     EXPECT_TRUE(s.barostat.type == Barostat::kCRescale && s.barostat.tau == 4 && !s.barostat.interval);
 
-    substitutions = Substitutions::kRefuse;
+    strict = true;
     EXPECT_TRUE(throwsWith([&] { init("membrane.mdp"); }, {"Nose-Hoover", "use v-rescale", "Berendsen", "--strict"}));
 }
 
@@ -292,7 +292,7 @@ TEST_F(Tpr, OverridesApplyOnTopAndStrictRefuses) {
     EXPECT_EQ(s.barostat.type, Barostat::kNone);
     EXPECT_EQ(s.pme.grid, (std::array{48, 28, 32}));
     EXPECT_EQ(readInput(s).groups.atoms("CHN", ""), (std::vector{0, 1, 2, 3, 10, 11, 12, 13}));
-    EXPECT_TRUE(throwsWith([&] { readSettings(folder / "2026.tpr", {}, Substitutions::kRefuse); }, {"--strict"}));
+    EXPECT_TRUE(throwsWith([&] { readSettings(folder / "2026.tpr", {}, true); }, {"--strict"}));
 }
 
 TEST_F(Tpr, AbsentPhysicsIsRefusedByNameAlsoInATopology) {

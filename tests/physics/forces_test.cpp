@@ -108,7 +108,7 @@ TEST(Derivatives, OfEachKindOfElectrostaticsWithSitesAndANetCharge) {
     Sample sample = mixture(randomBox(1.6, 2), {{kSiteCarrier, 1}, {kFourSiteWater, 2}, {kWater, 3}, {kCation, 1}});
     expectDerivatives(sample, 2);
     for (const int order : {4, 5, 6}) {
-        sample.settings.pme = {.grid = std::array{12, 15, 14}, .order = order};
+        sample.settings.pme = {.splitting = PmeSplitting::kGaussian, .grid = std::array{12, 15, 14}, .order = order};
         expectDerivatives(sample, 3);
     }
     sample.settings.nonbonded = {.cutoff = 0.75, .electrostatics = Electrostatics::kReactionField, .epsilonRf = 61};
@@ -146,7 +146,7 @@ TEST(Ewald, RockSaltHasTheMadelungConstant) {
     const double automatic = madelung();
     sample.settings.pme.splitting = PmeSplitting::kGaussian;
     EXPECT_EQ(automatic, madelung());  // a crystal gets GROMACS's default mesh
-    sample.settings.pme = {.tolerance = 1e-8, .spacing = 0.04, .order = 6};
+    sample.settings.pme = {.splitting = PmeSplitting::kGaussian, .tolerance = 1e-8, .spacing = 0.04, .order = 6};
     EXPECT_NEAR(madelung(), 1.747564595, 1e-6);
 }
 
@@ -155,7 +155,8 @@ TEST(Ewald, AnIonWithItsBackgroundHasOneEnergyUnderEverySplitting) {
     sample.add(kCation, {0.3, 1.1, 2.5});
     sample.settings.nonbonded.cutoff = 1;
     for (const double tolerance : {1e-3, 1e-5, 1e-7}) {
-        sample.settings.pme = {.tolerance = tolerance, .spacing = 0.06, .order = 6};
+        sample.settings.pme = {
+            .splitting = PmeSplitting::kGaussian, .tolerance = tolerance, .spacing = 0.06, .order = 6};
         const Evaluation result = sample.evaluate();
         EXPECT_NEAR(result.energy.potential(), -65.70, 0.005);
         // The energy goes as 1 / length.
@@ -221,7 +222,7 @@ TEST(Ewald, TheMeshConvergesToThePlainSum) {
         EXPECT_NEAR(mesh.energy.potential() / plain.energy.potential(), 1, tolerance);
     };
     expectWithin(3e-3);
-    sample.settings.pme = {.tolerance = 1e-8, .spacing = 0.025, .order = 6};
+    sample.settings.pme = {.splitting = PmeSplitting::kGaussian, .tolerance = 1e-8, .spacing = 0.025, .order = 6};
     expectWithin(2e-6);
 }
 

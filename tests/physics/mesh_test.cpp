@@ -119,15 +119,10 @@ TEST(AutomaticPme, TakesAFastGridIfItIsClose) {
     EXPECT_LE(far.mesh.grid[0], plain.mesh.grid[0]);
 }
 
-TEST(AutomaticPme, SettingsWithoutTheKeyAreExactAndTheirCostIsSaid) {
+TEST(AutomaticPme, IsTheDefaultWhateverElseIsStated) {
     Sample sample = shipped("water.yaml");
     sample.settings.pme = {.spacing = 0.12};
-    const Plan released = sample.plan({.coulombRadius = 0.75});
-    EXPECT_EQ(released.splitting.kind, Splitting::Kind::kGaussian);
-    EXPECT_NE(describe(released)[0].find("pme.splitting: auto"), std::string::npos);
-    sample.settings.pme.splitting = PmeSplitting::kGaussian;
-    EXPECT_EQ(sample.plan().mesh.grid, released.mesh.grid);
-    EXPECT_EQ(sample.plan().mesh.remark, "");
+    EXPECT_EQ(sample.plan({.coulombRadius = 0.75}).splitting.kind, Splitting::Kind::kPolynomial);
 }
 
 }  // namespace

@@ -43,6 +43,7 @@ TEST(Plan, TheKernelsPolynomialsFollowTheExactSplitting) {
     EXPECT_EQ(termsFor(0.7), kFewTerms);
     EXPECT_EQ(termsFor(1.4), kFewTerms);
     for (const double tolerance : {1e-2, 1e-5, 1e-9}) {
+        sample.settings.pme.splitting = PmeSplitting::kGaussian;
         sample.settings.pme.tolerance = tolerance;
         EXPECT_GT(termsFor(1.2), kFewTerms);
     }
@@ -60,6 +61,7 @@ TEST(Plan, TheDefaultSplittingEndsWithoutAJump) {
 TEST(Plan, AnyPmeKeyMeansTheGaussianWithConventionalDefaults) {
     Sample sample = mixture({{8.97, 0, 0}, {0, 6.96, 0}, {0, 0, 2.95}}, {{kWater, 1}});
     sample.settings.nonbonded.cutoff = 1;
+    sample.settings.pme.splitting = PmeSplitting::kGaussian;
     sample.settings.pme.order = 4;
     const Plan plan = sample.plan({.coulombRadius = 0.8});
     EXPECT_EQ(plan.splitting.kind, Splitting::Kind::kGaussian);
@@ -99,11 +101,11 @@ TEST(Plan, TheCutoffIsTestedAgainstWidthsNotEdges) {
 
 TEST(Plan, ImpossibleMeshesAreRefusedByKey) {
     Sample sample = mixture(cube(3), {{kWater, 1}});
-    sample.settings.pme = {.tolerance = 1e-15};
+    sample.settings.pme = {.splitting = PmeSplitting::kGaussian, .tolerance = 1e-15};
     EXPECT_TRUE(contains(refusalOf(sample), "pme.tolerance"));
-    sample.settings.pme = {.grid = std::array{20, 11, 20}, .order = 6};
+    sample.settings.pme = {.splitting = PmeSplitting::kGaussian, .grid = std::array{20, 11, 20}, .order = 6};
     EXPECT_TRUE(contains(refusalOf(sample), "pme.grid"));
-    sample.settings.pme = {.spacing = 1e-12};
+    sample.settings.pme = {.splitting = PmeSplitting::kGaussian, .spacing = 1e-12};
     EXPECT_TRUE(contains(refusalOf(sample), "limit"));
     sample.settings.pme = {};
     sample.state.box = cube(1e5);

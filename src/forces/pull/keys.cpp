@@ -8,102 +8,79 @@ namespace {
 
 // They follow `first_` or `second_`.
 Keys keysOfGroup(PullSettings::Coordinate& pull, int end) {
-    return {
+    const Keys keys{
         {.name = "pbc_atom",
-         .type = integer(-1, kMaxAtoms),
-         .member = member(pull.pbcAtoms[end]),
-         .affects = kPhysics,
+         .member = number(pull.pbcAtoms[end], -1, kMaxAtoms),
          .help = "An atom near that group's centre at the start, counted from 1. It need not be in the group.",
          .absent = "the middle of the group's molecules",
          .example = "1207",
          .before = "unset"},
         {.name = "weights",
-         .type = {.kind = Type::kReals, .min = -1e9, .max = 1e9},
-         .member = member(pull.weights[end]),
-         .affects = kPhysics,
+         .member = number(pull.weights[end], -1e9, 1e9),
          .help = "A factor on the mass of each atom of that group, in the group's order.",
          .absent = "all 1",
          .example = "[1, 2, 1]"},
     };
+    return affecting(kPhysics, keys);
 }
 
 Keys coordinateKeys(PullSettings::Coordinate& pull) {
-    return {
+    const Keys keys{
         {.name = "groups",
-         .type = {Type::kWords},
          .member = member(pull.groups),
          .affects = kSystem,
          .help = "Two groups. The coordinate runs from the first's centre of mass to the second's.",
          .absent = kRequired},
         {.name = "type",
-         .type = choice({"umbrella", "constant-force"}),
-         .member = member(pull.type),
-         .affects = kPhysics,
+         .member = choice(pull.type, {"umbrella", "constant-force"}),
          .help = "V = k (r - r0)^2 / 2, or V = k r."},
         {.name = "geometry",
-         .type = choice({"distance", "direction"}),
-         .member = member(pull.geometry),
-         .affects = kPhysics,
+         .member = choice(pull.geometry, {"distance", "direction"}),
          .help = "r is the length of the vector between the centres, or its part along `direction`."},
         {.name = "axes",
-         .type = {.kind = Type::kName, .choices = {"xyz", "xy", "xz", "yz", "x", "y", "z"}},
-         .member = member(pull.axes),
-         .affects = kPhysics,
+         .member = choice(pull.axes, {"xyz", "xy", "xz", "yz", "x", "y", "z"}),
          .help = "The parts of that vector that count."},
         {.name = "direction",
-         .type = vector(-1e12, 1e12),
-         .member = member(pull.direction),
-         .affects = kPhysics,
+         .member = number(pull.direction, -1e12, 1e12),
          .help = "A vector of any length.",
          .absent = "required with that geometry",
          .example = "[0, 0, 1]"},
         {.name = "periodic",
-         .type = {Type::kFlag},
          .member = member(pull.periodic),
-         .affects = kPhysics,
          .help = "Along a `direction`, takes the image that is nearest to r0, so r may exceed half the box.",
          .before = "false"},
         {.name = "force_constant",
-         .type = real(-1e9, 1e9),
-         .member = member(pull.forceConstant),
-         .affects = kPhysics,
+         .member = number(pull.forceConstant, -1e9, 1e9),
          .unit = "kJ/mol/nm^2, or kJ/mol/nm",
          .help = "k. A constant force pulls the groups apart if it is negative.",
          .absent = kRequired,
          .parameter = true},
         {.name = "start",
-         .type = real(-kMaxLength, kMaxLength),
-         .member = member(pull.start),
-         .affects = kPhysics,
+         .member = number(pull.start, -kMaxLength, kMaxLength),
          .unit = "nm",
          .help = "r0 at time 0.",
          .absent = "r in the replica's coordinates",
          .example = "1.2",
          .parameter = true},
         {.name = "offset",
-         .type = real(-kMaxLength, kMaxLength),
-         .member = member(pull.offset),
-         .affects = kPhysics,
+         .member = number(pull.offset, -kMaxLength, kMaxLength),
          .unit = "nm",
          .help = "Is added to `start`, also to its default."},
         {.name = "rate",
-         .type = real(-1e6, 1e6),
-         .member = member(pull.rate),
-         .affects = kPhysics,
+         .member = number(pull.rate, -1e6, 1e6),
          .unit = "nm/ps",
          .help = "How fast r0 moves.",
          .parameter = true},
     };
+    return affecting(kPhysics, keys);
 }
 
 Keys pullKeys(Settings& settings) {
     PullSettings& own = settings.of<PullSettings>();
     Keys keys{{.name = "pull",
-               .type = {Type::kList},
-               .member = length(own.coordinates),
+               .member = sections(own.coordinates),
                .affects = kSystem,
                .help = "Forces between the centres of mass of groups.",
-               .absent = "none",
                .example = "[{groups: [protein, ligand], force_constant: 1000}]"}};
     for (size_t k = 0; k < own.coordinates.size(); k++) {
         append(keys, fmt::format("pull.{}.", k), coordinateKeys(own.coordinates[k]));
@@ -111,8 +88,7 @@ Keys pullKeys(Settings& settings) {
             append(keys, fmt::format("pull.{}.{}_", k, kEnds[end]), keysOfGroup(own.coordinates[k], end));
     }
     keys.push_back({.name = "output.pull_interval",
-                    .type = integer(1),
-                    .member = member(own.interval),
+                    .member = number(own.interval, 1),
                     .unit = "steps",
                     .help = "Between rows of `pull.csv`."});
     return keys;
@@ -132,7 +108,7 @@ void checkPull(const Settings& settings, const Refuse& refuseKey) {
         if (pull.geometry == PullGeometry::kDistance && pull.periodic)
             refuse(".periodic", "needs `geometry: direction`");
         if (pull.direction) {
-            if (*pull.direction == Vector{}) refuse(".direction", "has no length");
+            if (*pull.direction == std::array<double, 3>{}) refuse(".direction", "has no length");
             for (int d = 0; d < 3; d++)
                 if ((*pull.direction)[d] != 0 && pull.axes.find("xyz"[d]) == std::string::npos)
                     refuse(".direction", fmt::format("has a part along {}, which `axes` leaves out", "xyz"[d]));

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/config/yaml.h"
 #include "src/formats/gromacs/mdp_options.h"
 #include "src/formats/gromacs/translator.h"
 #include "src/text/limits.h"
@@ -37,9 +36,8 @@ std::vector<std::string> flagged(Translator& mdp, std::string_view name, std::st
 }
 
 void topology(Translator& mdp) {
-    for (const std::string& folder : flagged(mdp, "include", "-I")) mdp.draft.includePaths.emplace_back(folder);
-    if (const auto defines = flagged(mdp, "define", "-D"); !defines.empty())
-        mdp.set("system.defines", yamlList(defines));
+    if (const auto folders = flagged(mdp, "include", "-I"); !folders.empty()) mdp.set("system.include_paths", folders);
+    if (const auto defines = flagged(mdp, "define", "-D"); !defines.empty()) mdp.set("system.defines", defines);
     mdp.set("constraints.bonds", mdp.word("constraints", "none h-bonds all-bonds", "angle constraints"));
     const std::string scaling = mdp.word("refcoord-scaling", "no all com");
     mdp.set("system.restraint_scaling", scaling == "no" ? "none" : scaling);
@@ -61,7 +59,7 @@ void pme(Translator& mdp, double scale) {
     Vec3 grid;
     for (int d = 0; d < 3; d++) grid[d] = std::ceil(mdp.number(names[d], 0) / scale);
     if (grid.x > 0 && grid.y > 0 && grid.z > 0) {
-        mdp.set("pme.grid", fmt::format("[{}, {}, {}]", grid.x, grid.y, grid.z));
+        mdp.set("pme.grid", Json{grid.x, grid.y, grid.z});
         return;
     }
     for (int d = 0; d < 3; d++)
@@ -134,7 +132,7 @@ void electricField(Translator& mdp) {
             mdp.refuse(option, "the engine has no oscillating or pulsed field", "set omega and sigma to 0");
         field[d] = values[0];
     }
-    if (field != Vec3{}) mdp.set("electric_field", fmt::format("[{}, {}, {}]", field.x, field.y, field.z));
+    if (field != Vec3{}) mdp.set("electric_field", Json{field.x, field.y, field.z});
 }
 
 void lennardJones(Translator& mdp) {
@@ -175,8 +173,8 @@ bool isWholeSystem(Translator& mdp, std::string_view name) { return lower(mdp.te
 // GROMACS has a seed for the velocities and one for the noise, and -1 asks for a new one. The engine's one seed holds
 // both, so that a change of either gives another run.
 void seed(Translator& mdp) {
-    const bool velocities = mdp.draft.values.contains("dynamics.initial_temperature");
-    const bool noise = mdp.draft.values.contains("thermostat.type");
+    const bool velocities = mdp.config.has("dynamics.initial_temperature");
+    const bool noise = mdp.config.has("thermostat.type");
     std::vector<int64_t> seeds;
     if (velocities) seeds.push_back(mdp.integer("gen-seed", -1));
     if (velocities && noise && !mdp.has("ld-seed")) {
@@ -235,15 +233,15 @@ void annealing(Translator& mdp) {
                    "give that many values of annealing-time and annealing-temp for each group");
         return;
     }
-    std::vector<std::string> points;
+    Json points = Json::array();
     for (size_t i = 0; i < times.size(); i++) {
-        const std::string point = fmt::format("[{:.15g}, {:.15g}]", times[i] - start, temperatures[i]);
+        const Json point = Json::array({fmt::format("{:.15g}", times[i] - start), temperatures[i]});
         if (double(i) < count) points.push_back(point);
         if (point == points[i % points.size()]) continue;
         mdp.refuse("annealing", "the engine has one schedule for all atoms", "give every group the same points");
         return;
     }
-    mdp.set("thermostat.schedule", "[" + join(points, ", ") + "]");
+    mdp.set("thermostat.schedule", points);
 }
 
 // A Nosé-Hoover or Parrinello-Rahman time is a period of oscillation, often long for stability's sake. As a relaxation
@@ -286,7 +284,7 @@ void thermostat(Translator& mdp, const std::string& integrator) {
 void barostat(Translator& mdp) {
     const std::string type = mdp.word("pcoupl", "no c-rescale berendsen isotropic parrinello-rahman mttk");
     if (type == "no") return;
-    if (!mdp.draft.values.contains("thermostat.type"))
+    if (!mdp.config.has("thermostat.type"))
         mdp.refuse("pcoupl", "the engine's barostat needs a temperature for its noise", "add tcoupl = v-rescale");
     mdp.set("barostat.type", "c-rescale");
     const std::string axes = folded(mdp.text("pcoupltype"));
@@ -308,8 +306,7 @@ void barostat(Translator& mdp) {
     mdp.set("barostat.interval", given > 0 ? given : chosen);
     const bool constant = folded(mdp.text("ensemble-temperature-setting")) == "constant";
     if (constant && mdp.has("ref-t") &&
-        (mdp.draft.values.contains("thermostat.schedule") ||
-         mdp.number("ensemble-temperature", -1) != mdp.numbers("ref-t")[0]))
+        (mdp.config.has("thermostat.schedule") || mdp.number("ensemble-temperature", -1) != mdp.numbers("ref-t")[0]))
         mdp.refuse("ensemble-temperature", "the engine's barostat takes the thermostat's temperature",
                    "use ensemble-temperature-setting = auto");
 }
@@ -384,8 +381,8 @@ Mdp readMdp(const Path& path) {
     return mdp;
 }
 
-Draft translate(const Mdp& options, Substitutions substitutions) {
-    Translator mdp(options, substitutions);
+Config translate(const Mdp& options, bool strict) {
+    Translator mdp(options, strict);
     if (mdp.has("freezedim") && lower(mdp.text("freezedim")).find('y') == std::string::npos) mdp.ignore("freezegrps");
     topology(mdp);
     electrostatics(mdp);
@@ -406,10 +403,11 @@ Draft translate(const Mdp& options, Substitutions substitutions) {
     return mdp.finish();
 }
 
-void noteRestraints(Draft& draft) {
-    const auto interval = draft.values.find("dynamics.com_interval");
-    if (interval == draft.values.end() || interval->second.yaml == "0") return;
-    draft.notes.push_back(interval->second.source + " acts only along axes that position restraints leave free");
+void noteRestraints(Config& config) {
+    const Json* interval = config.find("dynamics.com_interval");
+    if (!interval || yamlOf(*interval) == "0") return;
+    config.notes.push_back(config.locate("dynamics.com_interval").text() +
+                           " acts only along axes that position restraints leave free");
 }
 
 }  // namespace tallymd::input

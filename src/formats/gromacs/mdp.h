@@ -1,7 +1,7 @@
 // GROMACS's run settings, from an .mdp file or a .tpr, and their translation into config keys.
 #pragma once
 
-#include "src/config/draft.h"
+#include "src/config/config.h"
 #include "src/input/input.h"
 
 namespace tallymd::input {
@@ -21,9 +21,9 @@ Mdp readMdp(const Path& path);
 
 // An option that the file leaves out takes GROMACS's default. One that cannot be carried over gets a note if the
 // physics and the output stay the same, and a warning if they stay close. All the others are reported in one error.
-Draft translate(const Mdp& mdp, Substitutions substitutions);
+Config translate(const Mdp& mdp, bool strict);
 
 // Adds what is to be said once the system is known to have position restraints.
-void noteRestraints(Draft& draft);
+void noteRestraints(Config& config);
 
 }  // namespace tallymd::input

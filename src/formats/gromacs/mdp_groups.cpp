@@ -1,7 +1,6 @@
 // What the group names of an .mdp file or a .tpr mean for the config as a whole.
 #include <algorithm>
 
-#include "src/config/yaml.h"
 #include "src/formats/gromacs/index.h"
 #include "src/formats/gromacs/translator.h"
 
@@ -22,18 +21,18 @@ void translateGroups(Translator& mdp) {
     if (!namesGroups("comm-grps")) return;
     const std::string groups = copy.text("comm-grps");
     const Fields names = split(groups);
-    mdp.set("system.restraint_com_groups", yamlList({names.begin(), names.end()}));
+    mdp.set("system.restraint_com_groups", names);
 }
 
 void translateTrajectoryGroups(Translator& mdp) {
     const std::string groups = mdp.text("compressed-x-grps", "system");
     if (lower(groups) == "system") return;
     const Fields names = split(groups);
-    if (names.size() == 1) return mdp.set("output.trajectory_group", yamlString(groups));
+    if (names.size() == 1) return mdp.set("output.trajectory_group", groups);
     std::string joined = fmt::format("{}{}", names[0], kAndOthers);
     std::ranges::replace(joined, '.', '_');  // a dot would part the config's keys
-    mdp.set("groups", fmt::format("{{{}: {{in: {}}}}}", yamlString(joined), yamlList({names.begin(), names.end()})));
-    mdp.set("output.trajectory_group", yamlString(joined));
+    mdp.set("groups", {{joined, {{"in", names}}}});
+    mdp.set("output.trajectory_group", joined);
 }
 
 }  // namespace tallymd::input

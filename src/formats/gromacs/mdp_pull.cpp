@@ -1,11 +1,8 @@
 // The pull options of an .mdp file or a .tpr, as the config's list of pull coordinates.
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 
-#include "src/config/yaml.h"
 #include "src/formats/gromacs/translator.h"
 
 namespace tallymd::input {
@@ -20,9 +17,8 @@ int64_t wholeNumber(Translator& mdp, const std::string& option, int64_t otherwis
     return otherwise;
 }
 
-// Returns the group's name, and appends its other keys, which start with `end`. `option` holds the group's number.
-std::string pullGroup(Translator& mdp, const std::string& option, double number, std::string_view end,
-                      std::string& keys) {
+// Returns the group's name, and sets its other keys, which start with `end`. `option` holds the group's number.
+std::string pullGroup(Translator& mdp, const std::string& option, double number, std::string_view end, Json& keys) {
     if (number == 0) {
         mdp.refuse(option, "the engine pulls between two groups, not from a fixed point",
                    "name a second group, which may be restrained");
@@ -32,9 +28,8 @@ std::string pullGroup(Translator& mdp, const std::string& option, double number,
     if (!mdp.has(prefix + "name"))
         mdp.refuse(option, fmt::format("there is no {}name", prefix), "add it, or correct the number");
     if (const int64_t atom = wholeNumber(mdp, prefix + "pbcatom", 0); atom != 0)
-        keys += fmt::format(", {}_pbc_atom: {}", end, std::max<int64_t>(atom, -1));
-    if (!mdp.text(prefix + "weights").empty())
-        keys += fmt::format(", {}_weights: [{}]", end, fmt::join(mdp.numbers(prefix + "weights"), ", "));
+        keys[fmt::format("{}_pbc_atom", end)] = std::max<int64_t>(atom, -1);
+    if (!mdp.text(prefix + "weights").empty()) keys[fmt::format("{}_weights", end)] = mdp.numbers(prefix + "weights");
     return mdp.text(prefix + "name");
 }
 
@@ -51,29 +46,33 @@ std::string axesOf(Translator& mdp, const std::string& option) {
     return axes;
 }
 
-std::string coordinate(Translator& mdp, const std::string& prefix) {
+Json coordinate(Translator& mdp, const std::string& prefix) {
     const std::string type = mdp.word(prefix + "type", "umbrella constant-force", "such kind of pulling");
     const std::string geometry =
         mdp.word(prefix + "geometry", "distance direction direction-periodic", "such pull geometry");
 
     std::vector<std::string> groups;
-    std::string groupKeys;
+    Json keys{{"groups", nullptr}};
     if (mdp.has(prefix + "groups"))
         for (const double number : mdp.numbers(prefix + "groups"))
-            groups.push_back(pullGroup(mdp, prefix + "groups", number, groups.empty() ? "first" : "second", groupKeys));
+            groups.push_back(pullGroup(mdp, prefix + "groups", number, groups.empty() ? "first" : "second", keys));
     if (groups.size() != 2) mdp.refuse(prefix + "groups", "a coordinate needs two groups", "give their numbers");
 
-    std::string text = fmt::format("groups: {}{}, type: {}, geometry: {}, axes: {}", yamlList(groups), groupKeys, type,
-                                   geometry == "distance" ? "distance" : "direction", axesOf(mdp, prefix + "dim"));
-    if (geometry != "distance") text += fmt::format(", direction: [{}]", fmt::join(mdp.numbers(prefix + "vec"), ", "));
-    if (geometry == "direction-periodic") text += ", periodic: true";
-    text += fmt::format(", force_constant: {:.15g}", mdp.number(prefix + "k", 0));
-    if (type == "constant-force") return text;
+    keys["groups"] = groups;
+    keys["type"] = type;
+    keys["geometry"] = geometry == "distance" ? "distance" : "direction";
+    keys["axes"] = axesOf(mdp, prefix + "dim");
+    if (geometry != "distance") keys["direction"] = mdp.numbers(prefix + "vec");
+    if (geometry == "direction-periodic") keys["periodic"] = true;
+    keys["force_constant"] = mdp.number(prefix + "k", 0);
+    if (type == "constant-force") return keys;
 
     const double rate = mdp.number(prefix + "rate", 0);
     const double reference = mdp.number(prefix + "init", 0) + rate * mdp.startTime();
     const bool relative = mdp.word(prefix + "start", "no yes") == "yes";
-    return text + fmt::format(", {}: {:.15g}, rate: {:.15g}", relative ? "offset" : "start", reference, rate);
+    keys[relative ? "offset" : "start"] = fmt::format("{:.15g}", reference);
+    keys["rate"] = rate;
+    return keys;
 }
 
 }  // namespace
@@ -88,8 +87,8 @@ void translatePull(Translator& mdp) {
         mdp.refuse("pull-ncoords", "it is out of range", fmt::format("give from 1 to {}", kMaxCoordinates));
         return;
     }
-    std::string list;
-    for (int n = 1; n <= count; n++) list += "\n  - {" + coordinate(mdp, fmt::format("pull-coord{}-", n)) + "}";
+    Json list;
+    for (int n = 1; n <= count; n++) list.push_back(coordinate(mdp, fmt::format("pull-coord{}-", n)));
     mdp.text("pull-ngroups");
     // A centre always follows that of the step before. Where a fixed atom keeps the group whole, the result is the
     // same.

@@ -77,7 +77,7 @@ RunInput readTpr(const Path& path) {
 void refuseAbsentForces(Mdp settings) {
     for (const char* replaced : {"integrator", "mts", "comm-mode", "tcoupl", "pcoupl"})
         settings.options.erase(folded(replaced));
-    translate(settings, Substitutions::kWarn);
+    translate(settings, false);
 }
 
 }  // namespace tallymd::input

@@ -98,22 +98,22 @@ std::string Translator::describe(std::string_view name) {
 }
 
 void Translator::note(std::string_view name, std::string_view why) {
-    draft.notes.push_back(fmt::format("{} is not carried over: {}", describe(name), why));
+    config.notes.push_back(fmt::format("{} is not carried over: {}", describe(name), why));
 }
 
 void Translator::replace(std::string_view name, std::string_view replacement, std::string_view remedy,
                          std::vector<std::string>& messages) {
-    if (substitutions_ == Substitutions::kRefuse)
+    if (strict_)
         refuse(name, fmt::format("--strict forbids replacing it by {}", replacement), remedy);
     else
         messages.push_back(fmt::format("{} is REPLACED by {}", describe(name), replacement));
 }
 
 void Translator::omit(std::string_view name, std::string_view why) {
-    if (substitutions_ == Substitutions::kRefuse)
+    if (strict_)
         refuse(name, why, "remove the option, or leave out --strict");
     else
-        draft.warnings.push_back(fmt::format("{} is not carried over: {}", describe(name), why));
+        config.warnings.push_back(fmt::format("{} is not carried over: {}", describe(name), why));
 }
 
 void Translator::refuse(std::string_view name, std::string_view why, std::string_view remedy) {
@@ -121,7 +121,7 @@ void Translator::refuse(std::string_view name, std::string_view why, std::string
                       fmt::format("{} cannot be carried over: {}; {}", describe(name), why, remedy));
 }
 
-Draft Translator::finish() {
+Config Translator::finish() {
     std::vector<std::string> names[std::size(kHarmless)];
     for (const auto& [key, option] : mdp_.options) {
         if (used_.contains(key)) continue;
@@ -151,22 +151,22 @@ Draft Translator::finish() {
 
     std::vector<std::string> lines = mdp_.blockers;
     for (const auto& [line, blocker] : blockers_) lines.push_back(blocker);
-    for (const auto& [source, fault] : faultsOf(draft)) {
+    for (const auto& [source, fault] : faultsOf(config)) {
         const auto blames = [&source = source](const std::string& line) { return line.starts_with(source); };
         if (std::ranges::none_of(lines, blames)) lines.push_back(fault);
     }
     if (!lines.empty()) throw InputError(join(lines, "\n       "));
     if (mdp_.fromTpr) {
-        draft.notes.push_back(Location{mdp_.file}.say(
+        config.notes.push_back(Location{mdp_.file}.say(
             "its settings for the neighbour list, the constraint solver and the log are not carried over; the engine "
             "makes its own choices"));
-        return std::move(draft);
+        return std::move(config);
     }
     for (size_t kind = 0; kind < std::size(kHarmless); kind++)
         if (!names[kind].empty())
-            draft.notes.push_back(fmt::format("{}: not carried over, because {}: {}", mdp_.file, kHarmless[kind].about,
-                                              join(names[kind], ", ")));
-    return std::move(draft);
+            config.notes.push_back(fmt::format("{}: not carried over, because {}: {}", mdp_.file, kHarmless[kind].about,
+                                               join(names[kind], ", ")));
+    return std::move(config);
 }
 
 }  // namespace tallymd::input

@@ -9,7 +9,7 @@ namespace tallymd::input {
 
 class Translator {
 public:
-    Translator(const Mdp& mdp, Substitutions substitutions) : mdp_(mdp), substitutions_(substitutions) {}
+    Translator(const Mdp& mdp, bool strict) : mdp_(mdp), strict_(strict) {}
 
     bool has(std::string_view name) const { return mdp_.options.contains(folded(name)); }
 
@@ -26,18 +26,18 @@ public:
     // The engine's clock starts at 0, and GROMACS's here.
     double startTime();
 
-    void set(const std::string& key, const std::string& yaml) { draft.values[key] = {.yaml = yaml, .source = source_}; }
+    void set(const std::string& key, Json value) { config.set(key, std::move(value), source_); }
     void set(const std::string& key, double value) { set(key, fmt::format("{:.15g}", value)); }
 
     // What is to be said of an option that is not carried over as it is. --strict refuses all but `note`.
     void note(std::string_view name, std::string_view why);
     // A note: the replacement serves the same purpose as well.
     void substitute(std::string_view name, std::string_view replacement, std::string_view remedy) {
-        replace(name, replacement, remedy, draft.notes);
+        replace(name, replacement, remedy, config.notes);
     }
     // A warning: the replacement changes the physics.
     void approximate(std::string_view name, std::string_view replacement, std::string_view remedy) {
-        replace(name, replacement, remedy, draft.warnings);
+        replace(name, replacement, remedy, config.warnings);
     }
     // A warning: output is lost.
     void omit(std::string_view name, std::string_view why);
@@ -47,9 +47,9 @@ public:
     void ignore(std::string_view names) { ignored_ += fmt::format("{} ", names); }
 
     // Accounts for the options that nothing used. Throws if any option was refused.
-    Draft finish();
+    Config finish();
 
-    Draft draft;
+    Config config;
 
 private:
     Location locationOf(std::string_view name) const;
@@ -59,7 +59,7 @@ private:
                  std::vector<std::string>& messages);
 
     const Mdp& mdp_;
-    Substitutions substitutions_;
+    bool strict_;
     std::set<std::string> used_;
     std::string source_, ignored_;
     std::set<std::pair<int64_t, std::string>> blockers_;  // by line

@@ -1,7 +1,7 @@
 // OpenMM's System and State, as its XmlSerializer writes them.
 #pragma once
 
-#include "src/config/draft.h"
+#include "src/config/config.h"
 #include "src/formats/coordinates.h"
 #include "src/input/input.h"
 #include "src/topology/topology.h"
@@ -19,7 +19,7 @@ enum class OwnBarostat { kReplaced, kIgnored };
 
 // The config keys that stand for what a System holds: the cut-off, the mesh's accuracy and any barostat. If
 // `coordinates` is a State, its parameters beat the System's defaults.
-Draft readOpenmmSettings(const Path& path, const Path& coordinates, Substitutions substitutions, OwnBarostat barostat);
+Config readOpenmmSettings(const Path& path, const Path& coordinates, bool strict, OwnBarostat barostat);
 
 Coordinates readOpenmmState(const Path& path);
 

@@ -12,13 +12,11 @@ enum Method { kNoCutoff, kCutoffNonPeriodic, kCutoffPeriodic, kEwald, kPme, kLjP
 constexpr const char* kMethodNames[] = {"NoCutoff", "CutoffNonPeriodic", "CutoffPeriodic", "Ewald", "PME", "LJPME"};
 
 // Sets keys, and blames one element for any fault in them.
-struct DraftWriter {
-    Draft& draft;
+struct ConfigWriter {
+    Config& config;
     const Element& source;
 
-    void set(const std::string& key, const std::string& yaml) const {
-        draft.values[key] = {.yaml = yaml, .source = source.location().text()};
-    }
+    void set(const std::string& key, Json value) const { config.set(key, std::move(value), source.location().text()); }
     void set(const std::string& key, double value) const { set(key, fmt::format("{:.12g}", value)); }
 };
 
@@ -38,7 +36,7 @@ void checkMethod(const NonbondedForces& forces) {
         forces.tables->location().fail("the CustomNonbondedForce must be periodic, with the NonbondedForce's cut-off");
 }
 
-void translateLennardJones(const NonbondedForces& forces, Draft& draft) {
+void translateLennardJones(const NonbondedForces& forces, Config& config) {
     const auto treatment = [](const Element& force, const char* correction) {
         const double distance = force.realOr("switchingDistance", -1);
         return std::pair(force.flag("useSwitchingFunction") ? std::optional(distance) : std::nullopt,
@@ -50,7 +48,7 @@ void translateLennardJones(const NonbondedForces& forces, Draft& draft) {
         forces.tables->location().fail(
             "both nonbonded forces hold Lennard-Jones terms, so they must agree on the switch and the dispersion "
             "correction");
-    const DraftWriter keys{.draft = draft, .source = forces.tables ? *forces.tables : forces.standard};
+    const ConfigWriter keys{.config = config, .source = forces.tables ? *forces.tables : forces.standard};
     const auto [switchDistance, corrected] = used;
     keys.set("nonbonded.cutoff", forces.standard.real("cutoff"));
     keys.set("nonbonded.lj_modifier", switchDistance ? "potential-switch" : "none");
@@ -60,17 +58,17 @@ void translateLennardJones(const NonbondedForces& forces, Draft& draft) {
 
 // An error tolerance is an accuracy: that of the splitting and spacing which OpenMM derives from it. Explicit PME
 // parameters are a method, and are kept; OpenMM uses them only under PME.
-void translateMesh(const Element& force, Draft& draft) {
-    const DraftWriter keys{.draft = draft, .source = force};
+void translateMesh(const Element& force, Config& config) {
+    const ConfigWriter keys{.config = config, .source = force};
     const double cutoff = force.real("cutoff");
     keys.set("nonbonded.coulomb_modifier", "none");
-    keys.set("pme.order", 5);
+    keys.set("pme.order", 5.0);
     const double tolerance = force.real("ewaldTolerance");
     if (const double alpha = force.realOr("alpha", 0); alpha != 0 && force.real("method") == double(kPme)) {
         const auto points = [&](const char* axis) { return force.integer(axis, 1, kMaxGridSize); };
         keys.set("pme.splitting", "gaussian");
         keys.set("pme.tolerance", std::erfc(alpha * cutoff));
-        keys.set("pme.grid", fmt::format("[{}, {}, {}]", points("nx"), points("ny"), points("nz")));
+        keys.set("pme.grid", Json{points("nx"), points("ny"), points("nz")});
         return;
     }
     force.ignore("nx ny nz");
@@ -82,24 +80,24 @@ void translateMesh(const Element& force, Draft& draft) {
 }
 
 // Removing the motion more often than by default changes nothing but the speed.
-void translateMotionRemover(const Element& system, Draft& draft) {
+void translateMotionRemover(const Element& system, Config& config) {
     int64_t interval = 0;
     for (const Element& force : system.list("Forces"))
         if (force.text("type") == "CMMotionRemover") interval = force.integer("frequency", 1, INT32_MAX);
     if (interval == 0 || interval > Settings::Dynamics{}.comInterval)
-        DraftWriter{.draft = draft, .source = system}.set("dynamics.com_interval", double(interval));
+        ConfigWriter{.config = config, .source = system}.set("dynamics.com_interval", double(interval));
 }
 
 // All but the barostat.
-Draft translateForces(const Element& system) {
+Config translateForces(const Element& system) {
     const NonbondedForces forces(system);
-    Draft draft;
+    Config config;
     checkMethod(forces);
-    translateLennardJones(forces, draft);
-    translateMesh(forces.standard, draft);
-    translateMotionRemover(system, draft);
-    DraftWriter{.draft = draft, .source = system}.set("constraints.bonds", "none");  // beyond the System's own
-    return draft;
+    translateLennardJones(forces, config);
+    translateMesh(forces.standard, config);
+    translateMotionRemover(system, config);
+    ConfigWriter{.config = config, .source = system}.set("constraints.bonds", "none");  // beyond the System's own
+    return config;
 }
 
 std::vector<Element> barostatsOf(const Element& system) {
@@ -108,11 +106,11 @@ std::vector<Element> barostatsOf(const Element& system) {
     return forces;
 }
 
-void translateBarostat(const Element& force, const Path& coordinates, Substitutions substitutions, Draft& draft) {
+void translateBarostat(const Element& force, const Path& coordinates, bool strict, Config& config) {
     const std::string_view type = force.text("type");
     const bool membrane = type == "MonteCarloMembraneBarostat";
     if ((type != "MonteCarloBarostat" && !membrane) || force.real("frequency") == 0) return;
-    if (draft.values.contains("barostat.type")) force.location().fail("the System has a second barostat");
+    if (config.has("barostat.type")) force.location().fail("the System has a second barostat");
 
     const std::map<std::string, double> ofState =
         holdsXml(coordinates) ? readOpenmmState(coordinates).parameters : std::map<std::string, double>();
@@ -128,15 +126,15 @@ void translateBarostat(const Element& force, const Path& coordinates, Substituti
     const double pressure = parameter("Pressure", "pressure");
     const double temperature = parameter("Temperature", "temperature");
     const char* coupling = membrane ? "semi-isotropic" : "isotropic";
-    if (substitutions == Substitutions::kRefuse)
+    if (strict)
         force.location().fail("--strict forbids replacing {} by c-rescale; remove it, or set barostat.type", type);
-    const DraftWriter keys{.draft = draft, .source = force};
+    const ConfigWriter keys{.config = config, .source = force};
     keys.set("barostat.type", "c-rescale");
     keys.set("barostat.coupling", coupling);
     keys.set("barostat.pressure", pressure);
     keys.set("thermostat.temperature", temperature);
-    draft.warnings.push_back(force.location().say("{} is REPLACED by {} c-rescale; it has {:g} bar and {:g} K", type,
-                                                  coupling, pressure, temperature));
+    config.warnings.push_back(force.location().say("{} is REPLACED by {} c-rescale; it has {:g} bar and {:g} K", type,
+                                                   coupling, pressure, temperature));
 }
 
 }  // namespace
@@ -164,12 +162,12 @@ void checkSettings(const Element& system, const Settings& settings) {
     }
 }
 
-Draft readOpenmmSettings(const Path& path, const Path& coordinates, Substitutions substitutions, OwnBarostat barostat) {
+Config readOpenmmSettings(const Path& path, const Path& coordinates, bool strict, OwnBarostat barostat) {
     const XmlFile file(path, "System");
-    Draft draft = translateForces(file.root());
-    if (barostat == OwnBarostat::kIgnored) return draft;
-    for (const Element& force : barostatsOf(file.root())) translateBarostat(force, coordinates, substitutions, draft);
-    return draft;
+    Config config = translateForces(file.root());
+    if (barostat == OwnBarostat::kIgnored) return config;
+    for (const Element& force : barostatsOf(file.root())) translateBarostat(force, coordinates, strict, config);
+    return config;
 }
 
 }  // namespace tallymd::input
