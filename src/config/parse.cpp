@@ -68,7 +68,7 @@ double Field::real() const {
 
 int64_t Field::integer() const {
     // A drawn value has at most fifteen digits, which every reader of JSON holds exactly, and is never the default.
-    if (domain.word == "random" && lower(text()) == "random") {
+    if (domain.word == "random" && (lower(text()) == "random" || text() == "-1")) {
         std::random_device entropy;
         return std::uniform_int_distribution<int64_t>(2, 999'999'999'999'999)(entropy);
     }

@@ -43,7 +43,8 @@ void checkNonbonded(const Config& config, const Settings& settings, const Refuse
     if (!settings.pme.grid) return;
     const auto [a, b, c] = *settings.pme.grid;
     if (settings.pme.spacing) refuse("pme.grid", "is given with pme.spacing; give one, not both");
-    if (int64_t(a) * b * c > kMaxGridPoints) refuse("pme.grid", fmt::format("is limited to {} points", kMaxGridPoints));
+    if (double(a) * b * c > double(kMaxGridPoints))
+        refuse("pme.grid", fmt::format("is limited to {} points", kMaxGridPoints));
 }
 
 void checkCoupling(const Settings& settings, const Refuse& refuse) {

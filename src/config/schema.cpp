@@ -244,8 +244,9 @@ Keys dynamicsKeys(Settings::Dynamics& dynamics) {
         {.name = "dynamics.seed",
          .member = member(dynamics.seed, {.max = 0x1p63, .word = "random"}),
          .affects = kPhysics,
-         .help = "For drawn velocities, the thermostat and the barostat. `random` draws a new one, which `run.json` "
-                 "records and a resumed run keeps.",
+         .help =
+             "For drawn velocities, the thermostat and the barostat. `random` or -1 draws a new one, which `run.json` "
+             "records and a resumed run keeps.",
          .before = "1"},
         {.name = "dynamics.initial_temperature",
          .member = number(dynamics.initialTemperature, 0, 1e6),

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <set>
 
 #include "src/config/schema.h"
 #include "src/formats/gromacs/tpr.h"
@@ -168,6 +169,14 @@ double netCharge(const System& system, const Settings& settings) {
 
 std::vector<std::string> checkSettings(const Settings& settings, const Input& input) {
     Words warnings = checkIdleKeys(settings, input);
+    std::set<std::string> words;  // the values that may name a group: all texts but the names of atoms and residues
+    for (const nlohmann::json values = nlohmann::json(jsonOf(settings)).flatten(); const auto& item : values.items())
+        if (const auto& value = item.value(); value.is_string() && item.key().find("names/") == std::string::npos)
+            words.insert(lower(value.get<std::string>()));
+    for (const auto& group : settings.groups)
+        if (!words.contains(lower(group.first)))
+            warnings.push_back(Location{sourceOf(settings.sources, "groups." + group.first).location}.say(
+                "no key names the group {}, so it has no effect", group.first));
     const double charge = netCharge(input.system, settings);
     if (charge != 0 && settings.nonbonded.electrostatics == Electrostatics::kPme)
         warnings.push_back(Location{settings.system.topology.native()}.say(

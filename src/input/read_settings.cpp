@@ -51,7 +51,7 @@ Settings settingsOf(Config config, const Path& file, const Words& overrides, boo
     readKeys(config, settings);
     for (const Key& key : keysOf(settings))
         if (config.has(key.name)) settings.stated.insert(key.name);
-    if (config.has("dynamics.seed") && !toReal(yamlOf(*config.find("dynamics.seed"))))
+    if (config.has("dynamics.seed") && toReal(yamlOf(*config.find("dynamics.seed"))).value_or(-1) == -1)
         settings.suggested.insert("dynamics.seed");
     if (isOpenmm(system.topology))
         addOpenmmSettings(config, settings, strict);

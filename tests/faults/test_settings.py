@@ -155,6 +155,17 @@ class Meaning(ProgramTest):
         self.assertNotEqual(result["state_hash"], other["state_hash"])
         self.assert_as_if_never_stopped(result, f"--set=dynamics.seed={seed}")
 
+    def test_a_seed_of_minus_one_is_random(self):
+        words = ("--set=dynamics.seed=-1", "--resume", "--steps")
+        hashes = {self.simulate(*words, "10", f"--output={name}")["state_hash"] for name in "ab"}
+        self.assertEqual(len(hashes), 2)
+        self.assertEqual(self.simulate(*words, "20", "--output=a")["first_step"], 10)
+
+    def test_a_group_that_nothing_names_is_warned_of(self):
+        group = "groups={sol: {resnames: [SOL]}}"
+        self.assertRegex(self.energy(group)["log"], "warning: .*no key names the group sol")
+        self.assertNotIn("warning", self.energy(group, "restraints=[{group: sol}]")["log"])
+
     def test_init_draws_a_seed_for_minus_one(self):
         self.write("md.mdp", "rvdw = 0.8\nrcoulomb = 0.8\ngen-vel = yes\ngen-seed = -1\n")
         configs = [self.call("init", "tiny.top", "tiny.gro", "--mdp", "md.mdp").stdout for _ in range(2)]
