@@ -460,29 +460,18 @@ Keys outputKeys(Settings::Output& output) {
 }  // namespace
 
 Keys selectionKeys(Settings::Selection& selection) {
+    const auto filter = [](const char* name, Words& words, std::string_view help) {
+        return Key{.name = name, .member = wordsOrUnset(words), .help = help, .absent = "any"};
+    };
     return {
-        {.name = "atoms",
-         .member = wordsOrUnset(selection.atoms),
-         .help = "Atom numbers from 1, and ranges such as `1-129`.",
-         .absent = "any"},
-        {.name = "indices",
-         .member = wordsOrUnset(selection.indices),
-         .help = "The same, but counted from 0, as in Python.",
-         .absent = "any"},
-        {.name = "resids",
-         .member = wordsOrUnset(selection.resids),
-         .help = "Residues by their numbers in the files, in every chain. `82` takes in 82A, and `82A` only that one.",
-         .absent = "any"},
-        {.name = "residues",
-         .member = wordsOrUnset(selection.residues),
-         .help = "Residues as they are counted from 1 through the whole system.",
-         .absent = "any"},
-        {.name = "names", .member = wordsOrUnset(selection.names), .help = "Atom names.", .absent = "any"},
-        {.name = "resnames", .member = wordsOrUnset(selection.residueNames), .help = "Residue names.", .absent = "any"},
-        {.name = "in",
-         .member = wordsOrUnset(selection.within),
-         .help = "Other groups, of which at least one must hold the atom.",
-         .absent = "any"},
+        filter("atoms", selection.atoms, "Atom numbers from 1, and ranges such as `1-129`."),
+        filter("indices", selection.indices, "The same, but counted from 0, as in Python."),
+        filter("resids", selection.resids,
+               "Residues by their numbers in the files, in every chain. `82` takes in 82A, and `82A` only that one."),
+        filter("residues", selection.residues, "Residues as they are counted from 1 through the whole system."),
+        filter("names", selection.names, "Atom names."),
+        filter("resnames", selection.residueNames, "Residue names."),
+        filter("in", selection.within, "Other groups, of which at least one must hold the atom."),
         {.name = "not", .member = wordsOrUnset(selection.leftOut), .help = "Other groups, whose atoms are left out."},
         {.name = "heavy", .member = member(selection.heavy), .help = "`true` leaves out hydrogens and virtual sites."},
     };

@@ -113,8 +113,8 @@ InitResult initialConfig(const InitRequest& request) {
     if (openmm) config = readOpenmmSettings(source, *request.coordinates, request.strict, OwnBarostat::kReplaced);
     setPaths(config, request, "");
     if (request.box) config.set("system.box", *request.box, "--box");
-    Settings settings = settingsOf(config, source, {}, request.strict);
-    settings.warnings.erase(settings.warnings.begin(), settings.warnings.begin() + std::ssize(config.warnings));
+    const Settings settings = settingsOf(config, source, {}, request.strict);
+    config.warnings.clear();  // the input takes them over from the settings
     // `random` is drawn here, so that the config repeats.
     if (config.has("dynamics.seed")) config.set("dynamics.seed", settings.dynamics.seed);
     const Input input = readAvailable(settings, request, config);
@@ -123,9 +123,7 @@ InitResult initialConfig(const InitRequest& request) {
     if ((translated || openmm) && settings.nonbonded.cutoff > width / 2)
         config.warnings.push_back(fmt::format(
             "the box is only {:.3f} nm wide, so the cut-off must be lowered to at most half of that", width));
-    const std::string origin = translated ? "Translated from " + source.string() + "."
-                               : openmm   ? suggestForOpenmm(input, config)
-                                          : suggest(input, config);
+    const std::string origin = translated ? "Translated from " + source.string() + "." : suggest(input, config);
 
     if (const std::optional<Path>& file = request.destination) {
         // Stages that are written side by side get a folder each.

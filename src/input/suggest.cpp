@@ -150,38 +150,31 @@ System moleculeKindsOf(Settings settings) {
     }
 }
 
-// Writes out the defaults of the keys that users change most, and of those that start with one of `prefixes`.
-void showDefaults(const Input& input, const std::string& prefixes, Config& config) {
-    const bool atRest = !input.state.positions.empty() && input.state.velocities.empty();
-    const std::string all =
-        prefixes +
-        " dynamics.steps dynamics.timestep dynamics.seed thermostat. output.energy_interval output.trajectory_interval";
-    const Fields shown = split(all);
+// Writes out the defaults of the keys that start with one of the prefixes, which are separated by blanks.
+void showDefaults(std::string_view prefixes, Config& config) {
     Settings defaults = allSections();
-    for (const Key& key : keysOf(defaults)) {
-        const auto covers = [&](std::string_view prefix) { return key.name.starts_with(prefix); };
-        if (key.hasDefault() && !config.has(key.name) &&
-            (std::ranges::any_of(shown, covers) || (atRest && covers("minimize."))))
-            config.set(key.name, key.member.get());
-    }
-    config.set("output.trajectory", "traj.xtc");
+    for (const Key& key : keysOf(defaults))
+        for (const std::string_view prefix : split(prefixes))
+            if (key.name.starts_with(prefix) && key.hasDefault() && !config.has(key.name))
+                config.set(key.name, key.member.get());
 }
 
 }  // namespace
 
-std::string suggestForOpenmm(const Input& input, Config& config) {
-    const bool hasBarostat = config.has("barostat.type");
-    showDefaults(input, hasBarostat ? "barostat." : "", config);
-    if (!hasBarostat) config.notes.emplace_back("the System has no barostat, so the volume is constant");
-    return "The nonbonded settings are the System's. It holds no integrator, so check the time step and the "
-           "thermostat.";
-}
-
 std::string suggest(const Input& input, Config& config) {
-    showDefaults(
-        input,
-        "nonbonded.electrostatics nonbonded.lj_modifier nonbonded.dispersion_correction constraints.bonds barostat.",
-        config);
+    showDefaults("dynamics.steps dynamics.timestep dynamics.seed thermostat. output.energy_interval", config);
+    if (!input.state.positions.empty() && input.state.velocities.empty()) showDefaults("minimize.", config);
+    config.set("output.trajectory", "traj.xtc");
+    showDefaults("output.trajectory_interval", config);
+    const bool fromOpenmm = config.has("nonbonded");
+    if (!fromOpenmm || config.has("barostat"))
+        showDefaults("barostat.", config);
+    else
+        config.notes.emplace_back("the System has no barostat, so the volume is constant");
+    if (fromOpenmm)
+        return "The nonbonded settings are the System's. It has no integrator: check the time step and thermostat.";
+    showDefaults("nonbonded.electrostatics nonbonded.lj_modifier nonbonded.dispersion_correction constraints.bonds",
+                 config);
     const Protocol protocol = protocolFor(input.system);
     for (const auto& [key, value] : protocol.valuesAt(cutoffFor(input, protocol.cutoff, config)))
         config.set(key, value);

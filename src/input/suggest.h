@@ -10,10 +10,8 @@ namespace tallymd::input {
 Settings settingsOf(Config config, const Path& file, const Words& overrides = {}, bool strict = false);
 
 // Adds the usual protocol of the force field that the terms point to, at 300 K and 1 bar. Returns a line about it. The
-// input may have no state.
+// input may have no state. A config that holds the settings of an OpenMM System keeps them.
 std::string suggest(const Input& input, Config& config);
-// The same for a config that holds the settings of an OpenMM System.
-std::string suggestForOpenmm(const Input& input, Config& config);
 
 // For a config without a nonbonded section: adds the nonbonded settings and constraints that `init` would write,
 // wherever the config is silent. The cut-off is never shortened to fit the box.
