@@ -30,7 +30,7 @@ bool hasSeedOfTpr(const Settings& settings) {
     if (!isTpr(settings.system.topology)) return false;
     const Mdp mdp = readTpr(settings.system.topology).settings;
     const auto seed = mdp.options.find(folded("ld-seed"));
-    return seed != mdp.options.end() && seed->second.value == std::to_string(settings.dynamics.seed);
+    return seed != mdp.options.end() && seed->second.numbers[0] == double(settings.dynamics.seed);
 }
 
 // Whether the user chose the key's value, rather than a default or a translation that the stored run predates.

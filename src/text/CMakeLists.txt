@@ -1,2 +1,2 @@
 find_package(ZLIB REQUIRED)
-tallymd_module(text tallymd_model ZLIB::ZLIB)
+tallymd_module(text tallymd_model ZLIB::ZLIB Boost::headers)

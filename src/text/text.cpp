@@ -1,11 +1,16 @@
 #include "src/text/text.h"
 
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 
 #include "src/text/limits.h"
@@ -37,10 +42,6 @@ std::string Location::message(const char* format, fmt::format_args arguments) co
     return result;
 }
 
-void Location::raise(const char* format, fmt::format_args arguments) const {
-    throw InputError(message(format, arguments));
-}
-
 double Location::real(std::string_view field) const {
     if (const auto value = toReal(field)) return *value;
     if (field.empty()) fail("a number is missing");
@@ -65,9 +66,10 @@ int64_t Location::integer(std::string_view field, int64_t min, int64_t max, std:
 
 std::vector<std::string> Warnings::lines() const {
     std::vector<std::string> lines;
-    for (const Kept& warning : kept_) {
-        const int64_t more = warning.last ? counts_.at(warning.format) - kShown : 0;
-        lines.push_back(more > 0 ? fmt::format("{} (and {} more like it)", warning.text, more) : warning.text);
+    std::map<std::string_view, int64_t> shown;
+    for (const auto& [format, text] : kept_) {
+        const int64_t more = ++shown[format] == kShown ? counts_.at(format) - kShown : 0;
+        lines.push_back(more > 0 ? fmt::format("{} (and {} more like it)", text, more) : text);
     }
     return lines;
 }
@@ -79,58 +81,28 @@ LineReader::LineReader(const Path& path) : name_(path.string()), file_(gzopen(pa
     const auto size = int64_t(std::filesystem::file_size(path, error));  // -1 for a pipe
     if (size > kMaxFileSize) location().fail("is larger than the limit of {} MiB", kMaxFileSize / kMiB);
     maxBytes_ = std::clamp(size * kMaxZipRatio, kAlwaysUnzipped, kMaxFileSize);
-
-    refill();
-    if (buffer_.starts_with("\xEF\xBB\xBF")) start_ = 3;
-    if (buffer_.starts_with("\xFF\xFE") || buffer_.starts_with("\xFE\xFF"))
-        location().fail("is UTF-16; save it as UTF-8");
-}
-
-// Drops the lines already read and appends more text; false if there is none.
-bool LineReader::refill() {
-    constexpr int kChunk = 1 << 16;
-    buffer_.erase(0, start_);
-    start_ = 0;
-    const size_t kept = buffer_.size();
-    if (kept > kMaxLineLength)
-        Location{name_, number_ + 1}.fail("the line is longer than {} MiB", kMaxLineLength / kMiB);
-    buffer_.resize(kept + kChunk);
-    const int count = gzread(file_.get(), buffer_.data() + kept, kChunk);
-    int status = Z_OK;
-    gzerror(file_.get(), &status);
-    if (status == Z_ERRNO) Location{name_}.fail("cannot read: {}", std::strerror(errno));
-    if (count < 0 || status != Z_OK) Location{name_}.fail("the gzipped data is damaged or cut short");
-    buffer_.resize(kept + count);
-    bytes_ += count;
-    if (bytes_ > maxBytes_) Location{name_}.fail("unzips to more than its limit of {} MiB", maxBytes_ / kMiB);
-    return count > 0;
 }
 
 bool LineReader::next() {
-    // Two characters from the line's end on must be at hand, to tell CRLF from CR.
-    size_t length = 0;
-    do {
-        while (start_ + length < buffer_.size() && buffer_[start_ + length] != '\n' && buffer_[start_ + length] != '\r')
-            length++;
-    } while (start_ + length + 2 > buffer_.size() && refill());
-    if (start_ == buffer_.size()) return false;
-    const std::string_view rest = std::string_view(buffer_).substr(start_);
-    line_ = rest.substr(0, length);
-    start_ += std::min(rest.size(), length + (rest.substr(length).starts_with("\r\n") ? 2 : 1));
-    number_++;
-
-    // Text pasted from a web page has no-break spaces.
-    if (line_.find("\xC2\xA0") != line_.npos) {
-        char* const text = buffer_.data() + (line_.data() - buffer_.data());
-        size_t kept = 0;
-        for (size_t at = 0; at < length; at++) {
-            const bool noBreak = line_.substr(at).starts_with("\xC2\xA0");
-            text[kept++] = noBreak ? ' ' : text[at];
-            at += noBreak;
-        }
-        line_ = {text, kept};
+    gzFile file = file_.get();
+    line_.clear();
+    int c = gzgetc(file);
+    if (c == '\n' && end_ == '\r') c = gzgetc(file);
+    number_ += c != EOF;
+    for (; c != EOF && c != '\n' && c != '\r'; c = gzgetc(file)) {
+        line_ += char(c);
+        if (line_.size() > kMaxLineLength) location().fail("the line is longer than {} MiB", kMaxLineLength / kMiB);
     }
-    return true;
+    end_ = c;
+    int status = Z_OK;
+    if (c == EOF) gzerror(file, &status);
+    if (status == Z_ERRNO) Location{name_}.fail("cannot read: {}", std::strerror(errno));
+    if (status != Z_OK) Location{name_}.fail("the gzipped data is damaged or cut short");
+    if (gztell(file) > maxBytes_) Location{name_}.fail("unzips to more than its limit of {} MiB", maxBytes_ / kMiB);
+    if (line_.starts_with("\xFF\xFE") || line_.starts_with("\xFE\xFF")) location().fail("is UTF-16; save it as UTF-8");
+    if (line_.starts_with("\uFEFF")) line_.erase(0, 3);
+    boost::replace_all(line_, "\u00A0", " ");  // text pasted from a web page has no-break spaces
+    return c != EOF || !line_.empty();
 }
 
 std::optional<double> toReal(std::string_view field) {
@@ -141,10 +113,11 @@ std::optional<double> toReal(std::string_view field) {
 std::optional<int64_t> toInteger(std::string_view field) { return parse<int64_t>(field); }
 
 std::string_view trim(std::string_view text) {
-    while (!text.empty() && isBlank(text.front())) text.remove_prefix(1);
-    while (!text.empty() && isBlank(text.back())) text.remove_suffix(1);
-    return text;
+    const auto kept = boost::trim_copy_if(boost::make_iterator_range(text), isBlank);
+    return {kept.begin(), kept.end()};
 }
+
+std::string_view uncommented(std::string_view line) { return trim(line.substr(0, line.find(';'))); }
 
 Fields split(std::string_view text) {
     Fields fields;
@@ -158,12 +131,7 @@ std::string_view columns(std::string_view line, size_t first, size_t width) {
     return trim(line.substr(std::min(first, line.size()), width));
 }
 
-std::string lower(std::string_view text) {
-    std::string result(text);
-    for (char& c : result)
-        if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-    return result;
-}
+std::string lower(std::string_view text) { return boost::to_lower_copy(std::string(text), std::locale::classic()); }
 
 std::string folded(std::string_view text) {
     std::string result = lower(text);
@@ -172,9 +140,7 @@ std::string folded(std::string_view text) {
 }
 
 std::string join(const std::vector<std::string>& words, std::string_view separator) {
-    std::string result;
-    for (size_t i = 0; i < words.size(); i++) result.append(i > 0 ? separator : "").append(words[i]);
-    return result;
+    return fmt::to_string(fmt::join(words, separator));
 }
 
 std::string extensionOf(const Path& path) {

@@ -35,7 +35,7 @@ struct Location {
     }
     template <class... Arguments>
     [[noreturn]] void fail(const char* format, const Arguments&... arguments) const {
-        raise(format, fmt::make_format_args(arguments...));
+        throw InputError(say(format, arguments...));
     }
 
     double real(std::string_view field) const;  // finite
@@ -43,7 +43,6 @@ struct Location {
 
 private:
     std::string message(const char* format, fmt::format_args arguments) const;
-    [[noreturn]] void raise(const char* format, fmt::format_args arguments) const;
 };
 
 // Warnings about a file. Only the first few of each kind are kept, so that a common one does not bury a rare one.
@@ -51,21 +50,14 @@ class Warnings {
 public:
     template <class... Arguments>
     void add(const Location& location, const char* format, const Arguments&... arguments) {
-        if (++counts_[format] > kShown) return;
-        kept_.push_back(
-            {.format = format, .text = location.say(format, arguments...), .last = counts_[format] == kShown});
+        if (++counts_[format] <= kShown) kept_.emplace_back(format, location.say(format, arguments...));
     }
     std::vector<std::string> lines() const;
 
 private:
     static constexpr int64_t kShown = 3;
-    struct Kept {
-        std::string_view format;
-        std::string text;
-        bool last;
-    };
-    std::map<std::string_view, int64_t> counts_;
-    std::vector<Kept> kept_;
+    std::map<std::string_view, int64_t> counts_;                  // by format string
+    std::vector<std::pair<std::string_view, std::string>> kept_;  // the format string and the text
 };
 
 // Reads a file, gzipped or not, line by line, without its byte-order mark and its line ends (LF, CRLF or CR).
@@ -78,20 +70,18 @@ public:
     Location location() const { return {name_, number_}; }
 
 private:
-    bool refill();
-
-    std::string name_, buffer_;
+    std::string name_, line_;
     std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-    std::string_view line_;
-    size_t start_ = 0;
-    int64_t number_ = 0, bytes_ = 0, maxBytes_;
+    int end_ = 0;  // the character that ended the last line
+    int64_t number_ = 0, maxBytes_;
 };
 
 std::optional<double> toReal(std::string_view field);
 std::optional<int64_t> toInteger(std::string_view field);
 
 std::string_view trim(std::string_view text);
-Fields split(std::string_view text);  // at blanks
+std::string_view uncommented(std::string_view line);  // trimmed, and without what follows a ';'
+Fields split(std::string_view text);                  // at blanks
 // The trimmed text in some columns; empty where the line is shorter.
 std::string_view columns(std::string_view line, size_t first, size_t width);
 std::string lower(std::string_view text);

@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Checks that `pme.splitting: auto` is no less accurate than the same settings taken exactly, as GROMACS takes them.
 
-The force error is the relative RMS difference from a converged mesh, which the reference back end computes. With
---frames, the lateral and normal pressures are also compared with that mesh's, on frames 100 steps apart.
+The force error is the relative RMS difference from a converged mesh: GROMACS's for the small system (tests/cases), and
+the reference back end's for any other. With --frames, the lateral and normal pressures are also compared with the
+reference's, on frames 100 steps apart.
 """
 
 import argparse
 import csv
+import gzip
 import json
 import math
 import re
@@ -16,7 +18,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from validation import Program, parse
+from validation import ROOT, Program, parse
 
 CONVERGED = ["--backend=reference", "--set=pme={splitting: gaussian, tolerance: 1.0e-8, spacing: 0.055, order: 6}"]
 AUTOMATIC, EXACT = "--set=pme.splitting=auto", "--set=pme.splitting=gaussian"
@@ -38,8 +40,15 @@ def forces(program: Program, config: str, flags: list[str], scratch: Path) -> tu
     return [float(number) for number in (scratch / "forces.txt").read_text().split()], chosen
 
 
+def converged_forces(program: Program, config: str, scratch: Path) -> list[float]:
+    stored = ROOT / "tests" / "cases" / f"lysozyme_{config}" / "forces_converged.txt.gz"
+    if stored.exists():
+        return [float(number) for number in gzip.decompress(stored.read_bytes()).split()]
+    return forces(program, config, CONVERGED, scratch)[0]
+
+
 def check_forces(program: Program, config: str, stated: list[str], scratch: Path) -> bool:
-    converged, _ = forces(program, config, CONVERGED, scratch)
+    converged = converged_forces(program, config, scratch)
     passed = True
     for settings in stated or [""]:
         flags = [*program.flags, *([f"--set=pme={settings}"] if settings else [])]

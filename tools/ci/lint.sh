@@ -33,7 +33,7 @@ lint_python() {
     files '*.py' | xargs -0 ruff check --quiet
     files '*.py' | xargs -0 ruff format --quiet --diff
     # The package needs its dependencies, so check-python.sh runs mypy on that.
-    { files '*.py' ':!tests' ':!python' && files 'tests/validation/*.py'; } | xargs -0 mypy --strict --no-error-summary
+    { files '*.py' ':!tests' ':!python' && files 'tests/validation/*.py' 'tests/cases/*.py'; } | xargs -0 mypy --strict --no-error-summary
 }
 
 tidy() {

@@ -1,6 +1,10 @@
 // The groups that grompp makes when it has no index file. They follow from the names of residues and atoms alone.
 #include <algorithm>
+#include <concepts>
+#include <functional>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "src/formats/gromacs/index.h"
 #include "src/formats/gromacs/preprocessor.h"
@@ -39,7 +43,7 @@ ResidueTypes standardResidueTypes() {
 ResidueTypes readResidueTypes(const Path& path) {
     ResidueTypes types;
     for (LineReader reader(path); reader.next();) {
-        const Fields fields = split(reader.line().substr(0, reader.line().find(';')));
+        const Fields fields = split(uncommented(reader.line()));
         if (fields.empty()) continue;
         if (fields.size() != 2) reader.location().fail("expected a residue's name and its type, as in SEP Protein");
         if (types.size() >= kMaxGroups) reader.location().fail("the file is limited to {} residues", kMaxGroups);
@@ -89,67 +93,50 @@ public:
 
     // Each type adds its groups where its first residue comes.
     std::vector<NamedGroup> make() {
-        add("System", atomsWhere([](const Atom&) { return true; }));
-        std::vector<std::string> done;
-        for (const int32_t residueName : residueNames_) {
-            const std::string& type = typeOf_[residueName];
-            if (std::ranges::count(done, lower(type)) > 0) continue;
-            done.push_back(lower(type));
-            if (lower(type) == "protein")
-                addProtein();
-            else if (lower(type) == "water")
-                addWater();
-            else
-                addOther(type);
-        }
+        add("System", [](const Atom&) { return true; });
+        std::set<std::string> done;
+        for (const int32_t residueName : residueNames_)
+            if (done.insert(lower(typeOf_[residueName])).second) addType(typeOf_[residueName]);
         addWaterAndIons();
         return std::move(groups_);
     }
 
 private:
-    template <class Predicate>
-    std::vector<int32_t> atomsWhere(Predicate holds) const {
-        std::vector<int32_t> atoms;
-        for (int32_t atom = 0; atom < system_.size(); atom++)
-            if (holds(system_.atoms[atom])) atoms.push_back(atom);
-        return atoms;
-    }
-
-    // For each of the system's names, whether a residue of that name has this type.
-    std::vector<bool> namesOfType(const std::string& type) const {
-        std::vector<bool> found;
-        for (const std::string& other : typeOf_) found.push_back(lower(other) == lower(type));
-        return found;
-    }
-
     void add(const std::string& name, std::vector<int32_t> atoms) {
         if (!atoms.empty())
             groups_.push_back({.name = name, .atoms = std::move(atoms), .source = NamedGroup::Source::kGrompp});
     }
 
-    void addProtein() {
-        const std::vector<bool> protein = namesOfType("Protein");
-        for (const ProteinPart& part : kProteinParts) {
-            std::vector<bool> held;
-            for (const std::string& name : system_.names) held.push_back(inProteinPart(part, name));
-            add(part.group, atomsWhere([&](const Atom& atom) { return protein[atom.residueName] && held[atom.name]; }));
+    void add(const std::string& name, std::predicate<Atom> auto holds) {
+        std::vector<int32_t> atoms;
+        for (int32_t atom = 0; atom < system_.size(); atom++)
+            if (holds(system_.atoms[atom])) atoms.push_back(atom);
+        add(name, std::move(atoms));
+    }
+
+    void addType(const std::string& type) {
+        std::vector<bool> hasType;  // for each of the system's names
+        for (const std::string& other : typeOf_) hasType.push_back(lower(other) == lower(type));
+        const auto inside = [&](const Atom& atom) { return bool(hasType[atom.residueName]); };
+        if (lower(type) == "protein") {
+            for (const ProteinPart& part : kProteinParts) {
+                std::vector<bool> held;
+                for (const std::string& name : system_.names) held.push_back(inProteinPart(part, name));
+                add(part.group, [&](const Atom& atom) { return inside(atom) && held[atom.name]; });
+            }
+            add("non-Protein", std::not_fn(inside));
+        } else if (lower(type) == "water") {
+            add("Water", inside);
+            add("SOL", inside);
+            add("non-Water", std::not_fn(inside));
+        } else {
+            add(type, inside);
+            if (!std::exchange(namesAdded_, true)) addResidueNames();
         }
-        add("non-Protein", atomsWhere([&](const Atom& atom) { return !protein[atom.residueName]; }));
     }
 
-    void addWater() {
-        const std::vector<bool> water = namesOfType("Water");
-        add("Water", atomsWhere([&](const Atom& atom) { return water[atom.residueName]; }));
-        add("SOL", groups_.back().atoms);
-        add("non-Water", atomsWhere([&](const Atom& atom) { return !water[atom.residueName]; }));
-    }
-
-    // The first such type also brings a group for each residue name outside proteins, nucleic acids and water.
-    void addOther(const std::string& type) {
-        const std::vector<bool> held = namesOfType(type);
-        add(type, atomsWhere([&](const Atom& atom) { return held[atom.residueName]; }));
-        if (namesAdded_) return;
-        namesAdded_ = true;
+    // The first other type also brings a group for each residue name outside proteins, nucleic acids and water.
+    void addResidueNames() {
         std::vector<std::vector<int32_t>> byName(system_.names.size());
         for (int32_t atom = 0; atom < system_.size(); atom++) byName[system_.atoms[atom].residueName].push_back(atom);
         for (const int32_t name : residueNames_)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
 #include <tuple>
 
 #include "src/text/limits.h"
@@ -9,26 +10,16 @@
 namespace tallymd::input {
 namespace {
 
-struct Table {
-    std::string_view directive, serves;
-    size_t types;
-};
-constexpr Table kTables[] = {{"bondtypes", "bonds", 2},   {"constrainttypes", "constraints", 2},
-                             {"pairtypes", "pairs", 2},   {"nonbondparams", "nonbondparams", 2},
-                             {"angletypes", "angles", 3}, {"dihedraltypes", "dihedrals", 4}};
-
-const Table* findTable(std::string_view directive) {
-    for (const Table& table : kTables)
-        if (table.directive == directive) return &table;
-    return nullptr;
-}
-
-bool isLetter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
+// Each table of parameters, and the directive whose terms look them up.
+const std::map<std::string_view, std::string_view> kTables{{"bondtypes", "bonds"},   {"constrainttypes", "constraints"},
+                                                           {"pairtypes", "pairs"},   {"nonbondparams", "nonbondparams"},
+                                                           {"angletypes", "angles"}, {"dihedraltypes", "dihedrals"}};
 
 }  // namespace
 
 bool ForceField::reads(std::string_view directive) {
-    return directive == "defaults" || directive == "atomtypes" || directive == "cmaptypes" || findTable(directive);
+    return directive == "defaults" || directive == "atomtypes" || directive == "cmaptypes" ||
+           kTables.contains(directive);
 }
 
 void ForceField::read(std::string_view directive, const Fields& fields, const Location& location, Warnings& warnings) {
@@ -61,7 +52,7 @@ void ForceField::readDefaults(const Fields& fields, const Location& location) {
 // name [bonded type] [atomic number] mass charge particle V W: the one-letter particle type shows which are present.
 void ForceField::readAtomType(const Fields& fields, const Location& location, Warnings& warnings) {
     const auto isParticle = [&](size_t i) {
-        return i + 2 < fields.size() && fields[i].size() == 1 && isLetter(fields[i][0]);
+        return i + 2 < fields.size() && fields[i].size() == 1 && std::isalpha(uint8_t(fields[i][0]));
     };
     const size_t particle = isParticle(5) ? 5 : isParticle(3) ? 3 : 4;
     if (!isParticle(particle))
@@ -89,8 +80,7 @@ void ForceField::readAtomType(const Fields& fields, const Location& location, Wa
 
 ForceField::Key ForceField::keyOf(const Function& function, std::span<const int32_t> types) {
     // Dihedral functions 1 and 9 share a table.
-    const bool shares = function.directive == "dihedrals" && function.number == 9;
-    Key forward{indexOf(shares ? findFunction("dihedrals", "1", {}) : function)};
+    Key forward{(function.is("dihedrals", 9) ? *defaultFunction("dihedrals") : function).tprNumber};
     Key backward = forward;
     std::copy(types.begin(), types.end(), forward.begin() + 1);
     std::copy(types.rbegin(), types.rend(), backward.begin() + 1);
@@ -98,41 +88,40 @@ ForceField::Key ForceField::keyOf(const Function& function, std::span<const int3
 }
 
 void ForceField::readTermType(std::string_view directive, Fields fields, const Location& location, Warnings& warnings) {
-    const Table& table = *findTable(directive);
+    const std::string_view serves = kTables.at(directive);
+    const size_t count = defaultFunction(serves)->atoms;
     // The two-name form gives an improper's outer atoms, and any other dihedral's inner ones.
-    if (table.types == 4 && fields.size() > 2 && fields[2].size() == 1 && toInteger(fields[2])) {
+    if (count == 4 && fields.size() > 2 && fields[2].size() == 1 && toInteger(fields[2])) {
         const bool outer = fields[2] == "2";
         fields.insert(fields.begin() + (outer ? 1 : 2), "X");
         fields.insert(fields.begin() + (outer ? 1 : 0), "X");
     }
-    if (fields.size() <= table.types)
-        location.fail("expected {} atom types, a function type and its parameters", table.types);
-    const Function& function = findFunction(table.serves, fields[table.types], location);
+    if (fields.size() <= count) location.fail("expected {} atom types, a function type and its parameters", count);
+    const Function& function = findFunction(serves, fields[count], location);
     if (function.parameters < 0) {
         if (directive == "nonbondparams") location.fail("a {} is not supported", function.name);
         return;  // refused only where a molecule uses it
     }
     // GROMACS reads no further than it needs here, and some force fields leave a note behind the numbers.
-    const size_t given = std::min<size_t>(fields.size() - table.types - 1, function.parameters);
-    const Parameters parameters = readParameters(function, std::span(fields).subspan(table.types + 1, given), location);
+    const size_t given = std::min<size_t>(fields.size() - count - 1, function.parameters);
+    const Parameters parameters = readParameters(function, std::span(fields).subspan(count + 1, given), location);
     std::array<int32_t, 4> types{};
-    for (size_t i = 0; i < table.types; i++) types[i] = names_(fields[i]);
+    for (size_t i = 0; i < count; i++) types[i] = names_(fields[i]);
     if (directive == "nonbondparams" || directive == "pairtypes")
-        for (size_t i = 0; i < table.types; i++)
+        for (size_t i = 0; i < count; i++)
             if (!atomTypes_.contains(types[i]))
                 warnings.add(location, "the atom type '{}' is not in [ atomtypes ] above; is it misspelt?", fields[i]);
     if (directive == "nonbondparams") inNonbondParams_.insert({types[0], types[1]});
 
-    const Key key = keyOf(function, std::span(types).first(table.types));
+    const Key key = keyOf(function, std::span(types).first(count));
     Entry& entry = entries_.emplace(key, Entry{.order = entries_.size(), .types = types}).first->second;
     std::vector<Parameters>& terms = entry.terms;
     if (std::find(terms.begin(), terms.end(), parameters) != terms.end()) {
-        if (table.types == 4 && function.number == 9 && key == lastDihedral_ && parameters[1] != 0)
-            entry.repeat = location;
+        if (function.is("dihedrals", 9) && key == lastDihedral_ && parameters[1] != 0) entry.repeat = location;
         return;
     }
-    const std::string names = join({fields.begin(), fields.begin() + table.types}, " ");
-    if (table.types == 4 && function.number == 9) {
+    const std::string names = join({fields.begin(), fields.begin() + count}, " ");
+    if (function.is("dihedrals", 9)) {
         if (!terms.empty() && key != lastDihedral_)
             location.fail("the dihedral type {} has other parameters further up; lines that add up must be adjacent",
                           names);
@@ -186,7 +175,7 @@ LennardJones ForceField::fromParameters(double v, double w) const {
 }
 
 const Parameters* ForceField::findPair(std::string_view directive, const AtomType& a, const AtomType& b) const {
-    const Match match = find(findFunction(directive, "1", {}), std::array{a.name, b.name});
+    const Match match = find(*defaultFunction(directive), std::array{a.name, b.name});
     return match.terms.empty() ? nullptr : match.terms.data();
 }
 

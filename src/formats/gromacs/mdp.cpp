@@ -47,8 +47,8 @@ void topology(Translator& mdp) {
 // The options state the accuracy, and the engine reaches it in its own way. Its one cut-off is `scale` times rcoulomb,
 // and a grid that is scaled alike keeps the accuracy.
 void pme(Translator& mdp, double scale) {
-    if (!mdp.has("ewald-rtol") && !mdp.has("pme-order") && !mdp.has("fourierspacing") && !mdp.has("fourier-nx") &&
-        !mdp.has("fourier-ny") && !mdp.has("fourier-nz"))
+    const auto given = [&](std::string_view name) { return mdp.has(name); };
+    if (std::ranges::none_of(split("ewald-rtol pme-order fourierspacing fourier-nx fourier-ny fourier-nz"), given))
         return;
     mdp.set("pme.tolerance", mdp.number("ewald-rtol", 1e-5));
     const double order = mdp.number("pme-order", 4);
@@ -156,19 +156,16 @@ void lennardJones(Translator& mdp) {
     else if (correction == "Ener")
         mdp.note("DispCorr", "the reported pressure is corrected too");
 
-    const char* name = "verlet-buffer-tolerance";
-    if (const double tolerance = mdp.number(name, 0.005); tolerance > 0)
+    if (const double tolerance = mdp.number("verlet-buffer-tolerance", 0.005); tolerance > 0)
         mdp.set("nonbonded.buffer_tolerance", tolerance);
     else
-        mdp.note(name, "the buffer always follows from a tolerance");
+        mdp.note("verlet-buffer-tolerance", "the buffer always follows from a tolerance");
 }
 
-double steps(Translator& mdp) {
-    const double count = mdp.number("nsteps", 0);
-    return count == -1 ? 1e14 : count;  // without end
+int64_t steps(Translator& mdp) {
+    const int64_t count = mdp.integer("nsteps", 0);
+    return count == -1 ? int64_t(1e14) : count;  // without end
 }
-
-bool isWholeSystem(Translator& mdp, std::string_view name) { return lower(mdp.text(name, "system")) == "system"; }
 
 // GROMACS has a seed for the velocities and one for the noise, and -1 asks for a new one. The engine's one seed holds
 // both, so that a change of either gives another run.
@@ -199,17 +196,17 @@ void dynamics(Translator& mdp, const std::string& integrator) {
         mdp.set("dynamics.start_velocities", "whole-step");
 
     const bool linear = mdp.word("comm-mode", "linear none", "removal of rotation or acceleration") == "linear";
-    const double interval = linear ? mdp.number("nstcomm", 100) : 0;
+    const int64_t interval = linear ? mdp.integer("nstcomm", 100) : 0;
     mdp.set("dynamics.com_interval", interval);
     if (interval == 0) return;
-    if (!isWholeSystem(mdp, "comm-grps"))
+    if (!mdp.isWholeSystem("comm-grps"))
         mdp.approximate("comm-grps", "the whole system, so the groups may drift against each other", "use System");
     if (integrator == "sd") mdp.note("comm-mode", "friction already damps the motion of the centre of mass");
 }
 
 // Without nstpcouple, grompp 2026 takes the largest divisor of 100 that couples 25 times within tau-p. For nsttcouple
 // the engine's own choice is already grompp's.
-double defaultPressureInterval(double tau, double timestep) {
+int defaultPressureInterval(double tau, double timestep) {
     int interval = 100;
     while (interval > 1 && (100 % interval != 0 || 25 * interval * timestep > tau * (1 + 1e-6))) interval--;
     return interval;
@@ -270,11 +267,11 @@ void thermostat(Translator& mdp, const std::string& integrator) {
     else if (groups > 1 && !langevin)
         mdp.approximate("tc-grps", "one thermostat for the whole system, so the groups' temperatures may differ",
                         "use System");
-    else if (groups == 1 && !isWholeSystem(mdp, "tc-grps"))
+    else if (groups == 1 && !mdp.isWholeSystem("tc-grps"))
         mdp.note("tc-grps", "the thermostat acts on all atoms, which grompp requires this group to hold");
 
     if (type == "v-rescale") {
-        if (const double given = mdp.number("nsttcouple", -1); given > 0) mdp.set("thermostat.interval", given);
+        if (const int64_t given = mdp.integer("nsttcouple", -1); given > 0) mdp.set("thermostat.interval", given);
     } else if (!langevin) {
         mdp.substitute("tcoupl", fmt::format("v-rescale with a time constant of {:g} ps", tau), "use v-rescale");
     }
@@ -301,8 +298,8 @@ void barostat(Translator& mdp) {
         mdp.substitute("pcoupl", fmt::format("c-rescale with a time constant of {:g} ps", tau), "use c-rescale");
         return;
     }
-    const double chosen = defaultPressureInterval(tau, mdp.number("dt", 0.001));
-    const double given = mdp.number("nstpcouple", -1);
+    const int64_t chosen = defaultPressureInterval(tau, mdp.number("dt", 0.001));
+    const int64_t given = mdp.integer("nstpcouple", -1);
     mdp.set("barostat.interval", given > 0 ? given : chosen);
     const bool constant = folded(mdp.text("ensemble-temperature-setting")) == "constant";
     if (constant && mdp.has("ref-t") &&
@@ -316,16 +313,16 @@ constexpr std::pair<const char*, const char*> kTrrIntervals[] = {{"nstxout", "ou
                                                                  {"nstfout", "output.trr_force_interval"}};
 
 void trajectories(Translator& mdp) {
-    const bool compressed = mdp.number("nstxout-compressed", 0) > 0;
-    const bool positionsAlone = !compressed && mdp.number("nstvout", 0) <= 0 && mdp.number("nstfout", 0) <= 0;
-    if (const double frames = mdp.number(compressed ? "nstxout-compressed" : "nstxout", 0);
+    const bool compressed = mdp.integer("nstxout-compressed", 0) > 0;
+    const bool positionsAlone = !compressed && mdp.integer("nstvout", 0) <= 0 && mdp.integer("nstfout", 0) <= 0;
+    if (const int64_t frames = mdp.integer(compressed ? "nstxout-compressed" : "nstxout", 0);
         compressed || (positionsAlone && frames > 0)) {
         mdp.set("output.trajectory", compressed ? "traj.xtc" : "traj.trr");
         mdp.set("output.trajectory_interval", frames);
     }
     if (positionsAlone) return;
     for (const auto& [name, key] : kTrrIntervals)
-        if (const double frames = mdp.number(name, 0); frames > 0) mdp.set(key, frames);
+        if (const int64_t frames = mdp.integer(name, 0); frames > 0) mdp.set(key, frames);
     if (!compressed) return;
     translateTrajectoryGroups(mdp);
     if (const double precision = mdp.number("compressed-x-precision", 1000); precision != 1000)
@@ -333,7 +330,7 @@ void trajectories(Translator& mdp) {
 }
 
 void output(Translator& mdp) {
-    if (const double energies = mdp.number("nstenergy", 1000); energies > 0)
+    if (const int64_t energies = mdp.integer("nstenergy", 1000); energies > 0)
         mdp.set("output.energy_interval", energies);
     else
         mdp.note("nstenergy", "energies are always written");
@@ -363,14 +360,14 @@ Mdp readMdp(const Path& path) {
         const Location location = reader.location();
         bytes += reader.line().size() + 1;
         if (bytes > kMaxConfigSize) location.fail("a parameter file is limited to {} KiB", kMaxConfigSize / 1024);
-        const std::string_view line = trim(reader.line().substr(0, reader.line().find(';')));
+        const std::string_view line = uncommented(reader.line());
         if (line.empty()) continue;
         const size_t equals = line.find('=');
         if (equals == line.npos) location.fail("expected OPTION = VALUE");
         const Mdp::Option option{.name = std::string(trim(line.substr(0, equals))),
-                                 .value = std::string(trim(line.substr(equals + 1))),
+                                 .text = std::string(trim(line.substr(equals + 1))),
                                  .line = location.line};
-        if (option.value.empty()) continue;
+        if (option.text.empty()) continue;
         std::string key = folded(option.name);
         for (const auto& [before, now] : kRenamed)
             if (key == folded(before)) key = folded(now);
@@ -390,7 +387,7 @@ Config translate(const Mdp& options, bool strict) {
     translatePull(mdp);
     electricField(mdp);
     const std::string integrator = mdp.word("integrator", "md md-vv md-vv-avek sd steep cg l-bfgs");
-    if (!isWholeSystem(mdp, "energygrps")) mdp.omit("energygrps", "energy.csv has no energies by group");
+    if (!mdp.isWholeSystem("energygrps")) mdp.omit("energygrps", "energy.csv has no energies by group");
     if (integrator == "steep" || integrator == "cg" || integrator == "l-bfgs") {
         minimisation(mdp);
         return mdp.finish();

@@ -8,12 +8,13 @@ namespace tallymd::input {
 
 struct Mdp {
     struct Option {
-        std::string name, value;
+        std::string name, text;
+        std::vector<double> numbers;  // from a .tpr, in place of the text
         int64_t line = 0;
     };
     std::string file;
     std::map<std::string, Option> options;  // by folded name, which for a renamed option is the new one
-    std::vector<std::string> blockers;      // further reasons to refuse the file, to report with those of the options
+    std::vector<std::string> refusals;      // further reasons to refuse the file, to report with those of the options
     bool fromTpr = false;                   // it then holds every option, whether or not the user gave it
 };
 

@@ -7,19 +7,15 @@
 namespace tallymd::input {
 
 void translateGroups(Translator& mdp) {
-    // The options stay unused here, so that each is still translated, or accounted for, in its own place.
-    Translator copy = mdp;
-    const auto namesGroups = [&](std::string_view option) { return lower(copy.text(option, "system")) != "system"; };
-    bool named = folded(copy.text("pull", "no")) == "yes";
-    for (const std::string_view option : split("tc-grps comm-grps compressed-x-grps freezegrps"))
-        named |= namesGroups(option);
+    bool named = folded(mdp.text("pull", "no")) == "yes";
+    for (const char* option : {"tc-grps", "comm-grps", "compressed-x-grps"}) named |= !mdp.isWholeSystem(option);
     if (named) mdp.set("system.group_names", "gromacs");
 
     // In GROMACS 2026 each of comm-grps has its own centre, and grompp takes no notice of the reference file's box.
-    if (folded(copy.text("refcoord-scaling")) != "com") return;
+    if (folded(mdp.text("refcoord-scaling")) != "com") return;
     mdp.set("system.restraint_box", "coordinates");
-    if (!namesGroups("comm-grps")) return;
-    const std::string groups = copy.text("comm-grps");
+    if (mdp.isWholeSystem("comm-grps")) return;
+    const std::string groups = mdp.text("comm-grps");
     const Fields names = split(groups);
     mdp.set("system.restraint_com_groups", names);
 }

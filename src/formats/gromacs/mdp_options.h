@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <utility>
 
 namespace tallymd::input {
 
@@ -34,12 +35,6 @@ constexpr OptionList kMustBeOff[] = {
     {"field in this obsolete form, which electric-field-x, -y and -z replace", "e-x e-y e-z"},
     {"exclusions or tables by energy group", "energygrp-excl energygrp-table"},
     {"surface dipole term", "epsilon-surface"},
-};
-
-// Output that the engine does not write. An option that is on gets a warning.
-constexpr OptionList kUnwritten[] = {
-    {"pull.csv has no centres of mass, components or averages",
-     "pull-print-com pull-print-components pull-xout-average pull-fout-average"},
 };
 
 // Options that change neither the physics nor the results that are written.
@@ -91,10 +86,7 @@ constexpr OptionList kHarmless[] = {
 };
 
 // Old names that grompp still reads.
-struct RenamedOption {
-    std::string_view before, now;
-};
-constexpr RenamedOption kRenamed[] = {
+constexpr std::pair<std::string_view, std::string_view> kRenamed[] = {
     {"unconstrained-start", "continuation"},
     {"foreign-lambda", "fep-lambdas"},
     {"verlet-buffer-drift", "verlet-buffer-tolerance"},

@@ -1,6 +1,5 @@
 // The pull options of an .mdp file or a .tpr, as the config's list of pull coordinates.
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 
 #include "src/formats/gromacs/translator.h"
@@ -9,13 +8,6 @@ namespace tallymd::input {
 namespace {
 
 constexpr int kMaxCoordinates = 100;
-
-int64_t wholeNumber(Translator& mdp, const std::string& option, int64_t otherwise) {
-    const double value = mdp.number(option, double(otherwise));
-    if (value == std::floor(value) && std::abs(value) <= INT32_MAX) return int64_t(value);
-    mdp.refuse(option, "it is not a whole number within range", "correct it");
-    return otherwise;
-}
 
 // Returns the group's name, and sets its other keys, which start with `end`. `option` holds the group's number.
 std::string pullGroup(Translator& mdp, const std::string& option, double number, std::string_view end, Json& keys) {
@@ -27,7 +19,7 @@ std::string pullGroup(Translator& mdp, const std::string& option, double number,
     const std::string prefix = fmt::format("pull-group{}-", number);
     if (!mdp.has(prefix + "name"))
         mdp.refuse(option, fmt::format("there is no {}name", prefix), "add it, or correct the number");
-    if (const int64_t atom = wholeNumber(mdp, prefix + "pbcatom", 0); atom != 0)
+    if (const int64_t atom = mdp.integer(prefix + "pbcatom", 0); atom != 0)
         keys[fmt::format("{}_pbc_atom", end)] = std::max<int64_t>(atom, -1);
     if (!mdp.text(prefix + "weights").empty()) keys[fmt::format("{}_weights", end)] = mdp.numbers(prefix + "weights");
     return mdp.text(prefix + "name");
@@ -82,7 +74,7 @@ void translatePull(Translator& mdp) {
         mdp.ignore("pull-*");
         return;
     }
-    const int64_t count = wholeNumber(mdp, "pull-ncoords", 1);
+    const int64_t count = mdp.integer("pull-ncoords", 1);
     if (count < 1 || count > kMaxCoordinates) {
         mdp.refuse("pull-ncoords", "it is out of range", fmt::format("give from 1 to {}", kMaxCoordinates));
         return;
@@ -96,9 +88,12 @@ void translatePull(Translator& mdp) {
     mdp.text("pull");
     mdp.set("pull", list);
 
+    for (const char* option : {"pull-print-com", "pull-print-components", "pull-xout-average", "pull-fout-average"})
+        if (mdp.word(option, "no yes") == "yes")
+            mdp.omit(option, "pull.csv has no centres of mass, components or averages");
     // One table stands for both of GROMACS's files, so it has the shorter interval. An interval of 0 means no file.
-    const int64_t ofForces = wholeNumber(mdp, "pull-nstfout", 50);
-    const int64_t ofCoordinates = wholeNumber(mdp, "pull-nstxout", 50);
+    const int64_t ofForces = mdp.integer("pull-nstfout", 50);
+    const int64_t ofCoordinates = mdp.integer("pull-nstxout", 50);
     const auto [shorter, longer] = std::minmax(ofForces, ofCoordinates);
     const int64_t interval = shorter > 0 ? shorter : longer;
     if (interval > 0)

@@ -3,35 +3,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/formats/gromacs/intermolecular.h"
 #include "src/text/limits.h"
 
 namespace tallymd::input {
 namespace {
 
-// The directives of a molecule's terms, with the atoms on each line; 0 for those that are not supported.
-const std::map<std::string_view, size_t> kTermDirectives{{"bonds", 2},
-                                                         {"pairs", 2},
-                                                         {"angles", 3},
-                                                         {"dihedrals", 4},
-                                                         {"cmap", 5},
-                                                         {"constraints", 2},
-                                                         {"settles", 1},
-                                                         {"positionrestraints", 1},
-                                                         {"dihedralrestraints", 4},
-                                                         {"virtualsites2", 3},
-                                                         {"virtualsites3", 4},
-                                                         {"virtualsites1", 2},
-                                                         {"virtualsites4", 0},
-                                                         {"virtualsitesn", 1},
-                                                         {"pairsnb", 2},
-                                                         {"polarization", 0},
-                                                         {"waterpolarization", 0},
-                                                         {"tholepolarization", 0},
-                                                         {"distancerestraints", 0},
-                                                         {"orientationrestraints", 0},
-                                                         {"anglerestraints", 0},
-                                                         {"anglerestraintsz", 0}};
+// The atoms that a line of this directive names. Rigid water names only its oxygen.
+size_t atomsOnLine(std::string_view directive) {
+    return directive == "settles" ? 1 : defaultFunction(directive)->atoms;
+}
 
 class MoleculeBuilder {
 public:
@@ -53,9 +33,9 @@ public:
     }
 
     void buildIntermolecular(const std::vector<Section>& sections) {
-        Intermolecular& intermolecular = intermolecular_.emplace(context_.topology, molecule_);
+        systemAtoms_ = context_.topology.atoms();
         read(sections);
-        context_.topology.intermolecular = intermolecular.terms();
+        context_.topology.intermolecular = parts_.bonded;
     }
 
 private:
@@ -69,7 +49,7 @@ private:
                 const size_t first = section.directive == "atoms" ? 6 : 0;
                 const Fields fields = withoutNote(all, first, numericColumns(section, all), location_, warnings_);
                 if (fields.empty()) continue;
-                if (intermolecular_) requireIntermolecular(section, fields);
+                if (systemAtoms_) requireIntermolecular(section, fields);
                 if (section.directive == "atoms") {
                     addAtom(fields);
                 } else if (section.directive == "exclusions") {
@@ -91,32 +71,32 @@ private:
         if (lastDigit == 0 || section.directive == "exclusions" || section.directive == "virtualsitesn")
             return lastDigit;
         if (section.directive == "atoms") return 8;
-        const size_t atoms = kTermDirectives.at(section.directive);
-        if (atoms == 0 || fields.size() <= atoms || !toInteger(fields[atoms])) return atoms + 1;
+        const size_t atoms = atomsOnLine(section.directive);
+        if (fields.size() <= atoms || !toInteger(fields[atoms])) return atoms + 1;
         return atoms + 1 + std::max(findFunction(section.directive, fields[atoms], location_).parameters, 0);
     }
 
     void requireIntermolecular(const Section& section, const Fields& fields) const {
-        const auto known = kTermDirectives.find(section.directive);
-        const size_t count = known == kTermDirectives.end() ? 0 : known->second;
+        const size_t count = defaultFunction(section.directive) ? atomsOnLine(section.directive) : 0;
         const std::string_view number = fields.size() > count ? fields[count] : "1";
-        if (count < 2 || !Intermolecular::allows(findFunction(section.directive, number, location_)))
+        if (count == 0 || !findFunction(section.directive, number, location_).mayBeIntermolecular())
             location_.fail(
                 "[ intermolecular_interactions ] may hold only bonds of type 6, pairs, angles, dihedrals and "
                 "dihedral restraints");
     }
 
-    int32_t atom(std::string_view field) {
-        if (!intermolecular_)
-            return int32_t(location_.integer(field, 1, parts_.size(), "an atom number in this molecule type") - 1);
-        const auto systemAtom =
-            int32_t(location_.integer(field, 1, intermolecular_->systemSize(), "an atom number in the system") - 1);
-        const int32_t number = intermolecular_->numberOf(systemAtom);
-        const Intermolecular::Origin origin = intermolecular_->originOf(systemAtom);
-        types_.resize(parts_.size());
-        types_[number] = context_.typesOfAtoms[origin.molecule][origin.atom];
-        return number;
+    int32_t atom(std::string_view field) const {
+        const char* what = systemAtoms_ ? "an atom number in the system" : "an atom number in this molecule type";
+        return int32_t(location_.integer(field, 1, systemAtoms_.value_or(parts_.size()), what) - 1);
     }
+
+    // The atom type and the charge of the nth atom of the line being read.
+    std::pair<const AtomType*, double> describedAtom(size_t n) const {
+        if (!systemAtoms_) return {types_[a_[n]], parts_.atoms[a_[n]].charge};
+        const auto [molecule, atom] = locateAtom(context_.topology, a_[n]);
+        return {context_.typesOfAtoms[molecule][atom], context_.topology.molecules[molecule].parts.atoms[atom].charge};
+    }
+    const AtomType& typeOf(size_t n) const { return *describedAtom(n).first; }
 
     // Some tools write a type for each atom, so types that mix alike share a number from the start.
     int32_t typeNumber(const AtomType& type) {
@@ -176,21 +156,20 @@ private:
     // atoms [function [parameters]]
     void addTerm(const Section& section, const Fields& fields) {
         const std::string_view directive = section.directive;
-        const size_t count = kTermDirectives.at(directive);
-        if (count == 0) section.header->location.fail("{} is not supported", section.header->text);
+        const size_t count = atomsOnLine(directive);
+        if (defaultFunction(directive)->parameters < 0)
+            section.header->location.fail("{} is not supported", section.header->text);
         if (fields.size() < count) location_.fail("expected {} atom numbers", count);
         for (size_t i = 0; i < count; i++) a_[i] = atom(fields[i]);
         const Function& function = findFunction(directive, fields.size() > count ? fields[count] : "1", location_);
         if (function.parameters < 0)
             location_.fail("{} function type {} ({}) is not supported", section.header->text, function.number,
                            function.name);
-        for (size_t i = 1; i < count; i++)
-            if (std::find(a_.begin(), a_.begin() + i, a_[i]) != a_.begin() + i)
-                location_.fail("atom {} is named twice", fields[i]);
+        if (directive == "settles") a_ = {a_[0], a_[0] + 1, a_[0] + 2};
 
         const auto given = std::span(fields).subspan(std::min(count + 1, fields.size()));
         if (directive.starts_with("virtualsites")) parentsOf_[a_[0]].assign(a_.begin() + 1, a_.begin() + count);
-        if (directive == "cmap") return addMap(given);
+        if (directive == "cmap") return addMap(function, given);
         if (directive == "pairs" && given.empty()) return addPairFromTypes(function);
         const bool tabled =
             directive == "bonds" || directive == "angles" || directive == "dihedrals" || directive == "constraints";
@@ -202,7 +181,7 @@ private:
         const bool reordered = leapOrder_ && directive == "dihedrals" && (function.number == 2 || function.number == 4);
         std::array<int32_t, 5> buffer{};
         const std::span types(buffer.data(), count);
-        for (size_t i = 0; i < count; i++) types[i] = types_[a_[i]]->bondedName;
+        for (size_t i = 0; i < count; i++) types[i] = typeOf(i).bondedName;
         const ForceField::Match match = lookedUp || reordered ? forceField_.find(function, types) : ForceField::Match{};
         if (reordered && !match.terms.empty()) orderLikeLeap(function, match);
 
@@ -225,7 +204,7 @@ private:
         for (int i = 0; i < 4; i++) {
             names[i] = forceField_.nameOf(match.types[i]);
             if (names[i] == "X") names[i].clear();
-            forwards &= names[i].empty() || match.types[i] == types_[a_[i]]->bondedName;
+            forwards &= names[i].empty() || match.types[i] == typeOf(i).bondedName;
         }
         if (!forwards) std::reverse(names.begin(), names.end());
         if (match.terms[0][1] != 0 && std::tie(names[0], names[1]) > std::tie(names[3], names[2])) {
@@ -246,17 +225,20 @@ private:
 
     // The file gives a pair's Lennard-Jones parameters in the force field's form.
     void add(const Function& function, Parameters p) {
-        if (function.directive.starts_with("pairs")) {
-            const int at = function.parameters - 2;
-            const LennardJones lj = forceField_.fromParameters(p[at], p[at + 1]);
-            p[at] = lj.c6;
-            p[at + 1] = lj.c12;
-        }
-        terms().add(function, p);
+        if (!function.directive.starts_with("pairs")) return terms().add(function, p);
+        const int at = function.parameters - 2;
+        const LennardJones lj = forceField_.fromParameters(p[at], p[at + 1]);
+        p[at] = lj.c6;
+        p[at + 1] = lj.c12;
+        addPair(function, p);
     }
 
-    TermBuilder terms() {
-        return {.molecule = molecule_, .atoms = a_, .fudgeQq = forceField_.fudgeQq(), .location = location_};
+    TermBuilder terms() { return {.molecule = molecule_, .atoms = a_, .location = location_}; }
+
+    void addPair(const Function& function, const Parameters& p) {
+        TermBuilder builder = terms();
+        builder.oneFourCharges = forceField_.fudgeQq() * describedAtom(0).second * describedAtom(1).second;
+        builder.add(function, p);
     }
 
     void addPairFromTypes(const Function& function) {
@@ -264,27 +246,26 @@ private:
             warnings_.add(location_,
                           "a pair of type 2 without parameters has no Lennard-Jones term, as in grompp; give its five "
                           "parameters, or use type 1");
-            return terms().add(findFunction("pairs", "1", location_), {});
+            return addPair(*defaultFunction("pairs"), {});
         }
-        const AtomType &a = *types_[a_[0]], &b = *types_[a_[1]];
-        const std::optional<LennardJones> lj = forceField_.oneFour(a, b);
-        if (!lj) missing("entry in [ pairtypes ], and gen-pairs is off,", std::array{a.name, b.name});
-        terms().add(findFunction("pairs", "1", location_), {lj->c6, lj->c12});
+        const std::optional<LennardJones> lj = forceField_.oneFour(typeOf(0), typeOf(1));
+        if (!lj) missing("entry in [ pairtypes ], and gen-pairs is off,", std::array{typeOf(0).name, typeOf(1).name});
+        addPair(*defaultFunction("pairs"), {lj->c6, lj->c12});
     }
 
-    void addMap(std::span<const std::string_view> given) {
+    void addMap(const Function& function, std::span<const std::string_view> given) {
         if (!given.empty()) location_.fail("parameters on a [ cmap ] line are not supported");
         std::array<int32_t, 5> types{};
         std::array<std::string_view, 5> residues;
         for (int i = 0; i < 5; i++) {
-            types[i] = types_[a_[i]]->bondedName;
+            types[i] = typeOf(i).bondedName;
             residues[i] = context_.topology.names.all()[parts_.atoms[a_[i]].residueName];
         }
         const CorrectionMap* map = forceField_.findMap(types, residues);
         if (!map) missing(fmt::format("correction map in residue {}", residues[2]), types);
         const auto [entry, added] = context_.mapNumbers.emplace(map, context_.topology.maps.size());
         if (added) context_.topology.maps.push_back(*map);
-        parts_.terms<Cmap>().push_back({.atoms = {a_[0], a_[1], a_[2], a_[3], a_[4]}, .map = entry->second});
+        add(function, {double(entry->second)});
     }
 
     // grompp knows a hydrogen only by an H at the start of its name, and so misses one named 1HB.
@@ -353,7 +334,7 @@ private:
     Molecule molecule_;
     System& parts_ = molecule_.parts;
     std::vector<const AtomType*> types_;
-    std::optional<Intermolecular> intermolecular_;
+    std::optional<int64_t> systemAtoms_;                 // set for [ intermolecular_interactions ]
     std::map<int32_t, std::vector<int32_t>> parentsOf_;  // of each site but those of [ virtual_sitesn ]
     bool leapOrder_ = false;
     Location location_;           // of the line being read
@@ -363,7 +344,8 @@ private:
 }  // namespace
 
 bool isMoleculeDirective(std::string_view directive) {
-    return directive == "atoms" || directive == "exclusions" || kTermDirectives.contains(directive);
+    return directive == "atoms" || directive == "exclusions" ||
+           (directive != "nonbondparams" && defaultFunction(directive));
 }
 
 void buildMolecule(Context& context, const MoleculeType& type) { MoleculeBuilder(context).build(type); }

@@ -26,7 +26,7 @@ std::vector<NamedGroup> readIndex(const Path& path, int32_t atoms) {
     int64_t entries = 0;
     for (LineReader reader(path); reader.next();) {
         const Location location{path.native(), reader.location().line};
-        const std::string_view line = trim(reader.line().substr(0, reader.line().find(';')));
+        const std::string_view line = uncommented(reader.line());
         if (line.starts_with('[')) {
             if (groups.size() >= kMaxGroups) location.fail("an index file is limited to {} groups", kMaxGroups);
             groups.push_back(groupOfHeader(line, location));

@@ -5,67 +5,13 @@
 #include "src/text/limits.h"
 
 namespace tallymd::input {
-namespace {
 
-constexpr Function kFunctions[] = {
-    {"bonds", 1, "harmonic bond", 2, 2},
-    {"bonds", 2, "G96 bond", 2, 2},
-    {"bonds", 3, "Morse bond", 3, 3},
-    {"bonds", 4, "cubic bond"},
-    {"bonds", 5, "connection", 0, 4},
-    {"bonds", 6, "harmonic potential", 2, 2},
-    {"bonds", 7, "FENE bond"},
-    {"bonds", 8, "tabulated bond"},
-    {"bonds", 9, "tabulated bond"},
-    {"bonds", 10, "restraint potential"},
-    {"pairs", 1, "1-4 pair", 2, 2},
-    {"pairs", 2, "1-4 pair with its own charges", 5},
-    {"pairsnb", 1, "nonbonded pair", 4},
-    {"angles", 1, "harmonic angle", 2, 2},
-    {"angles", 2, "G96 angle", 2, 2},
-    {"angles", 3, "cross bond-bond term"},
-    {"angles", 4, "cross bond-angle term"},
-    {"angles", 5, "Urey-Bradley angle", 4, 4},
-    {"angles", 6, "quartic angle"},
-    {"angles", 8, "tabulated angle"},
-    {"angles", 9, "linear angle"},
-    {"angles", 10, "restricted bending potential", 2, 2},
-    {"dihedrals", 1, "periodic dihedral", 3, 3},
-    {"dihedrals", 2, "harmonic improper", 2, 2},
-    {"dihedrals", 3, "Ryckaert-Bellemans dihedral", 6, 6},
-    {"dihedrals", 4, "periodic improper", 3, 3},
-    {"dihedrals", 5, "Fourier dihedral", 4, 4},
-    {"dihedrals", 8, "tabulated dihedral"},
-    {"dihedrals", 9, "periodic dihedral", 3, 3},
-    {"dihedrals", 10, "restricted dihedral"},
-    {"dihedrals", 11, "combined bending-torsion potential"},
-    {"cmap", 1, "correction map", 0},
-    {"constraints", 1, "constraint", 1, 1},
-    {"constraints", 2, "constraint", 1, 1},
-    {"settles", 1, "rigid water", 2},
-    {"positionrestraints", 1, "position restraint", 3, 3},
-    {"positionrestraints", 2, "flat-bottomed position restraint", 3},
-    {"dihedralrestraints", 1, "dihedral restraint", 3, 3},
-    {"virtualsites1", 1, "virtual site 1", 0},
-    {"virtualsites2", 1, "virtual site 2", 1},
-    {"virtualsites2", 2, "virtual site 2fd", 1},
-    {"virtualsites3", 1, "virtual site 3", 2},
-    {"virtualsites3", 2, "virtual site 3fd", 2},
-    {"virtualsites3", 3, "virtual site 3fad", 2},
-    {"virtualsites3", 4, "virtual site 3out", 3},
-    {"nonbondparams", 1, "Lennard-Jones pair", 2, 2},
-    {"nonbondparams", 2, "Buckingham pair"},
-};
-
-}  // namespace
-
-int32_t indexOf(const Function& function) { return int32_t(&function - kFunctions); }
-
-const Function& findFunction(std::string_view directive, std::string_view number, const Location& location) {
-    const std::optional<int64_t> value = toInteger(number);
-    for (const Function& function : kFunctions)
-        if (function.number == value && function.directive == directive) return function;
-    location.fail("'{}' is not a function type of this directive", number);
+AtomOfMolecule locateAtom(const Topology& topology, int64_t systemAtom) {
+    for (auto block = topology.blocks.begin();; ++block) {
+        const int64_t size = topology.molecules[block->molecule].parts.size();
+        if (systemAtom < block->count * size) return {.molecule = block->molecule, .atom = int32_t(systemAtom % size)};
+        systemAtom -= block->count * size;
+    }
 }
 
 Fields withoutNote(Fields fields, size_t first, size_t end, const Location& location, Warnings& warnings) {
@@ -83,11 +29,9 @@ Fields withoutNote(Fields fields, size_t first, size_t end, const Location& loca
         }
         const size_t start = fields[i].find_first_not_of("+-.,");
         if (start != fields[i].npos && fields[i][start] >= '0' && fields[i][start] <= '9') continue;
-        if (const std::string word = folded(fields[i]); word == "nan" || word == "inf")
-            location.fail("'{}' is not a number", fields[i]);
-        if (std::ranges::any_of(fields[i], [](unsigned char c) { return c > 127; }) && i < end)
-            location.fail("'{}' is not a number: it has a character that is not ASCII, such as a typographic minus",
-                          fields[i]);
+        const std::string word = folded(fields[i]);
+        if (word == "nan" || word == "inf" || (i < end && word.starts_with('\xE2')))
+            location.real(fields[i]);  // fails, and names a typographic minus as such
         if (i < end)
             location.fail("'{}' is neither a number nor a defined macro; a comment starts with ';'", fields[i]);
         warnings.add(location, "'{}' is neither a number nor a defined macro, so the line is ignored from there on",
@@ -116,8 +60,11 @@ Parameters readParameters(const Function& function, std::span<const std::string_
 
 void TermBuilder::add(const Function& function, const Parameters& p) const {
     System& parts = molecule.parts;
-    const auto [i, j, k, l, unused] = atoms;
+    const auto [i, j, k, l, m] = atoms;
     const std::string_view directive = function.directive;
+    for (int n = 1; n < function.atoms; n++)
+        if (std::count(atoms.begin(), atoms.begin() + n, atoms[n]) > 0)
+            location.fail("atom {} is named twice", atoms[n] + 1);
     if (directive == "bonds") {
         addBond(function.number, p);
     } else if (directive == "constraints") {
@@ -134,6 +81,8 @@ void TermBuilder::add(const Function& function, const Parameters& p) const {
             parts.terms<Bond>().push_back({.atoms = {i, k}, .form = BondForm::kUreyBradley, .length = p[2], .k = p[3]});
     } else if (directive == "dihedrals") {
         addDihedral(function.number, p);
+    } else if (directive == "cmap") {
+        parts.terms<Cmap>().push_back({.atoms = {i, j, k, l, m}, .map = int32_t(p[0])});
     } else if (directive == "dihedralrestraints") {
         if (p[2] != 0)
             parts.terms<Dihedral>().push_back(
@@ -145,8 +94,8 @@ void TermBuilder::add(const Function& function, const Parameters& p) const {
         else if (p != Parameters{})
             parts.terms<PositionRestraint>().push_back({.atoms = {i}, .k = {p[0], p[1], p[2]}});
     } else if (directive == "settles") {
-        if (i + 2 >= parts.size()) location.fail("a rigid water's oxygen must be followed by its two hydrogens");
-        parts.waters.push_back({.atoms = {i, i + 1, i + 2}, .oh = p[0], .hh = p[1]});
+        if (k >= parts.size()) location.fail("a rigid water's oxygen must be followed by its two hydrogens");
+        parts.waters.push_back({.atoms = {i, j, k}, .oh = p[0], .hh = p[1]});
     } else {
         addSite(function, p);
     }
@@ -170,15 +119,14 @@ void TermBuilder::addBond(int number, const Parameters& p) const {
 }
 
 void TermBuilder::addPair(const Function& function, const Parameters& p) const {
-    System& parts = molecule.parts;
     OneFour pair{.atoms = {atoms[0], atoms[1]}, .c6 = p[function.parameters - 2], .c12 = p[function.parameters - 1]};
     if (function.directive == "pairsnb")
         pair.qq = kCoulomb * p[0] * p[1];
     else if (function.number == 2)
         pair.qq = kCoulomb * p[0] * p[1] * p[2];
     else
-        pair.qq = kCoulomb * (fudgeQq * parts.atoms[atoms[0]].charge * parts.atoms[atoms[1]].charge);
-    parts.terms<OneFour>().push_back(pair);
+        pair.qq = kCoulomb * oneFourCharges;
+    molecule.parts.terms<OneFour>().push_back(pair);
 }
 
 // Terms that are zero at every angle are left out.

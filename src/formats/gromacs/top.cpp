@@ -10,9 +10,9 @@ namespace tallymd::input {
 namespace {
 
 // Text before the first directive is a banner.
-std::vector<Section> sectionsOf(const Preprocessor& source, Warnings& warnings) {
+std::vector<Section> sectionsOf(const PreprocessedTopology& source, Warnings& warnings) {
     std::vector<Section> sections;
-    for (const Line& line : source.lines()) {
+    for (const Line& line : source.lines) {
         if (line.text.starts_with('[')) {
             const size_t end = line.text.find(']');
             if (end == line.text.npos)
@@ -34,14 +34,14 @@ public:
     Topology read(const Settings& settings) {
         context_.constrainsHydrogens = settings.constrainedBonds == ConstrainedBonds::kHydrogen;
         context_.firstVersion = settings.system.inputVersion == 1;
-        const Preprocessor source(settings, topology_.warnings);
+        const PreprocessedTopology source = preprocess(settings, topology_.warnings);
         const Location file{settings.system.topology.native()};
         for (Section& section : sectionsOf(source, topology_.warnings)) addSection(std::move(section));
         addMolecules();
         buildIntermolecular(context_, intermolecular_);
-        topology_.files = source.files();
+        for (const auto& [canonicalPath, name] : source.files) topology_.files.emplace_back(name);
         if (topology_.blocks.empty()) file.fail("[ molecules ] is missing or lists nothing");
-        for (const std::string& name : source.unusedDefines())
+        for (const std::string& name : source.unusedDefines)
             topology_.warnings.add(file, "system.defines has {}, which the topology never uses", name);
         if (settings.water) applyWaterModel(topology_, *settings.water);
 
@@ -95,8 +95,7 @@ private:
         if (!added)
             location.fail("the molecule type {} is already defined at {}", fields[0],
                           types_[entry->second].location.text());
-        const auto [other, only] = byLowerCase_.emplace(lower(fields[0]), entry->second);
-        if (!only) other->second = -1;
+        byLowerCase_.emplace(lower(fields[0]), entry->second);
         types_.push_back({.location = location,
                           .name = entry->first,
                           .exclusionBonds = int(location.integer(fields[1], 0, 1000, "nrexcl"))});
@@ -106,10 +105,8 @@ private:
     // As in GROMACS, letter case matters only where two types differ by nothing else.
     int32_t findType(std::string_view name, const Location& location) const {
         if (const auto exact = byName_.find(name); exact != byName_.end()) return exact->second;
-        const auto found = byLowerCase_.find(lower(name));
-        if (found == byLowerCase_.end() || found->second < 0)
-            location.fail("there is no [ moleculetype ] named {}", name);
-        return found->second;
+        if (byLowerCase_.count(lower(name)) != 1) location.fail("there is no [ moleculetype ] named {}", name);
+        return byLowerCase_.find(lower(name))->second;
     }
 
     void addMolecules() {
@@ -147,7 +144,8 @@ private:
     Context context_;
     Topology& topology_ = context_.topology;
     std::deque<MoleculeType> types_;
-    std::map<std::string, int32_t, std::less<>> byName_, byLowerCase_;
+    std::map<std::string, int32_t, std::less<>> byName_;
+    std::multimap<std::string, int32_t> byLowerCase_;
     std::vector<Section> intermolecular_;
     std::vector<Section>* current_ = nullptr;  // where a molecule's directive goes
     std::vector<const Line*> wanted_;

@@ -17,19 +17,21 @@ std::vector<Vec3> readVectors(TprFile& file, int32_t count) {
     return vectors;
 }
 
-// The file holds a reference as it is, in fractions of the box, or relative to a centre that is in fractions.
-RestraintTargets targetsOf(const TprRestraints& restraints, const Box& box) {
-    RestraintTargets targets{.scaling = restraints.scaling};
-    const Lattice<double> lattice(box);
-    for (const auto& [atom, stored, group] : restraints.references) {
-        const size_t centre = restraints.centres.size() > 1 ? group : 0;
-        RestraintTargets::Target& target = targets.byAtom[atom];
-        if (restraints.scaling == RestraintScaling::kCentreOfMass)
-            target.centre = centre < restraints.centres.size() ? lattice.cartesian(restraints.centres[centre]) : Vec3{};
-        target.position = restraints.scaling == RestraintScaling::kAll ? lattice.cartesian(stored)
-                                                                       : target.centre.value_or(Vec3{}) + stored;
+// The file holds a target as it is, in fractions of the box, or relative to the centre of its group.
+void placeTargets(RunInput& run, const Box& box, const std::vector<Vec3>& centres,
+                  const std::vector<uint8_t>& groupOf) {
+    RestraintTargets& targets = *run.topology.targets;
+    const std::string& scaling = run.settings.options.at(folded("refcoord-scaling")).text;
+    targets.scaling = scaling == "all"   ? RestraintScaling::kAll
+                      : scaling == "com" ? RestraintScaling::kCentreOfMass
+                                         : RestraintScaling::kNone;
+    targets.box = *run.coordinates.box;
+    for (auto& [atom, target] : targets.byAtom) {
+        const size_t group = centres.size() > 1 && !groupOf.empty() ? groupOf[atom] : 0;
+        if (scaling == "com") target.centre = group < centres.size() ? box.cartesian(centres[group]) : Vec3{};
+        target.position =
+            scaling == "all" ? box.cartesian(target.position) : target.centre.value_or(Vec3{}) + target.position;
     }
-    return targets;
 }
 
 }  // namespace
@@ -50,13 +52,12 @@ RunInput readTpr(const Path& path) {
     const Box box{file.vector(), file.vector(), file.vector()};
     if (box.a.y != 0 || box.a.z != 0 || box.b.z != 0) file.damaged("the box");
     file.skip("vvvvvv");                // the relative box, and the box's velocity under Parrinello-Rahman
-    file.skip("r", temperatureGroups);  // no longer used
+    file.skip("r", temperatureGroups);  // an obsolete copy of the thermostats' scaling factors
 
     RunInput run{.settings = {.file = path.string(), .fromTpr = true}};
-    TprRestraints restraints;
-    readTprTopology(file, atoms, run, restraints);
+    const std::vector<uint8_t> comGroupOf = readTprTopology(file, atoms, run);
     run.topology.files = {path};
-    run.settings.blockers = run.unsupported;
+    run.settings.refusals = run.unsupported;
 
     Coordinates& coordinates = run.coordinates;
     if (box.volume() != 0) coordinates.box = reduced(box, location);
@@ -66,11 +67,9 @@ RunInput readTpr(const Path& path) {
     if (std::ranges::all_of(coordinates.velocities, [](Vec3 v) { return v == Vec3{}; })) coordinates.velocities.clear();
     if (hasForces) file.skip("v", atoms);  // forces
 
-    readTprSettings(file, run, restraints);
-    if (!restraints.references.empty() && coordinates.box) {
-        run.topology.targets = targetsOf(restraints, box);
-        run.topology.targets->box = *coordinates.box;
-    }
+    const std::vector<Vec3> centres = readTprSettings(file, run);
+    if (!coordinates.box) run.topology.targets.reset();
+    if (run.topology.targets) placeTargets(run, box, centres, comGroupOf);
     return run;
 }
 

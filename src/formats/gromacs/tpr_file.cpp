@@ -4,7 +4,6 @@
 #include <cmath>
 #include <fstream>
 
-#include "src/formats/bytes.h"
 #include "src/text/limits.h"
 
 namespace tallymd::input {
@@ -24,16 +23,14 @@ TprFile::TprFile(const Path& path) : name_(path.string()) {
     realBytes_ = integer();
     if (realBytes_ != 4 && realBytes_ != 8) damaged("the precision");
     version_ = integer();
-    if (version_ < kTpr2018)
+    if (version_ < kTpr2018 || version_ > kTpr2026)
         location().fail(
             "was written by GROMACS {} in version {} of the format, and tallymd reads versions {} to {} (GROMACS 2018 "
-            "to 2026); rewrite it with one of those: echo 0 | gmx convert-tpr -s OLD.tpr -o NEW.tpr",
-            release, version_, int(kTpr2018), int(kTpr2026));
-    if (version_ > kTpr2026)
-        location().fail(
-            "was written by GROMACS {} in version {} of the format, and tallymd reads versions {} to {} (GROMACS 2018 "
-            "to 2026); run grompp with one of those, or give its .top, .gro and .mdp files to tallymd init",
-            release, version_, int(kTpr2018), int(kTpr2026));
+            "to 2026); {}",
+            release, version_, int(kTpr2018), int(kTpr2026),
+            version_ < kTpr2018
+                ? "rewrite it with one of those: echo 0 | gmx convert-tpr -s OLD.tpr -o NEW.tpr"
+                : "run grompp with one of those, or give its .top, .gro and .mdp files to tallymd init");
     skip("i");  // the generation
     if (const std::string_view tag = string(); tag != "release")
         location().fail("was written by a modified GROMACS ('{}'), whose format may differ; use a released one", tag);
@@ -56,20 +53,11 @@ const char* TprFile::take(int64_t bytes) {
     return bytes_.data() + at_ - bytes;
 }
 
-int32_t TprFile::integer() { return fetch<std::endian::big, int32_t>(take(4)); }
-int64_t TprFile::longInteger() { return fetch<std::endian::big, int64_t>(take(8)); }
-float TprFile::singleReal() { return fetch<std::endian::big, float>(take(4)); }
-double TprFile::doubleReal() { return fetch<std::endian::big, double>(take(8)); }
-int TprFile::byte() { return packed_ ? fetch<std::endian::big, uint8_t>(take(1)) : integer(); }
-int TprFile::shortInteger() { return packed_ ? fetch<std::endian::big, uint16_t>(take(2)) : integer(); }
-
 double TprFile::real() {
     const double value = realBytes_ == 4 ? singleReal() : doubleReal();
     if (!std::isfinite(value)) damaged("a number");
     return value;
 }
-
-Vec3 TprFile::vector() { return Vec3{real(), real(), real()}; }
 
 std::string_view TprFile::string() {
     if (!packed_) skip("i");  // the length with a closing zero, which is not stored
@@ -110,8 +98,8 @@ void TprFile::skip(std::string_view layout, int64_t times) {
     take(bytes * times);
 }
 
-std::string TprFile::textOf(double value) const {
-    return realBytes_ == 4 ? fmt::format("{}", float(value)) : fmt::format("{}", value);
+double TprFile::asTyped(double value) const {
+    return realBytes_ == 4 ? toReal(fmt::format("{}", float(value))).value_or(value) : value;
 }
 
 }  // namespace tallymd::input

@@ -1,6 +1,7 @@
-// The numbers and strings of a .tpr, and what its parts hand on to each other.
+// The numbers and strings of a .tpr, and the readers of its parts.
 #pragma once
 
+#include "src/formats/bytes.h"
 #include "src/formats/gromacs/tpr.h"
 
 namespace tallymd::input {
@@ -44,14 +45,14 @@ public:
     void startBody();
     [[noreturn]] void damaged(std::string_view what) const;
 
-    int32_t integer();
-    int64_t longInteger();
+    int32_t integer() { return next<int32_t>(); }
+    int64_t longInteger() { return next<int64_t>(); }
     double real();  // finite
-    double doubleReal();
-    float singleReal();
-    Vec3 vector();
-    int byte();
-    int shortInteger();
+    double doubleReal() { return next<double>(); }
+    float singleReal() { return next<float>(); }
+    Vec3 vector() { return Vec3{real(), real(), real()}; }
+    int byte() { return packed_ ? next<uint8_t>() : integer(); }
+    int shortInteger() { return packed_ ? next<uint16_t>() : integer(); }
     bool flag() { return byte() != 0; }
     std::string_view string();
 
@@ -64,11 +65,15 @@ public:
     // A layout has a letter for each value: i integer, l long integer, r real, v vector, d double, b byte or flag.
     void skip(std::string_view layout, int64_t times = 1);
 
-    // The shortest text that gives this value back at the file's precision.
-    std::string textOf(double value) const;
+    // The shortest decimal number that rounds to this value at the file's precision: 0.002, and not 0.00200000009.
+    double asTyped(double value) const;
 
 private:
     const char* take(int64_t bytes);
+    template <class T>
+    T next() {
+        return fetch<std::endian::big, T>(take(sizeof(T)));
+    }
 
     std::string name_, bytes_;
     size_t at_ = 0;
@@ -76,19 +81,9 @@ private:
     bool packed_ = false;
 };
 
-// What the topology holds for the settings to interpret.
-struct TprRestraints {
-    struct Reference {
-        int32_t atom;
-        Vec3 stored;
-        int group = 0;  // in comm-grps
-    };
-    std::vector<Reference> references;  // one for each atom of the molecules that have position restraints
-    RestraintScaling scaling = RestraintScaling::kNone;
-    std::vector<Vec3> centres;  // fractional, under kCentreOfMass
-};
-
-void readTprTopology(TprFile& file, int32_t atoms, RunInput& run, TprRestraints& restraints);
-void readTprSettings(TprFile& file, RunInput& run, TprRestraints& restraints);
+// Returns each atom's group in comm-grps, or nothing if all are in one. The restraints' targets are left as stored.
+std::vector<uint8_t> readTprTopology(TprFile& file, int32_t atoms, RunInput& run);
+// Returns the centres that those targets follow under refcoord-scaling = com, in fractions of the box.
+std::vector<Vec3> readTprSettings(TprFile& file, RunInput& run);
 
 }  // namespace tallymd::input

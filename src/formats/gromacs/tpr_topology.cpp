@@ -1,46 +1,75 @@
 // The topology of a .tpr: names, one table of parameters, molecule types, their blocks, and groups.
 #include <algorithm>
-#include <set>
+#include <cmath>
 #include <utility>
 
 #include "src/formats/gromacs/index.h"
-#include "src/formats/gromacs/intermolecular.h"
-#include "src/formats/gromacs/tpr_interactions.h"
+#include "src/formats/gromacs/terms.h"
+#include "src/formats/gromacs/tpr_file.h"
 #include "src/text/limits.h"
 
 namespace tallymd::input {
 namespace {
 
+// The function for each number of this file. One without atoms is only a term of the energy file.
+std::vector<Function> functionsOf(const TprFile& file) {
+    constexpr int kNumbers = 95, kRyckaertBellemans = 20, kFourier = 23, kThole = 50;
+    std::vector<Function> functions(kNumbers);
+    for (const Function& function : kFunctions)
+        if (function.tprNumber >= 0) functions[function.tprNumber] = function;
+    functions[kFourier] = functions[kRyckaertBellemans];  // grompp has converted the parameters
+    for (const int born : {28, 29, 30})                   // the settings say whether implicit solvent is used
+        functions[born] = {.atoms = 2, .layout = file.since(kTprNoImplicitSolvent) ? "" : "rrrrr"};
+    if (!file.since(kTprShortThole)) functions[kThole].layout = "rrrr";
+    if (!file.since(kTprMartiniBStates))
+        for (const int restricted : {12, 21, 22})
+            functions[restricted].layout.remove_suffix(functions[restricted].layout.size() / 2);
+    for (const auto& [number, version] :
+         {std::pair(78, kTprNeuralPotential), {76, kTprDensityFitting}, {67, kTprSite2fd}, {65, kTprSite1}})
+        if (!file.since(version)) functions.erase(functions.begin() + number);
+    return functions;
+}
+
+// Undoes what grompp did to the parameters of a .top.
+Parameters asInTopology(const Function& function, Parameters p) {
+    if (function.is("bonds", 2)) p[0] = std::sqrt(std::abs(p[0]));
+    if (function.is("angles", 2)) p[0] = std::acos(std::clamp(p[0], -1.0, 1.0)) / kDegree;
+    if (function.is("dihedrals", 1) || function.is("dihedrals", 4)) p[2] = p[4];
+    if (function.is("positionrestraints", 1)) p = {p[3], p[4], p[5]};
+    if (function.is("positionrestraints", 2)) p = {p[0], p[4], p[5]};
+    if (function.is("virtualsites3", 3)) p = {std::atan2(p[1], p[0]) / kDegree, std::hypot(p[0], p[1])};
+    if (function.directive != "cmap") std::fill(p.begin() + function.parameters, p.end(), 0);
+    return p;
+}
+
 class TprTopologyReader {
 public:
     TprTopologyReader(TprFile& file, RunInput& run) : file_(file), run_(run) {}
 
-    void read(int32_t atoms, TprRestraints& restraints) {
+    std::vector<uint8_t> read(int32_t atoms) {
         readSymbols();
         topology_.title = name();
         readParameters();
-        const int32_t types = file_.count(4 * std::ssize(interactions_), "the number of molecule types");
+        const int32_t types = file_.count(4 * std::ssize(functions_), "the number of molecule types");
         for (int32_t type = 0; type < types; type++) readMoleculeType();
-        readBlocks(atoms, restraints);
+        readBlocks(atoms);
         if (file_.flag()) readIntermolecular(atoms);
         if (!file_.since(kTprNoAtomTypes))  // each atom type's atomic number and implicit-solvent parameters
             file_.skip(file_.since(kTprNoImplicitSolvent) ? "i" : "rrrirr", file_.integer());
         readMaps();
-        const std::vector<uint8_t> centreGroups = readGroups(atoms);
-        for (TprRestraints::Reference& reference : restraints.references)
-            reference.group = centreGroups.empty() ? 0 : centreGroups[reference.atom];
+        std::vector<uint8_t> comGroupOf = readGroups(atoms);
         const int64_t excluded = file_.since(kTprExclusionGroup) ? file_.longInteger() : 0;
         file_.skip("i", excluded);  // atoms that are all excluded from each other
         if (excluded > 0)
             run_.altered.push_back(
                 file_.location().say("has a QM/MM or neural-network region, which the engine lacks"));
-        dropUnusedTypes();
+        return comGroupOf;
     }
 
 private:
     struct Entry {
-        int32_t interaction;
-        Stored values{};
+        int32_t function;
+        Parameters values{};  // the first six
     };
 
     int32_t symbol() { return symbols_[file_.index(symbols_.size(), "a name's number")]; }
@@ -58,18 +87,18 @@ private:
             file_.location().fail("more Lennard-Jones types are in use than the limit of {}", kMaxTypes);
         entries_.resize(file_.count(4, "the number of parameters"));
         if (types * types > std::ssize(entries_)) file_.damaged("the number of parameters");
-        for (Entry& entry : entries_) entry.interaction = file_.index(interactions_.size(), "an interaction type");
+        for (Entry& entry : entries_) entry.function = file_.index(functions_.size(), "an interaction type");
         if (file_.doubleReal() != 12) refuse(file_.location(), "repulsion power other than 12");
         fudgeQq_ = file_.real();
         for (Entry& entry : entries_) {
-            const std::string_view layout = interactions_[entry.interaction].layout;
+            const std::string_view layout = functions_[entry.function].layout;
             const size_t kept = std::min(layout.size(), entry.values.size());
             for (size_t i = 0; i < kept; i++) entry.values[i] = layout[i] == 'i' ? file_.integer() : file_.real();
             file_.skip(layout.substr(kept));  // the B state, or the reference of a position restraint
         }
         for (int32_t pair = 0; pair < types * types; pair++) {
-            const std::string_view form = interactions_[entries_[pair].interaction].directive;
-            if (form != kLennardJones && run_.unsupported.empty()) refuse(file_.location(), form);
+            const Function& form = functions_[entries_[pair].function];
+            if (!form.is("nonbondparams", 1)) refuse(file_.location(), form.name);
             topology_.lennardJones.push_back({.c6 = entries_[pair].values[0], .c12 = entries_[pair].values[1]});
         }
         for (int32_t a = 0; a < types; a++)
@@ -78,13 +107,13 @@ private:
     }
 
     void refuse(const Location& location, std::string_view what) {
-        run_.unsupported.push_back(
-            location.say("the engine has no {}; remove it from the topology, or run this system in GROMACS", what));
+        const std::string message =
+            location.say("the engine has no {}; remove it from the topology, or run this system in GROMACS", what);
+        if (run_.unsupported.empty() || run_.unsupported.back() != message) run_.unsupported.push_back(message);
     }
 
     void readMoleculeType() {
         Molecule& molecule = topology_.molecules.emplace_back();
-        unsupported_.emplace_back();
         molecule.where = file_.location().say("molecule type {}", name());
         readAtoms(molecule);
         readTerms(molecule, molecule.parts.size());
@@ -99,15 +128,16 @@ private:
         constexpr int kShell = 2;
         std::vector<Atom>& atoms = molecule.parts.atoms;
         atoms.resize(file_.count(32, "a molecule's number of atoms"));
+        if (atoms.empty()) file_.damaged("a molecule's number of atoms");
         std::vector<std::array<int32_t, 3>> residues(file_.count(9, "a molecule's number of residues"));
         for (Atom& atom : atoms) {
             atom.mass = file_.real();
             atom.charge = file_.real();
-            file_.skip("rr");  // the B state
+            file_.skip("rr");  // the mass and the charge in the B state
             atom.type = file_.shortInteger();
             if (atom.type < 0 || atom.type >= topology_.types) file_.damaged("an atom's type");
             file_.shortInteger();  // the type in the B state
-            if (file_.integer() == kShell) unsupported_.back().insert("shell particle");
+            if (file_.integer() == kShell) refuse({molecule.where}, "shell particle");
             atom.residueNumber = file_.index(residues.size(), "an atom's residue");
             molecule.atomicNumbers.push_back(file_.integer());
         }
@@ -122,72 +152,54 @@ private:
         }
     }
 
-    // A list for each interaction type, in which a term is a parameter entry and its atoms.
-    void readTerms(Molecule& molecule, int32_t atoms, Intermolecular* intermolecular = nullptr) {
-        for (int32_t type = 0; type < std::ssize(interactions_); type++) {
-            const Interaction& interaction = interactions_[type];
+    // The file has a list for each function, in which a term is a parameter entry and its atoms.
+    void readTerms(Molecule& molecule, int32_t atoms) {
+        const bool intermolecular = molecule.parts.size() != atoms;
+        for (int32_t number = 0; number < std::ssize(functions_); number++) {
+            const Function& function = functions_[number];
             const int32_t length = file_.count(4, "the length of a list of terms");
             if (length == 0) continue;
-            if (interaction.atoms == 0 || length % (interaction.atoms + 1) != 0) file_.damaged("a list of terms");
-            if (interaction.directive == kCentreSite && !intermolecular) {
-                readCentres(molecule, type, length / 3);
-                continue;
-            }
-            const Function* function =
-                interaction.number == 0
-                    ? nullptr
-                    : &findFunction(interaction.directive, std::to_string(interaction.number), file_.location());
-            if (!function || function->parameters < 0 || (intermolecular && !Intermolecular::allows(*function))) {
-                if (interaction.directive != kImplicitSolvent)  // the settings say whether it is used
-                    unsupported_.back().insert(function ? function->name : interaction.directive);
+            if (function.atoms == 0 || length % (function.atoms + 1) != 0 || function.directive == "nonbondparams")
+                file_.damaged("a list of terms");
+            if (function.parameters < 0 || (intermolecular && !function.mayBeIntermolecular())) {
+                if (!function.name.empty()) refuse({molecule.where}, function.name);
                 file_.skip("i", length);  // the terms
                 continue;
             }
-            for (int32_t term = 0; term < length / (interaction.atoms + 1); term++)
-                readTerm(molecule, atoms, type, *function, intermolecular);
+            // A centre has a term for each of its parents, whose parameters are their number and its weight.
+            std::vector<TermBuilder::Parent> parents;
+            for (int32_t term = 0; term < length / (function.atoms + 1); term++) {
+                const Parameters p = parametersOfTerm(number);
+                TermBuilder builder{.molecule = molecule, .location = {molecule.where}};
+                for (int i = 0; i < function.atoms; i++) builder.atoms[i] = file_.index(atoms, "a term's atom");
+                if (function.is("pairs", 1))
+                    builder.oneFourCharges =
+                        fudgeQq_ * chargeOf(molecule, builder.atoms[0]) * chargeOf(molecule, builder.atoms[1]);
+                if (function.directive != "virtualsitesn") {
+                    builder.add(function, asInTopology(function, p));
+                    continue;
+                }
+                parents.push_back({.atom = builder.atoms[1], .weight = p[1]});
+                if (double(parents.size()) >= p[0]) builder.addCentre(std::exchange(parents, {}));
+            }
+            if (!parents.empty()) file_.damaged("a virtual site's number of atoms");
         }
     }
 
-    Stored parametersOfTerm(int32_t type) {
-        if (interactions_[type].layout.empty()) {  // the connections that QM/MM adds name no valid entry
-            file_.skip("i");
+    double chargeOf(const Molecule& molecule, int32_t atom) const {
+        if (molecule.parts.size() > 0) return molecule.parts.atoms[atom].charge;
+        const AtomOfMolecule place = locateAtom(topology_, atom);
+        return topology_.molecules[place.molecule].parts.atoms[place.atom].charge;
+    }
+
+    Parameters parametersOfTerm(int32_t function) {
+        if (functions_[function].layout.empty()) {
+            file_.skip("i");  // the entry, which is not valid for the connections that QM/MM adds
             return {};
         }
         const Entry& entry = entries_[file_.index(entries_.size(), "a term's parameters")];
-        if (entry.interaction != type) file_.damaged("a term's parameters");
+        if (entry.function != function) file_.damaged("a term's parameters");
         return entry.values;
-    }
-
-    // A site has a term for each of its parents, whose parameters are their number and its weight.
-    void readCentres(Molecule& molecule, int32_t type, int32_t terms) {
-        std::vector<TermBuilder::Parent> parents;
-        for (int32_t term = 0; term < terms; term++) {
-            const Stored p = parametersOfTerm(type);
-            const int32_t site = file_.index(molecule.parts.size(), "a term's atom");
-            parents.push_back({.atom = file_.index(molecule.parts.size(), "a term's atom"), .weight = p[1]});
-            if (double(parents.size()) < p[0]) continue;
-            const TermBuilder builder{.molecule = molecule, .atoms = {site}, .location = {molecule.where}};
-            builder.addCentre(std::exchange(parents, {}));
-        }
-        if (!parents.empty()) file_.damaged("a virtual site's number of atoms");
-    }
-
-    void readTerm(Molecule& molecule, int32_t atoms, int32_t type, const Function& function,
-                  Intermolecular* intermolecular) {
-        const Stored p = parametersOfTerm(type);
-        std::array<int32_t, 5> a{};
-        for (int i = 0; i < interactions_[type].atoms; i++) {
-            a[i] = file_.index(atoms, "a term's atom");
-            if (intermolecular) a[i] = intermolecular->numberOf(a[i]);
-            if (std::find(a.begin(), a.begin() + i, a[i]) != a.begin() + i) file_.damaged("a term's atom");
-        }
-        if (function.directive == "cmap")
-            molecule.parts.terms<Cmap>().push_back({.atoms = {a[0], a[1], a[2], a[3], a[4]}, .map = int32_t(p[0])});
-        else if (function.directive == "settles")
-            molecule.parts.waters.push_back({.atoms = {a[0], a[1], a[2]}, .oh = p[0], .hh = p[1]});
-        else
-            TermBuilder{.molecule = molecule, .atoms = a, .fudgeQq = fudgeQq_, .location = {molecule.where}}.add(
-                function, asInTopology(function, p));
     }
 
     void readExclusions(Molecule& molecule) {
@@ -202,7 +214,7 @@ private:
                 molecule.excluded.push_back({atom, file_.index(atoms, "an excluded atom")});
     }
 
-    void readBlocks(int32_t atoms, TprRestraints& restraints) {
+    void readBlocks(int32_t atoms) {
         int64_t first = 0;
         for (int32_t left = file_.count(20, "the number of blocks"); left > 0; left--) {
             const int32_t type = file_.index(topology_.molecules.size(), "a block's molecule type");
@@ -213,15 +225,16 @@ private:
             file_.skip("i");  // the atoms in one molecule
             std::vector<Vec3> references(file_.count(12, "the number of restraint references"));
             for (Vec3& reference : references) reference = file_.vector();
-            file_.skip("v", file_.integer());  // the B state
+            file_.skip("v", file_.integer());  // the references of the B state
             if (size == 0) continue;
 
             topology_.blocks.push_back({.molecule = type, .count = count});
             if (!references.empty()) topology_.molecules[type].restrained = true;
             if (parts.hasPositionRestraints()) {
                 if (std::ssize(references) != size) file_.damaged("the number of restraint references");
+                if (!topology_.targets) topology_.targets.emplace();
                 for (int64_t atom = 0; atom < size; atom++)
-                    restraints.references.push_back({.atom = int32_t(first + atom), .stored = references[atom]});
+                    topology_.targets->byAtom[int32_t(first + atom)].position = references[atom];
             }
             first += size;
         }
@@ -230,11 +243,8 @@ private:
 
     void readIntermolecular(int32_t atoms) {
         Molecule molecule{.where = file_.location().say("[ intermolecular_interactions ]")};
-        Intermolecular intermolecular(topology_, molecule);
-        unsupported_.emplace_back();
-        readTerms(molecule, atoms, &intermolecular);
-        for (const std::string_view what : unsupported_.back()) refuse({molecule.where}, what);
-        topology_.intermolecular = intermolecular.terms();
+        readTerms(molecule, atoms);
+        topology_.intermolecular = molecule.parts.bonded;
     }
 
     // Each energy is followed by three derivatives, which the engine works out for itself.
@@ -246,7 +256,7 @@ private:
             topology_.maps.push_back({.size = size});
             for (int32_t point = 0; point < size * size; point++) {
                 topology_.maps.back().energy.push_back(file_.real());
-                file_.skip("rrr");
+                file_.skip("rrr");  // the derivatives
             }
         }
         for (const Molecule& molecule : topology_.molecules)
@@ -254,7 +264,8 @@ private:
                 if (term.map < 0 || term.map >= count) file_.damaged("the number of correction maps");
     }
 
-    // Ten options, such as tc-grps, each divide the atoms among some named groups. Returns the division of comm-grps.
+    // Ten options, such as tc-grps, each divide the atoms among some named groups. Returns the division of
+    // comm-grps.
     std::vector<uint8_t> readGroups(int32_t atoms) {
         constexpr std::string_view kOptions[] = {"tc-grps",   "energygrps",        "", "", "", "",
                                                  "comm-grps", "compressed-x-grps", "", ""};
@@ -266,7 +277,7 @@ private:
         std::vector<int32_t> names(file_.count(4, "the number of groups"));
         for (int32_t& name : names) name = symbol();
 
-        std::vector<uint8_t> centreGroups;
+        std::vector<uint8_t> comGroupOf;
         for (size_t option = 0; option < numbers.size(); option++) {
             std::vector<uint8_t> groupOf(file_.count(1, "the length of a list of groups"));
             if (!groupOf.empty() && std::ssize(groupOf) != atoms) file_.damaged("the length of a list of groups");
@@ -280,47 +291,33 @@ private:
                 if (size_t(numbers[option][group]) >= names.size()) file_.damaged("a group's name");
                 std::string name = topology_.names.all()[names[numbers[option][group]]];
                 if (name == "rest") continue;
-                // grompp joins several compressed-x-grps under the first one's name, which another option may use too.
+                // grompp joins several compressed-x-grps under the first one's name, which another option may use
+                // too.
                 if (topology_.groups.contains(name) && topology_.groups.at(name) != members[group]) name += kAndOthers;
                 given.push_back(name);
                 topology_.groups.try_emplace(name, std::move(members[group]));
             }
             if (!kOptions[option].empty() && !given.empty())
                 run_.settings.options[folded(kOptions[option])] = {.name = std::string(kOptions[option]),
-                                                                   .value = join(given, " ")};
-            if (kOptions[option] == "comm-grps") centreGroups = std::move(groupOf);
+                                                                   .text = join(given, " ")};
+            if (kOptions[option] == "comm-grps") comGroupOf = std::move(groupOf);
         }
-        return centreGroups;
-    }
-
-    void dropUnusedTypes() {
-        std::vector<Molecule> used;
-        std::vector<int32_t> numbers(topology_.molecules.size(), -1);
-        for (Topology::Block& block : topology_.blocks) {
-            if (numbers[block.molecule] < 0) {
-                numbers[block.molecule] = int32_t(used.size());
-                used.push_back(std::move(topology_.molecules[block.molecule]));
-                for (const std::string_view what : unsupported_[block.molecule]) refuse({used.back().where}, what);
-            }
-            block.molecule = numbers[block.molecule];
-        }
-        topology_.molecules = std::move(used);
+        return comGroupOf;
     }
 
     TprFile& file_;
     RunInput& run_;
     Topology& topology_ = run_.topology;
-    const std::vector<Interaction> interactions_ = interactionsOf(file_);
+    const std::vector<Function> functions_ = functionsOf(file_);
     std::vector<int32_t> symbols_;  // in topology_.names
     std::vector<Entry> entries_;
     double fudgeQq_ = 1;
-    std::vector<std::set<std::string_view>> unsupported_;  // by molecule type
 };
 
 }  // namespace
 
-void readTprTopology(TprFile& file, int32_t atoms, RunInput& run, TprRestraints& restraints) {
-    TprTopologyReader(file, run).read(atoms, restraints);
+std::vector<uint8_t> readTprTopology(TprFile& file, int32_t atoms, RunInput& run) {
+    return TprTopologyReader(file, run).read(atoms);
 }
 
 }  // namespace tallymd::input

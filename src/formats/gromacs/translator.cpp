@@ -1,6 +1,9 @@
 #include "src/formats/gromacs/translator.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "src/formats/gromacs/mdp_options.h"
 
@@ -29,55 +32,59 @@ bool listed(std::string_view list, std::string_view name) {
 }
 
 bool isOn(std::string_view value) {
-    return std::ranges::any_of(split(value), [](std::string_view field) {
+    const auto on = [](std::string_view field) {
         return !listed("no none false inactive", field) && toReal(field) != 0;
-    });
+    };
+    return std::ranges::any_of(split(value), on);
 }
 
 }  // namespace
 
-Location Translator::locationOf(std::string_view name) const {
-    return {.file = mdp_.file, .line = has(name) ? mdp_.options.at(folded(name)).line : 0};
+const Mdp::Option* Translator::use(std::string_view name) {
+    const auto found = mdp_.options.find(folded(name));
+    const Mdp::Option* option = found == mdp_.options.end() ? nullptr : &found->second;
+    used_.insert(folded(name));
+    line_ = option ? option->line : 0;
+    source_ = Location{mdp_.file, line_}.say("{}", option ? option->name : name);
+    return option;
 }
 
 std::string Translator::text(std::string_view name, std::string_view otherwise) {
-    const auto found = mdp_.options.find(folded(name));
-    const bool given = found != mdp_.options.end();
-    used_.insert(folded(name));
-    source_ = locationOf(name).say("{}", given ? found->second.name : name);
-    return std::string(given ? found->second.value : otherwise);
+    const Mdp::Option* option = use(name);
+    return option ? fmt::format("{}{}", option->text, fmt::join(option->numbers, " ")) : std::string(otherwise);
 }
 
-double Translator::real(std::string_view name, std::string_view field, double standIn) {
+std::vector<double> Translator::numbers(std::string_view name) {
+    const Mdp::Option* option = use(name);
     try {
-        return Location{source_}.real(field);
+        if (!option) throw InputError(source_ + " is missing; add it");
+        std::vector<double> values = option->numbers;
+        for (const std::string_view field : split(option->text)) values.push_back(Location{source_}.real(field));
+        return values;
     } catch (const InputError& error) {
-        blockers_.emplace(locationOf(name).line, error.what());
-        return standIn;
+        refusals_.emplace(line_, error.what());
+        return {1};
     }
 }
 
 double Translator::number(std::string_view name, double otherwise) {
-    const std::string value = text(name);
-    if (name.starts_with("nst") && value.find('.') != value.npos && value.find_first_of("eE") == value.npos)
-        refuse(name, "a number of steps has no point", "write it in digits alone");
-    return value.empty() ? otherwise : real(name, value, otherwise);
+    if (!use(name)) return otherwise;
+    const std::vector<double> values = numbers(name);
+    if (values.size() > 1) refuse(name, "it is not one number", "correct it");
+    return values[0];
 }
 
 int64_t Translator::integer(std::string_view name, int64_t otherwise) {
-    if (!has(name)) return int64_t(number(name, double(otherwise)));
-    if (const std::optional<int64_t> value = toInteger(text(name))) return *value;
+    const Mdp::Option* option = use(name);
+    if (!option) return otherwise;
+    if (const std::optional<int64_t> exact = toInteger(option->text)) return *exact;
+    // 5e6 is a whole number, but the point of 2.000 may separate thousands.
+    const double value = number(name, 0);
+    const bool point =
+        option->text.find('.') != option->text.npos && option->text.find_first_of("eE") == option->text.npos;
+    if (!point && value == std::floor(value) && std::abs(value) < 0x1p63) return int64_t(value);
     refuse(name, "it is not a whole number", "write it in digits alone");
     return otherwise;
-}
-
-std::vector<double> Translator::numbers(std::string_view name) {
-    const std::string all = text(name);
-    std::vector<double> values;
-    for (const std::string_view field : split(all)) values.push_back(real(name, field, 1));
-    if (!values.empty()) return values;
-    blockers_.emplace(0, source_ + " is missing; add it");
-    return {1};
 }
 
 std::string Translator::word(std::string_view name, std::string_view choices, std::string_view absent) {
@@ -94,7 +101,7 @@ double Translator::startTime() { return number("tinit", 0) + number("init-step",
 
 std::string Translator::describe(std::string_view name) {
     const std::string value = text(name, "its default");
-    return Location{source_}.text() + " = " + value.substr(0, 200);
+    return source_ + " = " + value.substr(0, 200);
 }
 
 void Translator::note(std::string_view name, std::string_view why) {
@@ -117,40 +124,35 @@ void Translator::omit(std::string_view name, std::string_view why) {
 }
 
 void Translator::refuse(std::string_view name, std::string_view why, std::string_view remedy) {
-    blockers_.emplace(locationOf(name).line,
-                      fmt::format("{} cannot be carried over: {}; {}", describe(name), why, remedy));
+    const std::string option = describe(name);
+    refusals_.emplace(line_, fmt::format("{} cannot be carried over: {}; {}", option, why, remedy));
 }
 
 Config Translator::finish() {
     std::vector<std::string> names[std::size(kHarmless)];
     for (const auto& [key, option] : mdp_.options) {
         if (used_.contains(key)) continue;
-        const std::string& name = option.name;
-        const auto holdsName = [&, &key = key](const OptionList& list) {
-            return listed(list.names, name) || listed(list.names, key);
+        const auto holds = [&key = key, &option = option](std::string_view list) {
+            return listed(list, option.name) || listed(list, key);
         };
-        const OptionList* absent = std::ranges::find_if(kMustBeOff, holdsName);
-        const OptionList* unwritten = std::ranges::find_if(kUnwritten, holdsName);
-        const OptionList* harmless = std::ranges::find_if(kHarmless, holdsName);
-        if (listed(ignored_, name) || listed(ignored_, key)) {
-            names[std::size(kHarmless) - 1].push_back(name);
-        } else if (absent != std::end(kMustBeOff)) {
-            if (isOn(option.value))
-                refuse(key, fmt::format("the engine has no {}", absent->about),
-                       "remove the option, or run this stage in GROMACS");
-        } else if (unwritten != std::end(kUnwritten)) {
-            if (isOn(option.value)) omit(key, unwritten->about);
-        } else if (harmless != std::end(kHarmless)) {
-            names[harmless - kHarmless].push_back(name);
-        } else if (listed("pull-coord#-groups", name)) {
+        const OptionList* absent = std::ranges::find_if(kMustBeOff, holds, &OptionList::names);
+        const OptionList* harmless = std::ranges::find_if(kHarmless, holds, &OptionList::names);
+        if (holds(ignored_))
+            names[std::size(kHarmless) - 1].push_back(option.name);
+        else if (harmless != std::end(kHarmless))
+            names[harmless - kHarmless].push_back(option.name);
+        else if (holds("pull-coord#-groups"))
             refuse(key, "the coordinate is beyond pull-ncoords", "raise pull-ncoords, or remove the coordinate");
-        } else {  // it might hold physics
-            blockers_.emplace(option.line, locationOf(key).say("unknown option '{}'; correct it or remove it", name));
-        }
+        else if (absent == std::end(kMustBeOff))  // an unknown option might hold physics
+            refusals_.emplace(option.line, Location{mdp_.file, option.line}.say(
+                                               "unknown option '{}'; correct it or remove it", option.name));
+        else if (isOn(text(key)))
+            refuse(key, fmt::format("the engine has no {}", absent->about),
+                   "remove the option, or run this stage in GROMACS");
     }
 
-    std::vector<std::string> lines = mdp_.blockers;
-    for (const auto& [line, blocker] : blockers_) lines.push_back(blocker);
+    std::vector<std::string> lines = mdp_.refusals;
+    for (const auto& [line, refusal] : refusals_) lines.push_back(refusal);
     for (const auto& [source, fault] : faultsOf(config)) {
         const auto blames = [&source = source](const std::string& line) { return line.starts_with(source); };
         if (std::ranges::none_of(lines, blames)) lines.push_back(fault);

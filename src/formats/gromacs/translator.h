@@ -23,6 +23,8 @@ public:
     // value that is refused.
     std::string word(std::string_view name, std::string_view choices, std::string_view absent = "");
 
+    bool isWholeSystem(std::string_view name) { return lower(text(name, "system")) == "system"; }
+
     // The engine's clock starts at 0, and GROMACS's here.
     double startTime();
 
@@ -52,8 +54,7 @@ public:
     Config config;
 
 private:
-    Location locationOf(std::string_view name) const;
-    double real(std::string_view name, std::string_view field, double standIn);
+    const Mdp::Option* use(std::string_view name);
     std::string describe(std::string_view name);
     void replace(std::string_view name, std::string_view replacement, std::string_view remedy,
                  std::vector<std::string>& messages);
@@ -61,8 +62,10 @@ private:
     const Mdp& mdp_;
     bool strict_;
     std::set<std::string> used_;
-    std::string source_, ignored_;
-    std::set<std::pair<int64_t, std::string>> blockers_;  // by line
+    std::string ignored_;
+    std::string source_;                                  // the option that was used last
+    int64_t line_ = 0;                                    // its line
+    std::set<std::pair<int64_t, std::string>> refusals_;  // by line
 };
 
 void translateGroups(Translator& mdp);
