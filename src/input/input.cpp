@@ -37,7 +37,7 @@ Topology readTopology(const Settings& settings, Coordinates& own) {
         RunInput run = readTpr(files.topology);
         if (!run.unsupported.empty()) throw InputError(join(run.unsupported, "\n       "));
         if (!run.altered.empty() && files.inputVersion > 1) throw InputError(run.altered.back());
-        if (files.inputVersion > 1) refuseAbsentForces(run.settings);
+        if (files.inputVersion > 1) requireStatedForces(run.settings, settings);
         own = std::move(run.coordinates);
         topology = std::move(run.topology);
         if (settings.water) applyWaterModel(topology, *settings.water);

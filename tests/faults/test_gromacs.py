@@ -166,6 +166,13 @@ class Routes(GromacsTest):
             self.assertIn("slab correction", self.call("energy", "md.yaml", status=2).stderr)
             self.call("energy", "md.yaml", *ON_CPU, "--set=system.input_version=1")
 
+    def test_the_pulling_of_a_topology_is_not_dropped_silently(self):
+        shutil.copy(HERE / "../input/data/tpr/2024-pull.tpr", self.folder)
+        self.write("md.yaml", "system: {topology: 2024-pull.tpr}\n")
+        self.assertIn("pull: []", self.call("energy", "md.yaml", status=2).stderr)
+        self.write("md.yaml", "system: {topology: 2024-pull.tpr}\npull: []\n")
+        self.assertEqual(self.energy().get("pull", 0), 0)
+
     def test_a_hydrogen_that_grompp_would_not_constrain_is_named(self):
         self.assertNotIn("grompp", lines_with("warning", self.init("ligand", "constraints = h-bonds")))
         self.edit("ligand.top", "LIG HG 1", "LIG 1HG 1")

@@ -73,10 +73,20 @@ RunInput readTpr(const Path& path) {
     return run;
 }
 
-void refuseAbsentForces(Mdp settings) {
+Config refuseAbsentForces(Mdp settings) {
     for (const char* replaced : {"integrator", "mts", "comm-mode", "tcoupl", "pcoupl"})
         settings.options.erase(folded(replaced));
-    translate(settings, false);
+    return translate(settings, false);
+}
+
+void requireStatedForces(const Mdp& own, const Settings& settings) {
+    const Config config = refuseAbsentForces(own);
+    for (const auto& [key, off] : {std::pair("electric_field", "[0, 0, 0]"), {"pull", "[]"}})
+        if (config.has(key) && !settings.stated.contains(key) && settings.file != own.file)
+            Location{own.file}.fail(
+                "has settings for `{0}`, which the config lacks; take them from `tallymd init {1}`, or write `{0}: "
+                "{2}`",
+                key, own.file, off);
 }
 
 }  // namespace tallymd::input

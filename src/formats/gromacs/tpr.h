@@ -22,6 +22,10 @@ RunInput readTpr(const Path& path);
 
 // Refuses a .tpr whose settings add forces or change the system in a way that the engine lacks. A config that names the
 // file replaces its integrator, couplings and output, so those may be anything.
-void refuseAbsentForces(Mdp settings);
+// Returns the keys of the remaining settings.
+Config refuseAbsentForces(Mdp settings);
+
+// The same for the topology of a config, which must also say whether the file's electric field and pulling apply.
+void requireStatedForces(const Mdp& own, const Settings& settings);
 
 }  // namespace tallymd::input
