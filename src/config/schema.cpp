@@ -255,6 +255,9 @@ Keys dynamicsKeys(Settings::Dynamics& dynamics) {
          .help = "Draws new velocities. Without it they come from the file, or else are drawn at the thermostat's "
                  "temperature.",
          .example = "300"},
+        {.name = "dynamics.missing_velocities",
+         .member = choice(dynamics.restsWithoutVelocities, {"drawn", "zero"}),
+         .help = "The start under a thermostat, if the coordinates have no velocities."},
         {.name = "dynamics.start_velocities",
          .member = choice(dynamics.wholeStepVelocities, {"half-step", "whole-step"}),
          .help = "Whether the first velocities are half a step behind the positions, as leap-frog and tallymd write "

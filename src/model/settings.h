@@ -122,6 +122,7 @@ struct Settings {
         double timestep = 0.002;
         uint64_t seed = 1;
         std::optional<double> initialTemperature;
+        bool restsWithoutVelocities = false;
         bool wholeStepVelocities = false;  // the start has v(0), and not leap-frog's v(-1/2)
         int64_t comInterval = 100;         // steps between removals of centre-of-mass motion; 0 means never
     } dynamics;

@@ -181,12 +181,13 @@ bool Engine::prepare(const MinimiserProgress& progress) {
     const bool moving =
         std::any_of(state.velocities.begin(), state.velocities.end(), [](Vec3 v) { return norm2(v) > 0; });
     std::optional<double> temperature = settings.dynamics.initialTemperature;
-    if (!temperature && !moving && settings.thermostat.type != Thermostat::kNone)
+    if (!temperature && !moving && settings.thermostat.type != Thermostat::kNone &&
+        !settings.dynamics.restsWithoutVelocities)
         temperature = parameters().temperature;
     if (temperature) drawVelocities(job_.system(), plan_, *temperature, state);
     say(temperature ? fmt::format("velocities: drawn at {} K", *temperature)
         : moving    ? "velocities: from " + job_.coordinatesOf(replica_).string()
-                    : "velocities: none are given and no temperature is set, so the atoms start at rest");
+                    : "velocities: none are given or drawn, so the atoms start at rest");
     if (settings.dynamics.wholeStepVelocities) {
         load(state);
         rewindVelocities(job_.system(), backend().evaluate().forces, settings.dynamics.timestep, state);

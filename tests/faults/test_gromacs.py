@@ -70,6 +70,16 @@ class Options(GromacsTest):
             for row, bond in zip(self.run_config()[1:], bonds):
                 self.assertAlmostEqual(float(row["bond"]), bond, delta=0.01, msg=options)
 
+    def test_without_velocities_a_run_starts_at_rest(self):
+        self.init("ligand", THERMOSTAT + "nsteps = 1\nconstraints = h-bonds")
+        self.assertLess(float(self.run_config()[0]["temperature"]), 5)
+
+    def test_a_minimisation_drops_the_velocities(self):
+        self.init("spring", "integrator = steep\nnsteps = 5")
+        self.call("run", "md.yaml", *ON_CPU)
+        for line in (self.out / "final.gro").read_text().splitlines()[2:4]:
+            self.assertFalse(any(float(velocity) for velocity in line[44:].split()))
+
     def seed(self, options):
         config = self.init("ions", THERMOSTAT + options).stdout
         return next(line.split()[1] for line in config.splitlines() if line.startswith("  seed:"))

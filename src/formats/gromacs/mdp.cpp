@@ -252,6 +252,7 @@ void thermostat(Translator& mdp, const std::string& integrator) {
         langevin ? "" : mdp.word("tcoupl", "no v-rescale berendsen yes nose-hoover", "Andersen thermostat");
     if (type == "no") return;
     mdp.set("thermostat.type", langevin ? "langevin" : "v-rescale");
+    if (!mdp.config.has("dynamics.initial_temperature")) mdp.set("dynamics.missing_velocities", "zero");
     mdp.set("thermostat.temperature", sameForAll(mdp, "ref-t", "the engine has one temperature for all groups"));
     const std::vector<double> taus = mdp.numbers("tau-t");
     const auto [shortest, longest] = std::ranges::minmax(taus);
@@ -344,6 +345,7 @@ void minimisation(Translator& mdp) {
     mdp.set("minimize.max_force", mdp.number("emtol", 10));
     mdp.set("minimize.max_steps", steps(mdp));
     mdp.set("dynamics.steps", "0");
+    if (!mdp.fromTpr()) mdp.set("dynamics.initial_temperature", "0");  // grompp drops the velocities
     for (const char* name : {"nstxout", "nstfout"})
         if (mdp.number(name, 0) > 0) mdp.omit(name, "the minimiser writes only its last structure");
     mdp.ignore(

@@ -13,6 +13,8 @@ public:
 
     bool has(std::string_view name) const { return mdp_.options.contains(folded(name)); }
 
+    bool fromTpr() const { return mdp_.fromTpr; }
+
     // Each of these marks the option as used, and blames it for any fault in the next value that is set.
     std::string text(std::string_view name, std::string_view otherwise = "");
     double number(std::string_view name, double otherwise);
