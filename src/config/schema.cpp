@@ -248,6 +248,9 @@ Keys dynamicsKeys(Settings::Dynamics& dynamics) {
              "For drawn velocities, the thermostat and the barostat. `random` or -1 draws a new one, which `run.json` "
              "records and a resumed run keeps.",
          .before = "1"},
+        {.name = "dynamics.seed_is_drawn",
+         .member = member(dynamics.seedIsDrawn),
+         .help = "Set by `init` for a seed that it drew. A resumed run then keeps the seed that it began with."},
         {.name = "dynamics.initial_temperature",
          .member = number(dynamics.initialTemperature, 0, 1e6),
          .affects = kPhysics,

@@ -116,6 +116,8 @@ InitResult initialConfig(const InitRequest& request) {
     const Settings settings = settingsOf(config, source, {}, request.strict);
     config.warnings.clear();  // the input takes them over from the settings
     // `random` is drawn here, so that the config repeats.
+    if (const Json* seed = config.find("dynamics.seed"); seed && *seed == "random")
+        config.set("dynamics.seed_is_drawn", true);
     if (config.has("dynamics.seed")) config.set("dynamics.seed", settings.dynamics.seed);
     const Input input = readAvailable(settings, request, config);
     if (input.system.hasPositionRestraints()) noteRestraints(config);

@@ -35,7 +35,7 @@ bool hasSeedOfTpr(const Settings& settings) {
 
 // Whether the user chose the key's value, rather than a default or a translation that the stored run predates.
 bool isChosen(const Key& key, const Settings& settings, const Identity& stored) {
-    if (key.name == "dynamics.seed" && hasSeedOfTpr(settings)) return false;
+    if (key.name == "dynamics.seed" && (settings.dynamics.seedIsDrawn || hasSeedOfTpr(settings))) return false;
     if (isTpr(settings.file) && !stored.contains(key.name)) return false;
     // Version 1.1 left out the accuracy of P3M-AD and of two cut-offs, and shifted every plain cut-off.
     if (isTpr(settings.file) && key.name.starts_with("pme.") && stored.at(key.name) == kUnset) return false;

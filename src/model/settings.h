@@ -121,6 +121,7 @@ struct Settings {
         int64_t steps = 50000;
         double timestep = 0.002;
         uint64_t seed = 1;
+        bool seedIsDrawn = false;
         std::optional<double> initialTemperature;
         bool restsWithoutVelocities = false;
         bool wholeStepVelocities = false;  // the start has v(0), and not leap-frog's v(-1/2)

@@ -89,6 +89,12 @@ class Options(GromacsTest):
         for options in ("", drawn, drawn + "ld-seed = 5", drawn + "gen-seed = 5\nld-seed = -1"):
             self.assertNotEqual(self.seed(options), self.seed(options), options)
 
+    def test_a_newly_drawn_seed_does_not_block_an_extension(self):
+        for steps, words in ((2, ()), (4, ("--resume",))):
+            self.init("ligand", THERMOSTAT + f"gen-vel = yes\nconstraints = h-bonds\nnsteps = {steps}")
+            done = self.call("run", "md.yaml", "--json", *ON_CPU, *words)
+        self.assertEqual(json.loads(done.stdout)["first_step"], 2)
+
     def test_both_seeds_count(self):
         pairs = ((1, 1), (1, 2), (2, 1), (2, 2), (1, 1))
         seeds = [self.seed(f"gen-vel = yes\ngen-seed = {a}\nld-seed = {b}") for a, b in pairs]
