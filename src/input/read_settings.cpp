@@ -84,7 +84,11 @@ Settings readSettings(const Path& file, const Words& overrides, bool strict) {
     if (!isTpr(file)) return settingsOf(readConfig(file), file, overrides, strict);
     const RunInput run = readTpr(file);
     Config config = translate(run.settings, strict);
-    if (run.topology.targets) noteRestraints(config);
+    if (run.topology.targets)
+        noteRestraints(config);
+    else  // refcoord-scaling is for the file's own restraints, and init leaves it out likewise
+        for (const char* key : {"system.restraint_scaling", "system.restraint_box", "system.restraint_com_groups"})
+            config.erase(key);
     config.set("system.topology", file.string(), file);
     return settingsOf(config, file, overrides, strict);
 }

@@ -87,6 +87,10 @@ Settings keepStored(Settings settings, const Identity& stored) {
     settings.resumed = true;
     const Identity earlier = withMissingKeys(stored, settings);
     for (const Key& key : keysOf(settings)) {
+        // Release 1.1 applied a .tpr's refcoord-scaling to the restraints of overrides too.
+        if (key.name == "system.restraint_scaling" && ofRelease11 && isTpr(settings.file) &&
+            !settings.system.restraintScaling && !settings.restraints.empty())
+            readKey(translate(readTpr(settings.file).settings, false), key);
         const bool open = settings.suggested.contains(key.name) || (isStored(key, settings) && wasTranslated(key.name));
         if (key.before.empty() && !open) continue;
         const std::string& value = earlier.at(key.name);

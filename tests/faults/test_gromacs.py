@@ -163,6 +163,12 @@ class Routes(GromacsTest):
         for column in ("potential", "kinetic"):
             self.assertAlmostEqual(float(energies[0][column]), float(energies[1][column]), delta=0.02)
 
+    def test_added_restraints_follow_the_box_by_either_route(self):
+        self.init("ligand", (self.folder / "routes.mdp").read_text())
+        for config in ("md.yaml", "routes.tpr"):
+            self.run_config(config, "--set=restraints=[{group: LIG}]")
+            self.assertIsNone(json.loads(self.files()["run.json"])["settings"]["system"].get("restraint_scaling"))
+
     def test_masses_are_repartitioned_once(self):
         self.write("md.yaml", self.call("init", "routes.tpr", "--mdp", "routes.mdp").stdout)
         self.assertEqual(self.run_config()[1]["kinetic"], self.run_config("routes.tpr")[1]["kinetic"])
