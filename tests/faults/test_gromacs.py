@@ -129,6 +129,7 @@ class Options(GromacsTest):
             ("note", "tcoupl", THERMOSTAT.replace("v-rescale", "nose-hoover")),
             ("note", "pcoupl", THERMOSTAT + BAROSTAT.replace("c-rescale", "parrinello-rahman")),
             ("warning", "tc-grps", "tcoupl = v-rescale\ntc-grps = A B\ntau-t = 1 1\nref-t = 300 300"),
+            ("warning", "tc-grps", THERMOSTAT.replace("System", "A")),
             ("warning", "comm-grps", "comm-grps = A B"),
             ("warning", "energygrps", "energygrps = A B"),
             ("warning", "tinit", "tinit = 100"),

@@ -269,7 +269,7 @@ void thermostat(Translator& mdp, const std::string& integrator) {
         mdp.approximate("tc-grps", "one thermostat for the whole system, so the groups' temperatures may differ",
                         "use System");
     else if (groups == 1 && !mdp.isWholeSystem("tc-grps"))
-        mdp.note("tc-grps", "the thermostat acts on all atoms, which grompp requires this group to hold");
+        mdp.approximate("tc-grps", "the whole system, all of which grompp requires this group to hold", "use System");
 
     if (type == "v-rescale") {
         if (const int64_t given = mdp.integer("nsttcouple", -1); given > 0) mdp.set("thermostat.interval", given);
