@@ -145,13 +145,9 @@ check_cuda() {
 }
 
 (($#)) || set -- hip7 hip6 older plain sabotage course cuda
-parts=()
+parts=("$@")
 for part; do
-    if [[ $part == program ]]; then  # the name in version 1.0
-        parts+=(hip7 hip6)
-    elif [[ $part =~ ^(hip7|hip6|older|plain|sabotage|course|cuda)$ ]]; then
-        parts+=("$part")
-    else
+    if [[ ! $part =~ ^(hip7|hip6|older|plain|sabotage|course|cuda)$ ]]; then
         sed -n 2p "$0" >&2
         exit 2
     fi

@@ -29,4 +29,10 @@ inline std::string wideStrategy(std::string name) {
     return name;
 }
 
+inline bool isDeterministic(const std::string& name) {
+    bool deterministic = false;
+    withStrategy(strategyNumber(name), [&]<class S>(S) { deterministic = S::kDeterministic; });
+    return deterministic;
+}
+
 }  // namespace tallymd

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "kernels/reduce/names.h"
 #include "src/backend/gpu/gpu.h"
 #include "src/backend/tuner.h"
@@ -38,7 +40,7 @@ Choice resolve(const Request& request, BackendKind kind, const GpuFacts& facts) 
     const bool onGpu = kind == BackendKind::kGpu;
     const char* strategy = kind == BackendKind::kCpu ? Native::kName : Fixed::kName;
     Choice choice{.options = {.kind = kind,
-                              .accumulation = filledWith(request.accumulation, strategy),
+                              .accumulation = request.accumulation.filledWith(strategy),
                               .threads = request.threads,
                               .device = request.device,
                               .streams = request.gpu.streams.value_or(2),
@@ -46,18 +48,15 @@ Choice resolve(const Request& request, BackendKind kind, const GpuFacts& facts) 
                               .clusterSize = request.gpu.clusterSize.value_or(0)}};
     const Accumulation& by = choice.options.accumulation;
     const bool strategyIsOpen = by != request.accumulation;
-    bool wantsNative = false;
-    for (const std::string& name : {by.nonbonded, by.bonded, by.spread, by.gather}) {
+    for (const std::string& name : by.of)
         if (strategyNumber(name) < 0) throw InputError("there is no accumulation strategy named '" + name + "'");
-        wantsNative |= name == Native::kName;
-    }
     if (!onGpu) {
         if (strategyIsOpen)
             choice.reasons.push_back(fmt::format("accumulation {}: {}", strategy, reasonWithoutGpu(kind)));
         return choice;
     }
 
-    if (wantsNative && !facts.hasFloatAdd())
+    if (std::ranges::count(by.of, Native::kName) > 0 && !facts.hasFloatAdd())
         choice.reasons.emplace_back(
             "warning: this GPU has no float atomic add, so `native` runs as a compare-and-swap loop; try `fixed`");
     if (!request.gpu.graphs && !facts.graphsByDefault)

@@ -1,6 +1,4 @@
 // Names the back ends and builds the one that is asked for.
-#include <array>
-
 #include "src/backend/backend.h"
 #include "src/backend/cpu/cpu.h"
 #include "src/backend/gpu/gpu.h"
@@ -8,15 +6,11 @@
 
 namespace tallymd {
 
-namespace {
-constexpr std::array kNames{"reference", "cpu", "gpu", "emulated32", "emulated64"};
-}
-
-const char* backendName(BackendKind kind) { return kNames.at(size_t(kind)); }
+const char* backendName(BackendKind kind) { return kBackendNames.at(size_t(kind)); }
 
 std::optional<BackendKind> backendNamed(const std::string& name) {
-    for (size_t kind = 0; kind < kNames.size(); kind++)
-        if (name == kNames[kind]) return BackendKind(kind);
+    for (size_t kind = 0; kind < kBackendNames.size(); kind++)
+        if (name == kBackendNames[kind]) return BackendKind(kind);
     return std::nullopt;
 }
 

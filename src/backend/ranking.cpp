@@ -1,7 +1,6 @@
 #include "src/backend/ranking.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "kernels/reduce/names.h"
@@ -9,51 +8,46 @@
 namespace tallymd {
 namespace {
 
-std::array<std::string, 4> namesIn(const Accumulation& by) { return {by.nonbonded, by.bonded, by.spread, by.gather}; }
-
 // Two equal runs may be luck, as with floats on one thread, so the strategies must also promise it.
-bool isDeterministic(const Contender& contender) {
-    bool promised = true;
-    for (const std::string& name : namesIn(contender.accumulation))
-        withStrategy(strategyNumber(name), [&]<class S>(S) { promised = promised && S::kDeterministic; });
-    return promised && !contender.diverged;
+bool repeatsExactly(const Candidate& candidate) {
+    return std::ranges::all_of(candidate.accumulation.of, isDeterministic) && !candidate.diverged;
 }
 
-bool isSimple(const Contender& contender) {
-    return contender.accumulation.name() != "mixed" && !contender.otherClusterSize;
+bool isSimple(const Candidate& candidate) {
+    return candidate.accumulation.name() != "mixed" && !candidate.otherClusterSize;
 }
 
-const Contender* fastestOf(std::span<const Contender> contenders, const auto& qualifies) {
-    const Contender* best = nullptr;
-    for (const Contender& contender : contenders)
-        if (contender.accumulationError <= kLargestAccumulationError && qualifies(contender) &&
-            (best == nullptr || contender.rate > best->rate))
-            best = &contender;
+const Candidate* fastestOf(std::span<const Candidate> candidates, const auto& qualifies) {
+    const Candidate* best = nullptr;
+    for (const Candidate& candidate : candidates)
+        if (candidate.accumulationError <= kLargestAccumulationError && qualifies(candidate) &&
+            (best == nullptr || candidate.rate > best->rate))
+            best = &candidate;
     return best;
 }
 
 }  // namespace
 
-bool clearlyBeats(const Contender& winner, const Contender& other) {
+bool clearlyBeats(const Candidate& winner, const Candidate& other) {
     return winner.rate > (1 + kWorthwhile) * other.rate && winner.rate > other.bestRate;
 }
 
 bool isNarrow(const Accumulation& accumulation) {
-    return std::ranges::any_of(namesIn(accumulation), [](const auto& name) { return wideStrategy(name) != name; });
+    return std::ranges::any_of(accumulation.of, [](const auto& name) { return wideStrategy(name) != name; });
 }
 
-Ranking rank(std::span<const Contender> contenders) {
-    const auto narrow = [](const Contender& contender) { return isNarrow(contender.accumulation); };
-    const bool askedForNarrow = std::ranges::all_of(contenders, narrow);
+Ranking rank(std::span<const Candidate> candidates) {
+    const auto narrow = [](const Candidate& candidate) { return isNarrow(candidate.accumulation); };
+    const bool askedForNarrow = std::ranges::all_of(candidates, narrow);
     const auto fastest = [&](const auto& qualifies) {
-        return fastestOf(contenders,
-                         [&](const Contender& c) { return (askedForNarrow || !narrow(c)) && qualifies(c); });
+        return fastestOf(candidates,
+                         [&](const Candidate& c) { return (askedForNarrow || !narrow(c)) && qualifies(c); });
     };
-    Ranking ranking{.fastest = fastest([](const Contender&) { return true; }),
-                    .deterministic = fastest(isDeterministic),
-                    .narrow = askedForNarrow ? nullptr : fastestOf(contenders, narrow)};
-    const Contender* both = fastest([](const Contender& c) { return isDeterministic(c) && isSimple(c); });
-    for (const Contender* preferred : {both, ranking.deterministic, fastest(isSimple), ranking.fastest})
+    Ranking ranking{.fastest = fastest([](const Candidate&) { return true; }),
+                    .deterministic = fastest(repeatsExactly),
+                    .narrow = askedForNarrow ? nullptr : fastestOf(candidates, narrow)};
+    const Candidate* both = fastest([](const Candidate& c) { return repeatsExactly(c) && isSimple(c); });
+    for (const Candidate* preferred : {both, ranking.deterministic, fastest(isSimple), ranking.fastest})
         if (preferred != nullptr && !clearlyBeats(*ranking.fastest, *preferred)) {
             ranking.chosen = preferred;
             break;

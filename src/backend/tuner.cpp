@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "kernels/reduce/names.h"
 #include "src/backend/ranking.h"
+#include "src/backend/timing.h"
 
 namespace tallymd {
 namespace {
@@ -23,40 +22,28 @@ public:
     bool isPast(double share) const { return seconds() > share * run_.budget; }
 
     // The first candidate's forces are what the others' are held against. Throws Instability.
-    Contender time(const BackendOptions& options) {
+    Candidate time(const BackendOptions& options) {
         Backend& backend = run_.load(options);
         const std::vector<Vec3> forces = backend.evaluate().forces;
         if (exact_.empty()) exact_ = forces;
-        std::vector<double> rates = stepsPerSecond(backend);
-        std::ranges::sort(rates);
+        // A batch is of whole search periods. They double until the wait at their end no longer counts.
+        const int64_t period = run_.plan.schedule.search;
+        int64_t step = run_.step + period - run_.step % period;
+        backend.advance(step);  // this loads the kernels
+        const auto run = [&](int64_t periods) {
+            const double start = run_.clock();
+            backend.advance(step += periods * period);
+            return run_.clock() - start;
+        };
+        const std::vector<double> times =
+            timeBatches(run, {.shortest = kRepeatShare * run_.budget, .budget = kCandidateShare * run_.budget});
         return {.accumulation = options.accumulation,
-                .rate = rates[rates.size() / 2],
-                .bestRate = rates.back(),
+                .rate = double(period) / times[(times.size() - 1) / 2],
+                .bestRate = double(period) / times[0],
                 .accumulationError = relativeError(forces, exact_)};
     }
 
 private:
-    // Each repeat is of whole search periods. They double until the wait at their end no longer counts.
-    std::vector<double> stepsPerSecond(Backend& backend) const {
-        int64_t steps = run_.plan.schedule.search;
-        int64_t step = run_.step + steps - run_.step % steps;
-        backend.advance(step);  // this loads the kernels
-        std::vector<double> rates;
-        for (const double end = run_.clock() + kCandidateShare * run_.budget; rates.empty() || run_.clock() < end;) {
-            step += steps;
-            const double start = run_.clock();
-            backend.advance(step);
-            const double taken = run_.clock() - start;
-            if (taken < kRepeatShare * run_.budget) {
-                steps *= 2;
-                rates.clear();
-            } else {
-                rates.push_back(double(steps) / taken);
-            }
-        }
-        return rates;
-    }
-
     const TunedRun& run_;
     double start_;
     std::vector<Vec3> exact_;
@@ -70,20 +57,20 @@ std::string whyChosen(const Ranking& ranking) {
 }
 
 // `first` is `fixed`. A narrow strategy is not even timed, since the rule would pass it over.
-Contender chooseStrategy(const Accumulation& wanted, const Contender& first, Trials& trials, Choice& choice) {
-    std::vector<Contender> contenders{first};
+Candidate chooseStrategy(const Accumulation& wanted, const Candidate& first, Trials& trials, Choice& choice) {
+    std::vector<Candidate> candidates{first};
     std::vector<std::string> names{Fixed::kName};
     std::string times = fmt::format("{} {:.1f}", Fixed::kName, 1e6 / first.rate);
     for (const std::string& name : strategyNames()) {
         if (name == Fixed::kName || wideStrategy(name) != name) continue;
-        if (contenders.size() > 1 && trials.isPast(kLastStrategyStart)) {
+        if (candidates.size() > 1 && trials.isPast(kLastStrategyStart)) {
             times += fmt::format(", {} not timed", name);
             continue;
         }
         BackendOptions options = choice.options;
-        options.accumulation = filledWith(wanted, name);
+        options.accumulation = wanted.filledWith(name);
         try {
-            const Contender& timed = contenders.emplace_back(trials.time(options));
+            const Candidate& timed = candidates.emplace_back(trials.time(options));
             names.push_back(name);
             times += fmt::format(", {} {:.1f}", name, 1e6 / timed.rate);
             if (!(timed.accumulationError <= kLargestAccumulationError))
@@ -92,17 +79,17 @@ Contender chooseStrategy(const Accumulation& wanted, const Contender& first, Tri
             times += fmt::format(", {} became unstable", name);
         }
     }
-    const Ranking ranking = rank(contenders);
+    const Ranking ranking = rank(candidates);
     choice.options.accumulation = ranking.chosen->accumulation;
     choice.reasons.push_back(fmt::format("accumulation {}: {} (us a step of this system: {})",
-                                         names[ranking.chosen - contenders.data()], whyChosen(ranking), times));
+                                         names[ranking.chosen - candidates.data()], whyChosen(ranking), times));
     return *ranking.chosen;
 }
 
-void chooseStreams(const Contender& onTwo, Trials& trials, Choice& choice) {
+void chooseStreams(const Candidate& onTwo, Trials& trials, Choice& choice) {
     BackendOptions options = choice.options;
     options.streams = 1;
-    const Contender onOne = trials.time(options);
+    const Candidate onOne = trials.time(options);
     if (clearlyBeats(onOne, onTwo)) choice.options.streams = 1;
     choice.reasons.push_back(fmt::format("gpu.streams {}: a step takes {:.1f} us on one and {:.1f} on two",
                                          choice.options.streams, 1e6 / onOne.rate, 1e6 / onTwo.rate));
@@ -110,14 +97,8 @@ void chooseStreams(const Contender& onTwo, Trials& trials, Choice& choice) {
 
 }  // namespace
 
-Accumulation filledWith(Accumulation wanted, const std::string& strategy) {
-    for (std::string* name : {&wanted.nonbonded, &wanted.bonded, &wanted.spread, &wanted.gather})
-        if (*name == "auto") *name = strategy;
-    return wanted;
-}
-
 BackendOptions forEvaluation(BackendOptions options) {
-    if (options.tuner) options.accumulation = filledWith(options.tuner->wanted(), Native::kName);
+    if (options.tuner) options.accumulation = options.tuner->wanted().filledWith(Native::kName);
     return options;
 }
 
@@ -125,14 +106,14 @@ Choice Tuner::choose(BackendOptions options, const TunedRun& run) {
     const std::lock_guard lock(mutex_);
     if (chosen_) return {.options = *chosen_};
     options.tuner.reset();
-    options.accumulation = filledWith(wanted_, Fixed::kName);
+    options.accumulation = wanted_.filledWith(Fixed::kName);
     Choice choice{.options = options};
     const bool strategyIsOpen = wanted_ != options.accumulation;
     const bool streamsAreOpen = streams_ == Streams::kOpen && run.plan.mesh.used();  // only PME takes the second
     if (strategyIsOpen || streamsAreOpen) {
         Trials trials(run);
         try {
-            Contender best = trials.time(options);
+            Candidate best = trials.time(options);
             if (strategyIsOpen) best = chooseStrategy(wanted_, best, trials, choice);
             if (streamsAreOpen && !trials.isPast(kLastStreamsStart)) chooseStreams(best, trials, choice);
             choice.reasons.push_back(fmt::format("auto timed this system for {:.2f} s", trials.seconds()));

@@ -26,7 +26,7 @@ public:
     // `wanted` has "auto" for the kernels whose strategy is open.
     Tuner(Accumulation wanted, Streams streams) : wanted_(std::move(wanted)), streams_(streams) {}
 
-    // It starts from `fixed`, and the rest of `options`. Only the first caller gets reasons.
+    // The timing starts from `fixed`, and the rest of `options`. Only the first caller gets reasons.
     Choice choose(BackendOptions options, const TunedRun& run);
     const Accumulation& wanted() const { return wanted_; }
 
@@ -37,8 +37,6 @@ private:
     std::optional<BackendOptions> chosen_;
 };
 
-// `wanted`, with the strategy in place of each "auto".
-Accumulation filledWith(Accumulation wanted, const std::string& strategy);
 // For forces without steps, which need no timing: an open strategy becomes `native`, as the structure may be too raw
 // for the range of `fixed`.
 BackendOptions forEvaluation(BackendOptions options);

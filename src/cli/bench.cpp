@@ -6,6 +6,7 @@
 
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
+#include "src/compare/comparison.h"
 #include "src/ensemble/ensemble.h"
 #include "src/ensemble/report.h"
 #include "src/simulation/error_messages.h"
@@ -31,49 +32,43 @@ void measure(const Job& job, const std::string& name, const Arguments& arguments
 
     const int64_t suggested = warmUp(engines, kRepeatSeconds), steps = arguments.steps.value_or(suggested);
     std::vector<double> seconds;
-    for (int repeat = 0; repeat < arguments.repeats; repeat++) {
-        showProgress(double(repeat) / arguments.repeats,
-                     [&] { return fmt::format("{}: timing {} steps", name, steps); });
+    const int repeats = arguments.repeats.value_or(3);
+    for (int repeat = 0; repeat < repeats; repeat++) {
+        showProgress(double(repeat) / repeats, [&] { return fmt::format("{}: timing {} steps", name, steps); });
         seconds.push_back(timeSteps(engines, steps));
     }
-    const Rate rate = rateOf(engines, steps, seconds);
     int64_t deviceBytes = 0;
     for (Engine* engine : engines) deviceBytes += engine->backend().deviceBytes();
 
     Json result{{"system", name}};
     result.update(choicesJson(job.system().size(), engines[0]->choices()));
-    result.update(Json{{"replicas", engines.size()},
-                       {"ns_per_day", rate.nsPerDay},
-                       {"us_per_step", rate.microseconds},
-                       {"spread", rate.spread},
-                       {"ns_per_day_repeats", rate.repeats},
-                       {"steps", steps},
-                       {"startup_seconds", startUp},
-                       {"device_bytes", deviceBytes}});
+    result["replicas"] = engines.size();
+    result.update(compare::rateJson(engines, steps, seconds));
+    result.update({{"startup_seconds", startUp}, {"device_bytes", deviceBytes}});
     json["results"].push_back(result);
     json["build"] = buildJson(engines[0]->choices());
 }
 
-std::string tableOf(const Json& results) {
-    constexpr const char* kRow = "{:<{}} {:>9}  {:<10} {:<12} {:>9} {:>7} {:>10} {:>10} {:>9}\n";
-    const auto label = [](const Json& result) {
-        const int replicas = result["replicas"];
-        return result["system"].get<std::string>() + (replicas > 1 ? fmt::format(" x {}", replicas) : "");
+TextTable benchTable(const Json& results) {
+    const auto system = [](const Json& result) {
+        const int replicas = result.at("replicas");
+        return std::string(result.at("system")) + (replicas > 1 ? fmt::format(" x {}", replicas) : "");
     };
-    size_t width = 6;
-    for (const Json& result : results) width = std::max(width, label(result).size());
-    std::string table = fmt::format(kRow, "system", width, "atoms", "backend", "accumulation", "ns/day", "spread",
-                                    "us/step", "start-up s", "device MB");
-    for (const Json& result : results) {
-        const auto number = [&](const char* key, int decimals, double scale = 1) {
-            return fmt::format("{:.{}f}", scale * result[key].get<double>(), decimals);
-        };
-        table += fmt::format(kRow, label(result), width, number("atoms", 0), result["backend"].get<std::string>(),
-                             result["accumulation"].get<std::string>(), rateText(result["ns_per_day"]),
-                             number("spread", 1, 100) + '%', number("us_per_step", 1), number("startup_seconds", 2),
-                             number("device_bytes", 0, 1e-6));
-    }
-    return table;
+    const auto rate = [](const Json& result) { return rateText(result.at("ns_per_day")); };
+    const auto memory = [](const Json& result) {
+        return fmt::format("{:.0f}", 1e-6 * double(result.at("device_bytes")));
+    };
+    return tableOf("", results,
+                   {{"system", system},
+                    column("atoms", "atoms", "{:.0f}"),
+                    column("backend", "backend"),
+                    column("accumulation", "accumulation"),
+                    {"ns/day", rate},
+                    percentColumn("spread", "spread"),
+                    column("us/step", "us_per_step", "{:.1f}"),
+                    column("start-up s", "startup_seconds", "{:.2f}"),
+                    {"device MB", memory}},
+                   1);
 }
 
 }  // namespace
@@ -94,7 +89,7 @@ int benchCommand(const Arguments& arguments) {
             throw currentError(&job);
         }
     }
-    print(arguments.json ? jsonText(json) : tableOf(json["results"]));
+    print(arguments.json ? jsonText(json) : asText(benchTable(json["results"])));
     return 0;
 }
 

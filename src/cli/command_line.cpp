@@ -7,7 +7,6 @@
 #include <charconv>
 #include <csignal>
 
-#include "kernels/reduce/names.h"
 #include "src/cli/commands.h"
 #include "src/cli/completion.h"
 #include "src/cli/console.h"
@@ -43,144 +42,154 @@ std::string versionText() {
     return text;
 }
 
-// CLI11's own conversion would read 010 as octal and let nan through a range.
-template <class T, class Target>
-CLI::Option* addNumber(CLI::App* command, const char* name, Target& target, T min, T max, const char* help) {
-    const auto read = [=, &target](const std::string& text) {
-        T value{};
-        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-        if (error != std::errc() || end != text.data() + text.size() || !(value >= min && value <= max))
-            throw CLI::ValidationError(fmt::format("{} needs a {} from {} to {}, not '{}'", name,
-                                                   std::is_integral_v<T> ? "whole number" : "number", min, max, text));
-        target = value;
-    };
-    return command->add_option_function<std::string>(name, read, help)->type_name("N");
-}
+constexpr int64_t kMaxSteps = int64_t(1) << 62;
+using Handler = int (*)(const Arguments&);
 
-void addName(CLI::App* command, const char* flag, std::string& target, std::vector<std::string> names,
-             const char* help) {
-    names.insert(names.begin(), "auto");
-    command->add_option(flag, target, help)->type_name("NAME")->transform(CLI::IsMember(names, CLI::ignore_case));
-}
+// Declares the flags of one command.
+struct Command {
+    CLI::App* app;
+    Arguments& arguments;
 
-void addStrict(CLI::App* command, Arguments& arguments) {
-    command->add_flag("--strict", arguments.options.strict,
+    // CLI11's own conversion would read 010 as octal and let nan through a range.
+    template <class T, class Target>
+    CLI::Option* number(const char* name, Target& target, T min, T max, const char* help) const {
+        const auto read = [=, &target](const std::string& text) {
+            T value{};
+            const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+            if (error != std::errc() || end != text.data() + text.size() || !(value >= min && value <= max))
+                throw CLI::ValidationError(fmt::format("{} needs a {} from {} to {}, not '{}'", name,
+                                                       std::is_integral_v<T> ? "whole number" : "number", min, max,
+                                                       text));
+            target = value;
+        };
+        return app->add_option_function<std::string>(name, read, help)->type_name("N");
+    }
+
+    // A flag that may be repeated takes one value each time.
+    CLI::Option* text(const char* name, auto& target, const char* type, const char* help) const {
+        return app->add_option(name, target, help)->type_name(type)->allow_extra_args(false);
+    }
+
+    void oneConfig() const {
+        const auto keep = [&configs = arguments.configs](const std::string& config) { configs = {config}; };
+        app->add_option_function<std::string>("CONFIG", keep, kConfigHelp)->required();
+    }
+
+    void strict() const {
+        app->add_flag("--strict", arguments.options.strict,
                       "Refuse another program's settings that would be replaced by close ones");
+    }
+
+    // The flags of every command that opens a back end.
+    void backendFlags() const {
+        Options& options = arguments.options;
+        const WordLists choices = flagChoices();
+        text("--backend", options.backend, "NAME", "Where to compute; auto is a GPU if there is one, else cpu")
+            ->transform(CLI::IsMember(choices.at("--backend"), CLI::ignore_case));
+        text("--accumulation", options.accumulation, "NAME", "How threads add to shared sums")
+            ->transform(CLI::IsMember(choices.at("--accumulation"), CLI::ignore_case));
+        number("--threads", options.threads, 0, 4096, "CPU threads (default: all that the process may use)");
+        number("--device", options.device, 0, 4096, "Which GPU, counting from 0");
+        app->add_flag("--json", arguments.json, "Print one JSON object");
+    }
+
+    // The same, and those of a command that reads a config.
+    void configFlags() const {
+        text("--set", arguments.options.overrides, "KEY.PATH=VALUE",
+             "Override one config value, in YAML syntax; repeatable");
+        strict();
+        backendFlags();
+    }
+};
+
+void runFlags(const Command& run, Arguments& to) {
+    run.oneConfig();
+    run.number("--steps", to.steps, int64_t(0), kMaxSteps, "The step to reach (default: dynamics.steps)");
+    run.text("--output", to.output, "DIR", "The folder to write in (default: output.directory)");
+    run.app->add_flag("--resume", to.resume, "Go on from the folder's checkpoint, or start if it has none");
+    run.app->add_flag("--overwrite", to.overwrite, "Replace an earlier run's files");
+    run.number("--max-hours", to.maxHours, 0.0, 1e6, "Stop with a checkpoint after this long")->type_name("H");
+    run.app->add_flag("--ignore-launcher", to.ignoreLauncher,
+                      "Run every replica here, whatever mpirun or srun say; for task farms");
+    run.configFlags();
 }
 
-std::vector<std::string> backendNames() { return {"gpu", "cpu", "reference", "emulated32", "emulated64"}; }
-
-// The flags of every command that opens a back end.
-void addBackendFlags(CLI::App* command, Arguments& arguments) {
-    Options& options = arguments.options;
-    addName(command, "--backend", options.backend, backendNames(),
-            "Where to compute; auto is a GPU if there is one, else cpu");
-    addName(command, "--accumulation", options.accumulation, strategyNames(), "How threads add to shared sums");
-    addNumber(command, "--threads", options.threads, 0, 4096, "CPU threads (default: all that the process may use)");
-    addNumber(command, "--device", options.device, 0, 4096, "Which GPU, counting from 0");
-    command->add_option("--set", options.overrides, "Override one config value, in YAML syntax; repeatable")
-        ->type_name("KEY.PATH=VALUE")
-        ->allow_extra_args(false);
-    addStrict(command, arguments);
-    command->add_flag("--json", arguments.json, "Print one JSON object");
+void energyFlags(const Command& energy, Arguments& to) {
+    energy.oneConfig();
+    energy.text("--forces", to.forces, "FILE", "Write a line `fx fy fz` for each atom");
+    energy.configFlags();
 }
 
-CompletionWords completionWords(const CLI::App& app) {
-    CompletionWords words{.values = {{"--backend", backendNames()}, {"--accumulation", strategyNames()}}};
-    for (auto& [flag, names] : words.values) names.emplace_back("auto");
+void benchFlags(const Command& bench, Arguments& to) {
+    bench.app->add_option("CONFIG", to.configs, std::string(kConfigHelp) + " (default: small)");
+    bench.number("--steps", to.steps, int64_t(1), kMaxSteps, "Steps in each repeat (default: 1 to 2 s of them)");
+    bench.number("--repeats", to.repeats, 1, 10000, "Timed repeats (default: 3)");
+    bench.configFlags();
+}
+
+void doctorFlags(const Command& doctor, Arguments& to) {
+    doctor.text("--report", to.report, "FILE.html", "Also run the benchmarks, and write one page to publish");
+    doctor.app->add_flag_callback(
+        "--no-graphs", [&] { to.options.overrides = {"gpu.graphs=false"}; }, "Leave graphs out of the tests");
+    doctor.backendFlags();
+}
+
+void initFlags(const Command& init, Arguments& to) {
+    init.text("TOPOLOGY", to.init.topology, "TEXT",
+              "A GROMACS .top or .tpr, an Amber .prmtop or an OpenMM System as .xml")
+        ->required();
+    init.text("COORDINATES", to.init.coordinates, "TEXT",
+              "A .gro, .pdb, Amber restart or OpenMM State; a .tpr has its own");
+    init.text("--mdp", to.init.mdp, "FILE", "Take the settings from a GROMACS parameter file");
+    init.text("--index", to.init.index, "FILE.ndx", "Groups, as for grompp -n");
+    init.text("--reference", to.init.reference, "FILE", "The targets of position restraints, as for grompp -r");
+    init.app->add_option("--box", to.init.box, "Edges in nm, for coordinates that have no box")->type_name("X Y Z");
+    init.text("-o,--output", to.output, "CONFIG", "Write the config there; its coordinates need not exist yet");
+    init.strict();
+}
+
+void compareFlags(const Command& compare, Arguments& to) {
+    compare.app->add_option("CONFIG", to.configs, std::string(kConfigHelp) + " (default: small)");
+    compare.number("--seconds", to.seconds, 0.0, 1e6, "About how long to take in all (default: 55)");
+    compare.number("--steps", to.steps, int64_t(1), kMaxSteps, "Steps in every run, instead of --seconds");
+    compare.number("--repeats", to.repeats, 1, 10000, "Timed repeats (default: 5)");
+    compare.text("--report", to.report, "FILE.html", "Write one page with charts");
+    compare.text("--chart", to.chart, "FILE.svg", "Write the ns/day chart alone");
+    compare.text("--from", to.saved, "FILE.json",
+                 "Show a saved result, and measure only if given a CONFIG; repeatable");
+    compare.text("--probe", to.probes, "FILE.json", "A card's `doctor --json`, to estimate its bound; repeatable");
+    compare.configFlags();
+}
+
+void declareCommands(CLI::App& app, Arguments& arguments, Handler& chosen) {
+    const auto add = [&](const char* name, Handler handler, void (*declareFlags)(const Command&, Arguments&),
+                         const char* help, const char* example) {
+        CLI::App* command =
+            app.add_subcommand(name, help)->footer(fmt::format("Example:\n  tallymd {} {}", name, example));
+        command->callback([&chosen, handler] { chosen = handler; });
+        if (declareFlags != nullptr) declareFlags({command, arguments}, arguments);
+    };
+    add("run", runCommand, runFlags, "Minimise if the config says so, then simulate",
+        "md.yaml --output production --resume --max-hours 23.5");
+    add("energy", energyCommand, energyFlags, "The energy by term, at exactly the input coordinates",
+        "md.yaml --backend reference --forces forces.txt");
+    add("bench", benchCommand, benchFlags, "Measure ns/day; writes no files",
+        "small medium large --accumulation fixed");
+    add("doctor", doctorCommand, doctorFlags, "Probe the GPU, test its results, and say what to set",
+        "--report machine.html");
+    add("init", initCommand, initFlags, "Print a commented config for a system",
+        "topol.top conf.gro --mdp md.mdp > md.yaml");
+    add("schema", schemaCommand, nullptr, "Print the JSON Schema of a config, for editors", "> tallymd.schema.json");
+    add("compare", compareCommand, compareFlags, "Measure the accumulation strategies side by side",
+        "small medium large --report compare.html --json > compare.json");
+}
+
+WordLists flagsByCommand(const CLI::App& app) {
+    WordLists flags;
     for (const CLI::App* command : app.get_subcommands({}))
         for (const CLI::Option* option : command->get_options())
-            for (const std::string& name : option->get_lnames())
-                words.flags[command->get_name()].push_back("--" + name);
-    return words;
-}
-
-using Command = int (*)(const Arguments&);
-
-void declareCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
-    constexpr int64_t kMaxSteps = int64_t(1) << 62;
-    const auto add = [&](const char* name, Command function, const char* help, const char* example) {
-        return app.add_subcommand(name, help)
-            ->footer(std::string("Example:\n  tallymd ") + example)
-            ->callback([&chosen, function] { chosen = function; });
-    };
-    const auto addOneConfig = [&](CLI::App* command) {
-        const auto keep = [&](const std::string& config) { arguments.configs = {config}; };
-        command->add_option_function<std::string>("CONFIG", keep, kConfigHelp)->required();
-    };
-
-    CLI::App* run = add("run", runCommand, "Minimise if the config says so, then simulate",
-                        "run md.yaml --output production --resume --max-hours 23.5");
-    addOneConfig(run);
-    addNumber(run, "--steps", arguments.steps, int64_t(0), kMaxSteps, "The step to reach (default: dynamics.steps)");
-    run->add_option("--output", arguments.output, "The folder to write in (default: output.directory)")
-        ->type_name("DIR");
-    run->add_flag("--resume", arguments.resume, "Go on from the folder's checkpoint, or start if it has none");
-    run->add_flag("--overwrite", arguments.overwrite, "Replace an earlier run's files");
-    addNumber(run, "--max-hours", arguments.maxHours, 0.0, 1e6, "Stop with a checkpoint after this long")
-        ->type_name("H");
-    run->add_flag("--ignore-launcher", arguments.ignoreLauncher,
-                  "Run every replica here, whatever mpirun or srun say; for task farms");
-    addBackendFlags(run, arguments);
-
-    CLI::App* energy = add("energy", energyCommand, "The energy by term, at exactly the input coordinates",
-                           "energy md.yaml --backend reference --forces forces.txt");
-    addOneConfig(energy);
-    energy->add_option("--forces", arguments.forces, "Write a line `fx fy fz` for each atom")->type_name("FILE");
-    addBackendFlags(energy, arguments);
-
-    CLI::App* bench =
-        add("bench", benchCommand, "Measure ns/day; writes no files", "bench small medium large --accumulation fixed");
-    bench->add_option("CONFIG", arguments.configs, std::string(kConfigHelp) + " (default: small)");
-    addNumber(bench, "--steps", arguments.steps, int64_t(1), kMaxSteps,
-              "Steps in each repeat (default: 1 to 2 s of them)");
-    addNumber(bench, "--repeats", arguments.repeats, 1, 10000, "Timed repeats (default: 3)");
-    addBackendFlags(bench, arguments);
-
-    CLI::App* doctor = add("doctor", doctorCommand, "Probe the GPU, test its results, and say what to set",
-                           "doctor --report machine.html");
-    doctor->add_option("--report", arguments.report, "Also run the benchmarks, and write one page to publish")
-        ->type_name("FILE.html");
-    doctor->add_flag_callback(
-        "--no-graphs", [&] { arguments.options.overrides = {"gpu.graphs=false"}; }, "Leave graphs out of the tests");
-    addBackendFlags(doctor, arguments);
-    doctor->remove_option(doctor->get_option("--set"));
-    doctor->remove_option(doctor->get_option("--strict"));
-
-    CLI::App* init = add("init", initCommand, "Print a commented config for a system",
-                         "init topol.top conf.gro --mdp md.mdp > md.yaml");
-    init->add_option("TOPOLOGY", arguments.init.topology,
-                     "A GROMACS .top or .tpr, an Amber .prmtop or an OpenMM System as .xml")
-        ->required();
-    init->add_option("COORDINATES", arguments.init.coordinates,
-                     "A .gro, .pdb, Amber restart or OpenMM State; a .tpr has its own");
-    init->add_option("--mdp", arguments.init.mdp, "Take the settings from a GROMACS parameter file")->type_name("FILE");
-    init->add_option("--index", arguments.init.index, "Groups, as for grompp -n")->type_name("FILE.ndx");
-    init->add_option("--reference", arguments.init.reference, "The targets of position restraints, as for grompp -r")
-        ->type_name("FILE");
-    init->add_option("--box", arguments.init.box, "Edges in nm, for coordinates that have no box")->type_name("X Y Z");
-    init->add_option("-o,--output", arguments.output, "Write the config there; its coordinates need not exist yet")
-        ->type_name("CONFIG");
-    addStrict(init, arguments);
-
-    add("schema", schemaCommand, "Print the JSON Schema of a config, for editors", "schema > tallymd.schema.json");
-
-    CLI::App* compare = add("compare", compareCommand, "Measure the accumulation strategies side by side",
-                            "compare small medium large --report compare.html --json > compare.json");
-    compare->add_option("CONFIG", arguments.configs, std::string(kConfigHelp) + " (default: small)");
-    addNumber(compare, "--seconds", arguments.seconds, 0.0, 1e6, "About how long to take in all (default: 55)");
-    addNumber(compare, "--steps", arguments.steps, int64_t(1), kMaxSteps, "Steps in every run, instead of --seconds");
-    addNumber(compare, "--repeats", arguments.rounds, 1, 10000, "Timed repeats (default: 5)");
-    compare->add_option("--report", arguments.report, "Write one page with charts")->type_name("FILE.html");
-    compare->add_option("--chart", arguments.chart, "Write the ns/day chart alone")->type_name("FILE.svg");
-    compare
-        ->add_option("--from", arguments.saved, "Show a saved result, and measure only if given a CONFIG; repeatable")
-        ->type_name("FILE.json")
-        ->allow_extra_args(false);
-    compare->add_option("--probe", arguments.probes, "A card's `doctor --json`, to estimate its bound; repeatable")
-        ->type_name("FILE.json")
-        ->allow_extra_args(false);
-    addBackendFlags(compare, arguments);
+            for (const std::string& name : option->get_lnames()) flags[command->get_name()].push_back("--" + name);
+    return flags;
 }
 
 // A shell leaves the `~` of `--report=~/c.html` as it is.
@@ -206,7 +215,7 @@ int commandLine(int count, const char* const* words) {
     try {
         Arguments arguments;
         arguments.options.log = note;
-        Command command = nullptr;
+        Handler command = nullptr;
         CLI::App app("tallymd: molecular dynamics on one GPU, or on the CPU", "tallymd");
         app.set_version_flag("--version", versionText, "Print the version, compilers and GPU targets");
         app.require_subcommand(0, 1);
@@ -224,7 +233,7 @@ int commandLine(int count, const char* const* words) {
             throw InputError(fmt::format("{}\nSee tallymd --help.", error.what()));
         }
         if (completion->parsed()) {
-            print(completionScript(completionWords(app)));
+            print(completionScript(flagsByCommand(app)));
             return 0;
         }
         if (!command) throw InputError("name a command\n\n" + app.help());

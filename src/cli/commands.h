@@ -15,13 +15,12 @@ struct Arguments {
     std::optional<std::string> output;  // run and init
     bool resume = false, overwrite = false, ignoreLauncher = false;
     std::optional<double> maxHours;
-    std::string forces;  // energy
-    int repeats = 3;     // bench
+    std::string forces;          // energy
+    std::optional<int> repeats;  // bench and compare
 
     InitRequest init;
 
     double seconds = 55;  // compare
-    std::optional<int> rounds;
     std::string report, chart;
     std::vector<std::string> saved, probes;
 };
@@ -33,7 +32,6 @@ int benchCommand(const Arguments& arguments);
 int doctorCommand(const Arguments& arguments);
 int initCommand(const Arguments& arguments);
 int schemaCommand(const Arguments& arguments);
-
 int compareCommand(const Arguments& arguments);
 
 // Parses the command line and runs its command. Reports every failure, and returns the exit status.

@@ -2,12 +2,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
-#include "src/cli/files.h"
+#include "src/compare/charts.h"
 #include "src/compare/present.h"
-#include "src/compare/saved.h"
+#include "src/ensemble/report.h"
 #include "src/formats/file.h"
 #include "src/simulation/error_messages.h"
 #include "src/simulation/timing.h"
@@ -23,14 +24,14 @@ void protect(std::span<const fs::path> inputs, const Arguments& arguments) {
     refuseToReplace(arguments.chart, inputs, "--chart");
 }
 
-compare::Comparison measureAll(const std::vector<std::string>& names, const Arguments& arguments) {
+Json measureAll(const std::vector<std::string>& names, const Arguments& arguments) {
     const double start = now(), end = start + arguments.seconds;
     // A misspelt name or key should not wait for the systems before it.
     for (const std::string& name : names) {
         readSettings(findConfig(name), arguments.options.overrides);
         if (std::ranges::count(names, name) > 1) throw InputError(name + " is named twice");
     }
-    compare::Comparison comparison;
+    Json comparison;
     for (size_t k = 0; k < names.size(); k++) {
         const double begin = now(), deadline = begin + (end - begin) / double(names.size() - k);
         const auto progress = [&](const std::string& text) {
@@ -42,7 +43,7 @@ compare::Comparison measureAll(const std::vector<std::string>& names, const Argu
         try {
             compare::measure(
                 job, names[k],
-                {.deadline = deadline, .steps = arguments.steps, .repeats = arguments.rounds, .progress = progress},
+                {.deadline = deadline, .steps = arguments.steps, .repeats = arguments.repeats, .progress = progress},
                 comparison);
         } catch (...) {
             throw currentError(&job);
@@ -57,13 +58,12 @@ int compareCommand(const Arguments& arguments) {
     std::vector<std::string> names = arguments.configs;
     std::vector<fs::path> inputs(names.begin(), names.end());
     if (names.empty() && arguments.saved.empty()) names = {"small"};
-    std::vector<compare::Comparison> comparisons;
+    Json comparisons = Json::array();
     for (const std::string& file : arguments.saved) {
-        for (compare::Comparison& comparison : compare::readComparisons(file))
-            comparisons.push_back(std::move(comparison));
+        for (const Json& comparison : compare::readComparisons(file)) comparisons.push_back(comparison);
         inputs.emplace_back(file);
     }
-    std::vector<compare::Card> cards = compare::publishedCards();
+    std::vector cards{compare::publishedCard()};
     for (const std::string& file : arguments.probes) {
         cards.push_back(compare::readCard(file));
         inputs.emplace_back(file);
@@ -76,12 +76,15 @@ int compareCommand(const Arguments& arguments) {
         throw InputError("--report and --chart name the same file");
 
     if (!names.empty()) comparisons.push_back(measureAll(names, arguments));
-    // All that is shown has been through the JSON, so a saved result redraws exactly.
-    const std::string json = compare::comparisonsJson(comparisons, cards);
+    for (Json& comparison : comparisons)
+        for (Json& result : comparison["results"])
+            result["estimated_atomics_bound_us"] = compare::atomicsBounds(result, cards);
+    // All that is shown has been through the text of the JSON, so a saved result redraws exactly.
+    const std::string json = jsonText(comparisons.size() == 1 ? comparisons[0] : Json{{"comparisons", comparisons}});
     comparisons = compare::parseComparisons(json, "the measurements");
-    print(arguments.json ? json : compare::textReport(comparisons, cards));
-    if (!arguments.report.empty()) writeText(arguments.report, compare::htmlReport(comparisons, cards));
-    if (!arguments.chart.empty()) writeText(arguments.chart, compare::speedChartFile(comparisons));
+    print(arguments.json ? json : compare::textReport(comparisons));
+    if (!arguments.report.empty()) writeText(arguments.report, compare::htmlReport(comparisons));
+    if (!arguments.chart.empty()) writeText(arguments.chart, compare::speedChart(comparisons, compare::Output::kFile));
     return 0;
 }
 

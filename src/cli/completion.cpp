@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "kernels/reduce/names.h"
+#include "src/backend/backend.h"
 #include "src/input/init.h"
 
 namespace tallymd {
@@ -35,7 +37,7 @@ fi
 complete -o default -F _tallymd tallymd
 )";
 
-std::string casesOf(const std::map<std::string, std::vector<std::string>>& lists) {
+std::string casesOf(const WordLists& lists) {
     std::string cases;
     for (const auto& [name, words] : lists)
         cases += fmt::format("        {}) words='{}' ;;\n", name, fmt::join(words, " "));
@@ -44,12 +46,19 @@ std::string casesOf(const std::map<std::string, std::vector<std::string>>& lists
 
 }  // namespace
 
-std::string completionScript(CompletionWords words) {
-    words.values["--set"] = configKeys();
+WordLists flagChoices() {
+    WordLists choices{{"--backend", {kBackendNames.begin(), kBackendNames.end()}}, {"--accumulation", strategyNames()}};
+    for (auto& [flag, names] : choices) names.insert(names.begin(), "auto");
+    return choices;
+}
+
+std::string completionScript(const WordLists& flagsByCommand) {
+    WordLists values = flagChoices();
+    values["--set"] = configKeys();
     std::string commands;
-    for (const auto& [command, flags] : words.flags) commands += command + ' ';
-    return fmt::format(kScript, fmt::arg("commands", commands), fmt::arg("flags", casesOf(words.flags)),
-                       fmt::arg("values", casesOf(words.values)));
+    for (const auto& [command, flags] : flagsByCommand) commands += command + ' ';
+    return fmt::format(kScript, fmt::arg("commands", commands), fmt::arg("flags", casesOf(flagsByCommand)),
+                       fmt::arg("values", casesOf(values)));
 }
 
 }  // namespace tallymd

@@ -7,12 +7,11 @@
 
 namespace tallymd {
 
-struct CompletionWords {
-    std::map<std::string, std::vector<std::string>> flags;   // by command
-    std::map<std::string, std::vector<std::string>> values;  // by flag
-};
+using WordLists = std::map<std::string, std::vector<std::string>>;
 
-// It also completes the keys of --set. Where it has no word to offer, the shell offers files.
-std::string completionScript(CompletionWords words);
+// The words that --backend and --accumulation take.
+WordLists flagChoices();
+// The script also completes the keys of --set. Where it has no word to offer, the shell offers files.
+std::string completionScript(const WordLists& flagsByCommand);
 
 }  // namespace tallymd

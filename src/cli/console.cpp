@@ -5,12 +5,15 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "src/simulation/timing.h"
+#include "src/backend/timing.h"
+#include "src/model/errors.h"
+#include "src/text/table.h"
 
 namespace tallymd {
 
@@ -34,20 +37,34 @@ size_t terminalWidth() {
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+[[noreturn]] void cannotWrite(const std::string& what, int error) {
+    throw ResourceError(fmt::format("cannot write {}: {}", what, std::generic_category().message(error)));
+}
+
 }  // namespace
 
 void print(const std::string& result) {
     const std::lock_guard lock(console);
     toStandardError("");
     if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() || std::fflush(stdout) != 0)
-        throw ResourceError("cannot write to standard output: " + std::generic_category().message(errno));
+        cannotWrite("to standard output", errno);
+}
+
+void requireWritable(const std::string& path) {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    if (fs::is_directory(path, error)) cannotWrite(path, EISDIR);
+    const fs::path needed = fs::exists(path, error) ? fs::path(path) : fs::absolute(path).parent_path();
+    if (access(needed.c_str(), W_OK) != 0) cannotWrite(path, errno);
+}
+
+void writeText(const std::string& path, const std::string& text) {
+    if (!(std::ofstream(path) << text << std::flush)) cannotWrite(path, errno);
 }
 
 void note(const std::string& line) {
     // Names from users' files must not steer the terminal.
-    std::string plain = line;
-    std::replace_if(
-        plain.begin(), plain.end(), [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, '?');
+    const std::string plain = printable(line, "\n\t");
     const std::lock_guard lock(console);
     toStandardError(plain + '\n');
 }

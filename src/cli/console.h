@@ -1,4 +1,4 @@
-// Results go to standard output, and all else to standard error. Any thread may call these.
+// Results go to standard output or a named file, and all else to standard error. Any thread may call these.
 #pragma once
 
 #include <functional>
@@ -8,6 +8,11 @@ namespace tallymd {
 
 // Throws ResourceError if it cannot be written.
 void print(const std::string& result);
+
+// For the files that a command's flags name, which may be pipes. Both throw ResourceError. Call requireWritable first,
+// because a wrong path should not cost a minute of measuring.
+void requireWritable(const std::string& path);
+void writeText(const std::string& path, const std::string& text);
 
 // A line of progress, a warning or an error.
 void note(const std::string& line);

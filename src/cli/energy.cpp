@@ -1,7 +1,6 @@
 // `tallymd energy`: the energy terms and the forces at exactly the input's coordinates.
 #include <fmt/format.h>
 
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "src/backend/tuner.h"
@@ -10,36 +9,32 @@
 #include "src/ensemble/columns.h"
 #include "src/ensemble/report.h"
 #include "src/simulation/error_messages.h"
+#include "src/text/table.h"
 
 namespace tallymd {
 
 namespace {
-
-// A plain stream, because the file may be a pipe.
-void writeForces(const std::string& path, const std::vector<Vec3>& forces) {
-    std::ofstream file(path);
-    for (const auto& [x, y, z] : forces)
-        if (file) file << fmt::format("{} {} {}\n", x, y, z);
-    if (!file.flush())
-        throw ResourceError(fmt::format("cannot write {}: {}", path, std::generic_category().message(errno)));
-}
 
 void evaluate(const Job& job, const Arguments& arguments) {
     Engine engine(job, forEvaluation(job.choose(job.request)));
     job.say(engine.description());
     engine.load(job.input.state);
     const Evaluation evaluation = engine.backend().evaluate();
-    if (!arguments.forces.empty()) writeForces(arguments.forces, evaluation.forces);
+    if (!arguments.forces.empty()) {
+        std::string lines;
+        for (const auto& [x, y, z] : evaluation.forces) lines += fmt::format("{} {} {}\n", x, y, z);
+        writeText(arguments.forces, lines);
+    }
 
     Json json = choicesJson(job.system().size(), engine.choices());
-    std::string table = fmt::format("{:<22}{:>18}\n", "term", "kJ/mol");
+    TextTable table{.names = 1, .rows = {{"term", "kJ/mol"}}};
     const auto add = [&](const std::string& term, double energy) {
         json["energy"][term] = energy;
-        table += fmt::format("{:<22}{:>18.4f}\n", term, energy);
+        table.rows.push_back({term, fmt::format("{:.4f}", energy)});
     };
     for (const auto& [name, value] : namedTerms(job.system(), evaluation.energy)) add(name, value);
     add("potential", evaluation.energy.potential());
-    print(arguments.json ? jsonText(json) : table);
+    print(arguments.json ? jsonText(json) : asText(table));
 }
 
 }  // namespace

@@ -9,7 +9,6 @@
 
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
-#include "src/cli/files.h"
 #include "src/config/settings_io.h"
 #include "src/formats/file.h"
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "src/cli/console.h"
+#include "src/text/table.h"
 
 namespace tallymd {
 namespace {
@@ -27,19 +28,18 @@ std::string minimisationOf(const Json& run) {
 bool onlyMinimised(const Json& run) { return run.contains("minimization") && run["step"] == 0; }
 
 std::string averagesOf(const Json& run) {
-    constexpr const char* kRow = "{:<13}{:>14}{:>11}  {}\n";
     constexpr std::pair<const char*, const char*> kShown[] = {
         {"potential", "kJ/mol"}, {"kinetic", "kJ/mol"}, {"total", "kJ/mol"},  {"temperature", "K"},
         {"pressure", "bar"},     {"volume", "nm^3"},    {"density", "kg/m^3"}};
     if (!run.contains("averages")) return "";
-    std::string text = fmt::format(kRow, "", "average", "error", "unit");
-    for (const auto& [name, unit] : kShown) {
-        const Json& average = run["averages"][name];
-        const Json& error = average["error"];
-        text += fmt::format(kRow, name, fmt::format("{:.7g}", average["mean"].get<double>()),
-                            error.is_null() ? "-" : fmt::format("{:.3g}", error.get<double>()), unit);
-    }
-    return text + '\n';
+    Json rows;
+    for (const auto& [name, unit] : kShown)
+        rows.emplace_back(run["averages"][name]).update({{"name", name}, {"unit", unit}});
+    return asText(tableOf("", rows,
+                          {column("", "name"), column("average", "mean", "{:.7g}"), column("error", "error", "{:.3g}"),
+                           column("unit", "unit")},
+                          1)) +
+           '\n';
 }
 
 std::string replicaLine(const Json& run) {

@@ -1,4 +1,5 @@
-// What `tallymd compare` finds, as plain data. docs/compare.md says how each figure is measured.
+// What `tallymd compare` finds. A comparison, of one build on one device, is kept as the JSON that docs/compare.md
+// describes, so a saved one is shown just as a new one is. The results of one system are adjacent.
 #pragma once
 
 #include <map>
@@ -8,77 +9,15 @@
 #include <vector>
 
 #include "src/simulation/engine.h"
+#include "src/text/table.h"
 
 namespace tallymd::compare {
 
 using Curve = std::vector<std::array<double, 2>>;  // (time in ps, value)
 
-// Two runs from one state.
-struct Repeat {
-    bool identical = false;
-    int64_t steps = 0;
-    int64_t sameUntil = 0;            // the last step at which they were seen to agree in every bit
-    std::optional<int64_t> partedAt;  // the first at which they were seen not to
-    Curve distance;                   // RMS between the two positions of each atom, nm
-};
-
-// A run without thermostat or barostat. Energies are per atom.
-struct Drift {
-    std::optional<double> slope, uncertainty;  // kJ/mol/ps; unset where the run was too short to tell
-    int64_t steps = 0;
-    Curve energy;  // since the first record, kJ/mol
-};
-
-// One system under one strategy, or under a mix of them.
-struct Result {
-    std::string system, backend;
-    int64_t atoms = 0;
-    Accumulation accumulation;
-    std::vector<std::string> description;
-
-    double nsPerDay = 0, microseconds = 0, spread = 0;
-    std::vector<double> repeats;  // ns/day
-    int64_t steps = 0;            // in each of them
-    // The GPU's pair kernel had the first size in all of this, and was also timed with the other.
-    std::optional<int> clusterSize, otherClusterSize;
-    std::optional<double> otherNsPerDay;
-    std::vector<KernelCost> kernels;
-    double forceError = 0, accumulationError = 0;  // relative RMS
-    Repeat repeat;
-    Drift drift;
-
-    double total(double KernelCost::*what) const;
-    KernelCost kernel(const std::string& name) const;  // zeros if there is none of that name
-};
-
-struct Recommendation {
-    std::string system;
-    Accumulation accumulation;
-    std::optional<int> clusterSize;  // set where the config's should change
-    Accumulation bestMix;            // by the kernels' own times
-    std::string reason;
-};
-
-// One build on one device.
-struct Comparison {
-    std::vector<Result> results;  // those of a system are adjacent
-    std::vector<Recommendation> recommendations;
-    std::vector<std::pair<std::string, std::string>> build;
-
-    // The device, and the back end where that is not a GPU.
-    std::string label() const;
-};
-
-// The kernels that have a strategy, under the names that a config and KernelCost both use.
-constexpr std::pair<const char*, std::string Accumulation::*> kSummingKernels[] = {
-    {"nonbonded", &Accumulation::nonbonded},
-    {"bonded", &Accumulation::bonded},
-    {"spread", &Accumulation::spread},
-    {"gather", &Accumulation::gather}};
-
 // measure.cpp
 
-struct Effort {
+struct TimeBudget {
     double deadline = 0;           // on the clock of now(); the runs' lengths are scaled to end by then
     std::optional<int64_t> steps;  // or else, the length of every run
     std::optional<int> repeats;    // unset: five, or as few as two if time is short
@@ -87,31 +26,40 @@ struct Effort {
 };
 
 // Adds one system's results and its recommendation, and sets the build.
-void measure(const Job& job, const std::string& name, const Effort& effort, Comparison& comparison);
-
-// Runs the plan without its thermostat and barostat.
-Drift measureDrift(const System& system, Plan plan, const BackendOptions& options, const State& start, int64_t steps);
+void measure(const Job& job, const std::string& name, const TimeBudget& budget, Json& comparison);
+// `ns_per_day` of all the engines together, `us_per_step`, `spread` and the like, from each repeat's seconds.
+Json rateJson(std::span<Engine* const> engines, int64_t steps, std::vector<double> seconds);
 
 // judge.cpp
 
-// Fills in the slope and its uncertainty from the curve.
-void fitDrift(Drift& drift);
-// The strategy for each kernel, from the kernel times of unmixed results.
-Accumulation bestMix(std::span<const Result> results);
-// From one system's results.
-Recommendation recommend(std::span<const Result> results);
+// `drift` and `drift_uncertainty`, which are null where the run was too short to tell.
+Json fitDrift(const Curve& energy);
+// The strategy for each kernel, from the kernel times of one system's unmixed results.
+Accumulation bestMix(const Json& results);
+Json recommend(const Json& results);
 // As a config writes it: a name, or a name for each kernel in braces.
-std::string mixText(const Accumulation& accumulation);
-std::vector<std::string> configLines(const Recommendation& advice);
+std::string mixText(const Json& byKernel);
+// The microseconds a step of all of a result's kernels.
+double kernelTime(const Json& result);
 
-// The most atomic adds that a card does in a second, in 10^9, by strategy.
+// The most atomic adds that a card does in a second, in 10^9, by the label of the probe.
 struct Card {
     std::string name;
     std::map<std::string, double> peakRates;
 };
 
-// The minimum time in microseconds that each of kSummingKernels could take on the card, given how many atomics it
-// issues. Nothing unless the result comes from the GPU kernels and the card has a rate for each of their strategies.
-std::optional<std::array<double, 4>> atomicsBound(const Result& result, const Card& card);
+// By card and kernel, the fewest microseconds that the result's atomics allow. A card is left out unless the result
+// comes from the GPU kernels and the card has a rate for each of their strategies.
+Json atomicsBounds(const Json& result, std::span<const Card> cards);
+
+// saved.cpp. These throw InputError, naming the file.
+
+// The list of the comparisons in the output of `compare --json`.
+Json readComparisons(const std::filesystem::path& file);
+Json parseComparisons(const std::string& text, const std::string& file);
+// From the output of `doctor --json`.
+Card readCard(const std::filesystem::path& file);
+// The card whose probe table comes with tallymd.
+Card publishedCard();
 
 }  // namespace tallymd::compare

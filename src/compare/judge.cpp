@@ -2,8 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "kernels/reduce/names.h"
+#include "src/backend/gpu/probe/probe.h"
 #include "src/backend/ranking.h"
 #include "src/compare/comparison.h"
 
@@ -12,39 +14,45 @@ namespace {
 
 constexpr double kNoisy = 0.25;  // a spread
 
-// Whether a mix may take a kernel's strategy from this result.
-bool isIngredient(const Result& result) {
-    return result.accumulationError <= kLargestAccumulationError && result.accumulation.name() != "mixed" &&
-           !isNarrow(result.accumulation);
+Accumulation accumulationOf(const Json& byKernel) {
+    Accumulation accumulation;
+    for (int k = 0; k < Accumulation::kKernels; k++) accumulation.of[k] = byKernel.at(Accumulation::kKernelNames[k]);
+    return accumulation;
 }
 
-std::vector<Contender> contendersOf(std::span<const Result> results) {
-    std::vector<Contender> contenders;
-    for (const Result& result : results) {
-        Contender contender{.accumulation = result.accumulation,
-                            .rate = result.nsPerDay,
-                            .bestRate = std::ranges::max(result.repeats),
-                            .accumulationError = result.accumulationError,
-                            .diverged = !result.repeat.identical};
-        contenders.push_back(contender);
-        if (!result.otherNsPerDay) continue;
-        contender.rate = contender.bestRate = *result.otherNsPerDay;
-        contender.otherClusterSize = result.otherClusterSize;
-        contenders.push_back(contender);
+Json byKernel(const Accumulation& accumulation) {
+    Json json;
+    for (int k = 0; k < Accumulation::kKernels; k++) json[Accumulation::kKernelNames[k]] = accumulation.of[k];
+    return json;
+}
+
+std::vector<Candidate> candidatesOf(const Json& results) {
+    std::vector<Candidate> candidates;
+    for (const Json& result : results) {
+        Candidate candidate{.accumulation = accumulationOf(result.at("accumulation_by_kernel")),
+                            .rate = result.at("ns_per_day"),
+                            .bestRate = std::ranges::max(result.at("ns_per_day_repeats").get<std::vector<double>>()),
+                            .accumulationError = result.at("accumulation_error"),
+                            .diverged = !result.at("reproducible")};
+        candidates.push_back(candidate);
+        if (result.at("other_ns_per_day").is_null()) continue;
+        candidate.rate = candidate.bestRate = result.at("other_ns_per_day");
+        candidate.otherClusterSize = int(result.at("other_cluster_size"));
+        candidates.push_back(candidate);
     }
-    return contenders;
+    return candidates;
 }
 
-std::string nameOf(const Contender& contender) {
-    const std::string name = contender.accumulation.name();
-    return contender.otherClusterSize ? fmt::format("{} with clusters of {}", name, *contender.otherClusterSize) : name;
+std::string nameOf(const Candidate& candidate) {
+    const std::string name = candidate.accumulation.name();
+    return candidate.otherClusterSize ? fmt::format("{} with clusters of {}", name, *candidate.otherClusterSize) : name;
 }
 
-std::string reasonFor(const Ranking& ranking, size_t contenders) {
-    const Contender& chosen = *ranking.chosen;
-    const auto percent = [&](const Contender* other) { return 100 * std::fabs(other->rate / chosen.rate - 1); };
+std::string reasonFor(const Ranking& ranking, size_t candidates) {
+    const Candidate& chosen = *ranking.chosen;
+    const auto percent = [&](const Candidate* other) { return 100 * std::fabs(other->rate / chosen.rate - 1); };
     const bool narrowWins = ranking.narrow != nullptr && clearlyBeats(*ranking.narrow, chosen);
-    std::string reason = contenders == 1 ? "It is the only one measured." : "It is the fastest.";
+    std::string reason = candidates == 1 ? "It is the only one measured." : "It is the fastest.";
     if (&chosen != ranking.fastest)
         reason = fmt::format("The lead of {} ({:.1f}%) is too small or too noisy to count.", nameOf(*ranking.fastest),
                              percent(ranking.fastest));
@@ -61,108 +69,120 @@ std::string reasonFor(const Ranking& ranking, size_t contenders) {
     return reason;
 }
 
+// A strategy whose cells are 32-bit integers can also reach the rate of the plain integer probe.
+double peakRate(const Card& card, const std::string& strategy) {
+    const auto probed = [&](const std::string& operation) {
+        const auto found = card.peakRates.find(gpu::operationLabel(operation));
+        return found == card.peakRates.end() ? 0 : found->second;
+    };
+    double rate = probed(strategy);
+    withStrategy(strategyNumber(strategy), [&]<class S>(S) {
+        if (std::is_same_v<typename S::Cell, int32_t>) rate = std::max(rate, probed(gpu::kIntegerProbe));
+    });
+    return rate;
+}
+
 }  // namespace
 
-double Result::total(double KernelCost::*what) const {
+double kernelTime(const Json& result) {
     double sum = 0;
-    for (const KernelCost& cost : kernels) sum += cost.*what;
+    for (const double microseconds : result.at("kernel_us")) sum += microseconds;
     return sum;
-}
-
-KernelCost Result::kernel(const std::string& name) const {
-    const auto found = std::ranges::find(kernels, name, &KernelCost::name);
-    return found == kernels.end() ? KernelCost{name} : *found;
-}
-
-std::string Comparison::label() const {
-    std::string device = "unknown device";
-    for (const auto& [key, value] : build)
-        if (key == "device") device = value;
-    return results.empty() || results[0].backend == "gpu" ? device : results[0].backend + " on " + device;
 }
 
 // Rounding makes the energy a random walk, for which a straight-line fit claims far too small an error. The slopes from
 // one block's mean to the next are nearly independent, so their scatter gives an honest one.
-void fitDrift(Drift& drift) {
+Json fitDrift(const Curve& curve) {
     constexpr size_t kBlocks = 10;
-    const size_t length = drift.energy.size() / kBlocks;
-    if (length == 0) return;
+    const size_t length = curve.size() / kBlocks;
+    if (length == 0) return {{"drift", nullptr}, {"drift_uncertainty", nullptr}};
     double time[kBlocks] = {}, energy[kBlocks] = {};
-    const size_t first = drift.energy.size() - kBlocks * length;
+    const size_t first = curve.size() - kBlocks * length;
     for (size_t n = 0; n < kBlocks * length; n++) {
-        time[n / length] += drift.energy[first + n][0];
-        energy[n / length] += drift.energy[first + n][1];
+        time[n / length] += curve[first + n][0];
+        energy[n / length] += curve[first + n][1];
     }
     const auto slope = [&](size_t from, size_t to) { return (energy[to] - energy[from]) / (time[to] - time[from]); };
-    drift.slope = slope(0, kBlocks - 1);
+    const double drift = slope(0, kBlocks - 1);
     double scatter = 0;
-    for (size_t block = 1; block < kBlocks; block++) scatter += std::pow(slope(block - 1, block) - *drift.slope, 2);
-    drift.uncertainty = std::sqrt(scatter / ((kBlocks - 1) * (kBlocks - 2)));
+    for (size_t block = 1; block < kBlocks; block++) scatter += std::pow(slope(block - 1, block) - drift, 2);
+    return {{"drift", drift}, {"drift_uncertainty", std::sqrt(scatter / ((kBlocks - 1) * (kBlocks - 2)))}};
 }
 
-// It starts from the strategy whose kernels take the least time together, and changes a kernel only for a clear gain.
-Accumulation bestMix(std::span<const Result> results) {
-    std::vector<const Result*> unmixed;
-    for (const Result& result : results)
-        if (isIngredient(result)) unmixed.push_back(&result);
-    if (unmixed.empty()) return results[0].accumulation;
-    const auto cheapest = [&](const auto& cost) { return *std::ranges::min_element(unmixed, {}, cost); };
-    const Result* base = cheapest([](const Result* result) { return result->total(&KernelCost::microseconds); });
-    Accumulation mix = base->accumulation;
-    for (const auto& [name, kernel] : kSummingKernels) {
+// The mix starts from the strategy whose kernels take the least time together, and changes a kernel only for a clear
+// gain.
+Accumulation bestMix(const Json& results) {
+    std::vector<Json> usable;
+    for (const Json& result : results) {
+        const std::string name = result.at("accumulation");
+        const bool accurate = double(result.at("accumulation_error")) <= kLargestAccumulationError;
+        if (accurate && name != "mixed" && wideStrategy(name) == name) usable.push_back(result);
+    }
+    if (usable.empty()) return accumulationOf(results.at(0).at("accumulation_by_kernel"));
+    const Json& base = *std::ranges::min_element(usable, {}, kernelTime);
+    Accumulation mix;
+    for (int kernel = 0; kernel < Accumulation::kKernels; kernel++) {
         // The transform reads the grid's cells, so its time goes with the strategy of the spread.
-        const auto cost = [name = std::string(name)](const Result* result) {
-            return result->kernel(name).microseconds + (name == "spread" ? result->kernel("fft").microseconds : 0);
+        const auto cost = [&](const Json& result) {
+            const Json& times = result.at("kernel_us");
+            return double(times.at(Accumulation::kKernelNames[kernel])) +
+                   (kernel == Accumulation::kSpread ? double(times.at("fft")) : 0);
         };
-        const Result* best = cheapest(cost);
-        if ((1 + kWorthwhile) * cost(best) < cost(base)) mix.*kernel = best->accumulation.*kernel;
+        const Json& best = *std::ranges::min_element(usable, {}, cost);
+        mix.of[kernel] = ((1 + kWorthwhile) * cost(best) < cost(base) ? best : base).at("accumulation");
     }
     return mix;
 }
 
-Recommendation recommend(std::span<const Result> results) {
-    const std::vector<Contender> contenders = contendersOf(results);
-    const Ranking ranking = rank(contenders);
-    Recommendation advice{
-        .system = results[0].system, .accumulation = Accumulation::all(Fixed::kName), .bestMix = bestMix(results)};
-    if (ranking.chosen == nullptr) {
-        advice.reason = fmt::format("What was measured adds a force error above {:.0e}.", kLargestAccumulationError);
-        return advice;
+Json recommend(const Json& results) {
+    const std::vector<Candidate> candidates = candidatesOf(results);
+    const Ranking ranking = rank(candidates);
+    Candidate chosen{.accumulation = Accumulation::all(Fixed::kName)};
+    std::string reason = fmt::format("What was measured adds a force error above {:.0e}.", kLargestAccumulationError);
+    if (ranking.chosen != nullptr) {
+        chosen = *ranking.chosen;
+        reason = reasonFor(ranking, candidates.size());
+        if (std::any_of(results.begin(), results.end(),
+                        [](const Json& result) { return result.at("spread") > kNoisy; }))
+            reason += " The timings were noisy: try again on an idle machine, or with more --seconds.";
+        if (std::string(results.at(0).at("backend")).starts_with("emulated"))
+            reason += " The emulator's times say nothing about a GPU's.";
     }
-    advice.accumulation = ranking.chosen->accumulation;
-    advice.clusterSize = ranking.chosen->otherClusterSize;
-    advice.reason = reasonFor(ranking, contenders.size());
-    if (std::ranges::any_of(results, [](const Result& result) { return result.spread > kNoisy; }))
-        advice.reason += " The timings were noisy: try again on an idle machine, or with more --seconds.";
-    if (results[0].backend.starts_with("emulated")) advice.reason += " The emulator's times say nothing about a GPU's.";
-    return advice;
+    const std::optional<int> size = chosen.otherClusterSize;
+    return {{"system", results.at(0).at("system")},
+            {"accumulation", chosen.accumulation.name()},
+            {"accumulation_by_kernel", byKernel(chosen.accumulation)},
+            {"cluster_size", size ? Json(*size) : Json()},
+            {"best_mix", byKernel(bestMix(results))},
+            {"reason", reason},
+            {"config", "accumulation: " + mixText(byKernel(chosen.accumulation)) +
+                           (size ? fmt::format("\ngpu: {{cluster_size: {}}}", *size) : "")}};
 }
 
-std::string mixText(const Accumulation& accumulation) {
+std::string mixText(const Json& byKernel) {
+    const Accumulation accumulation = accumulationOf(byKernel);
     if (accumulation.name() != "mixed") return accumulation.name();
     std::string kernels;
-    for (const auto& [name, kernel] : kSummingKernels)
-        kernels += fmt::format("{}{}: {}", kernels.empty() ? "" : ", ", name, accumulation.*kernel);
+    for (int k = 0; k < Accumulation::kKernels; k++)
+        kernels += fmt::format("{}{}: {}", k > 0 ? ", " : "", Accumulation::kKernelNames[k], accumulation.of[k]);
     return "{" + kernels + "}";
 }
 
-std::vector<std::string> configLines(const Recommendation& advice) {
-    std::vector lines{"accumulation: " + mixText(advice.accumulation)};
-    if (advice.clusterSize) lines.push_back(fmt::format("gpu: {{cluster_size: {}}}", *advice.clusterSize));
-    return lines;
-}
-
-std::optional<std::array<double, 4>> atomicsBound(const Result& result, const Card& card) {
-    if (result.backend == "cpu") return std::nullopt;
-    std::array<double, 4> bound{};
-    for (size_t k = 0; k < bound.size(); k++) {
-        const auto& [name, kernel] = kSummingKernels[k];
-        const std::string& strategy = result.accumulation.*kernel;
-        const auto rate = card.peakRates.find(kernel == &Accumulation::spread ? wideStrategy(strategy) : strategy);
-        if (rate == card.peakRates.end() || !(rate->second > 0)) return std::nullopt;
-        bound[k] = result.kernel(name).atomics / (1e3 * rate->second);
+Json atomicsBounds(const Json& result, std::span<const Card> cards) {
+    const Accumulation accumulation = accumulationOf(result.at("accumulation_by_kernel"));
+    Json bounds = Json::object();
+    for (const Card& card : cards) {
+        Json bound;
+        for (int k = 0; k < Accumulation::kKernels; k++) {
+            const char* kernel = Accumulation::kKernelNames[k];
+            const double atomics = result.at("kernel_atomics").at(kernel);
+            const double rate =
+                peakRate(card, k == Accumulation::kSpread ? wideStrategy(accumulation.of[k]) : accumulation.of[k]);
+            if (rate > 0) bound[kernel] = atomics / (1e3 * rate);
+        }
+        if (bound.size() == Accumulation::kKernels && result.at("backend") != "cpu") bounds[card.name] = bound;
     }
-    return bound;
+    return bounds;
 }
 
 }  // namespace tallymd::compare

@@ -1,13 +1,12 @@
-// The HTML report and its charts. Every string from a result passes through `escape`.
+// The HTML reports. Every string from a result passes through `escape`.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <utility>
 
+#include "src/compare/charts.h"
 #include "src/compare/present.h"
 #include "src/compare/published.h"
-#include "src/compare/svg.h"
-#include "src/compare/tables.h"
 
 namespace tallymd::compare {
 namespace {
@@ -33,86 +32,7 @@ td,th{padding:3px 8px;border-bottom:1px solid var(--rule);text-align:right;verti
 @media print{body{margin:0;font-size:13px}table{font-size:11px}.wide{overflow:visible}}
 )";
 
-// One system on one device.
-struct Group {
-    std::string title;
-    std::span<const Result> results;
-};
-
-// A system's groups are adjacent, so that two cards stand side by side.
-std::vector<Group> groupsOf(std::span<const Comparison> comparisons) {
-    std::vector<Group> groups;
-    for (const Comparison& comparison : comparisons)
-        for (std::span rest(comparison.results); !rest.empty();) {
-            const Result& first = rest[0];
-            size_t count = 1;
-            while (count < rest.size() && rest[count].system == first.system) count++;
-            const auto like = std::find_if(groups.rbegin(), groups.rend(),
-                                           [&](const Group& group) { return group.results[0].system == first.system; });
-            groups.insert(like == groups.rend() ? groups.end() : like.base(),
-                          {comparisons.size() > 1 ? first.system + ", " + comparison.label()
-                                                  : fmt::format("{}, {} atoms", first.system, first.atoms),
-                           rest.first(count)});
-            rest = rest.subspan(count);
-        }
-    return groups;
-}
-
-// A strategy has one colour in every chart.
-Key keyOf(const Result& result) {
-    constexpr std::array<std::string_view, 5> kUsual{"native", "cas", "fixed", "mixed", "fixed32"};
-    const std::string name = result.accumulation.name();
-    return {name, int(std::ranges::find(kUsual, name) - kUsual.begin())};
-}
-
-BarChart barChart(BarChart chart, std::span<const Comparison> comparisons, Bar (*barOf)(const Result&)) {
-    for (const Group& group : groupsOf(comparisons)) {
-        chart.groups.push_back({group.title});
-        for (const Result& result : group.results) chart.groups.back().bars.push_back(barOf(result));
-    }
-    return chart;
-}
-
-BarChart speedChart(std::span<const Comparison> comparisons) {
-    const std::string title = "ns/day by accumulation strategy";
-    return barChart({comparisons.size() == 1 ? title + ": " + comparisons[0].label() : title}, comparisons,
-                    [](const Result& result) {
-                        Bar bar{
-                            .label = result.accumulation.name(),
-                            .parts = {{keyOf(result), result.nsPerDay}},
-                            .note = figure(result.nsPerDay) + (result.repeat.identical ? ", two runs identical" : "")};
-                        if (!result.repeats.empty()) {
-                            bar.low = std::ranges::min(result.repeats);
-                            bar.high = std::ranges::max(result.repeats);
-                        }
-                        return bar;
-                    });
-}
-
-BarChart kernelChart(std::span<const Comparison> comparisons) {
-    return barChart({.title = "µs a step by kernel; each group has its own scale", .stacked = true}, comparisons,
-                    [](const Result& result) {
-                        Bar bar{.label = result.accumulation.name(),
-                                .note = figure(result.total(&KernelCost::microseconds))};
-                        for (const KernelCost& cost : result.kernels)
-                            bar.parts.push_back({{cost.name, int(bar.parts.size())}, cost.microseconds});
-                        return bar;
-                    });
-}
-
-std::string lineCharts(std::span<const Comparison> comparisons, LineChart chart,
-                       LineChart::Line (*lineOf)(const Result&)) {
-    std::string html = R"(<div class="charts">)";
-    for (const Group& group : groupsOf(comparisons)) {
-        chart.title = group.title;
-        chart.lines = {};
-        for (const Result& result : group.results) chart.lines.push_back(lineOf(result));
-        html += draw(chart);
-    }
-    return html + "</div>\n";
-}
-
-std::string asHtml(const Table& table, const std::string& device) {
+std::string asHtml(const TextTable& table, const std::string& device) {
     if (table.rows.size() < 2) return "";
     std::string html = R"(<div class="wide"><table><caption>)" + escape(table.title);
     if (!device.empty()) html += R"(<br><span class="faint">)" + escape(device) + "</span>";
@@ -127,24 +47,24 @@ std::string asHtml(const Table& table, const std::string& device) {
     return html + "</table></div>\n";
 }
 
-Table buildTable(const Comparison& comparison) {
-    Table table{.title = "Build and device", .names = 2, .rows = {{"item", "value"}}};
-    for (const auto& [key, value] : comparison.build) table.rows.push_back({key, value});
-    for (const Group& group : groupsOf({&comparison, 1}))
-        for (const std::string& line : group.results[0].description)
-            table.rows.push_back({group.results[0].system, line});
+TextTable buildTable(const Json& comparison) {
+    TextTable table{.title = "Build and device", .rows = {{"item", "value"}}};
+    for (const auto& fact : comparison.at("build").items()) table.rows.push_back({fact.key(), fact.value()});
+    Json system;
+    for (const Json& result : comparison.at("results"))
+        if (std::exchange(system, result.at("system")) != result.at("system"))
+            for (const Json& line : result.at("plan")) table.rows.push_back({system, line});
     return table;
 }
 
-std::string advice(std::span<const Comparison> comparisons) {
+std::string advice(const Json& comparisons) {
     std::string html = "<ul>";
-    for (const Comparison& comparison : comparisons)
-        for (const Recommendation& advice : comparison.recommendations)
+    for (const Json& comparison : comparisons)
+        for (const Json& advice : comparison.at("recommendations"))
             html += fmt::format(
-                R"(<li><b>{}</b>: <code>{}</code><br>{} <span class="faint">Best mix by kernel: {}.</span></li>)",
-                escape(advice.system + (comparisons.size() > 1 ? ", " + comparison.label() : "")),
-                escape(fmt::format("{}", fmt::join(configLines(advice), "\n"))), escape(advice.reason),
-                escape(mixText(advice.bestMix)));
+                R"(<li><b>{}{}</b>: <code>{}</code><br>{} <span class="faint">Best mix by kernel: {}.</span></li>)",
+                escape(advice.at("system")), comparisons.size() > 1 ? ", " + escape(labelOf(comparison)) : "",
+                escape(advice.at("config")), escape(advice.at("reason")), escape(mixText(advice.at("best_mix"))));
     return html + "</ul>\n";
 }
 
@@ -159,31 +79,33 @@ std::string opening(const char* title, const std::string& subtitle) {
         kHead, title, kChartStyle, kPageStyle, escape(subtitle));
 }
 
-BarChart chartBesidePublished(const Comparison& comparison) {
-    constexpr int kColour = 6;  // no strategy has it
-    BarChart chart = speedChart({&comparison, 1});
-    const std::vector<Group> groups = groupsOf({&comparison, 1});
-    for (size_t k = 0; k < groups.size(); k++)
-        for (const PublishedRate& published : kGromacsRates)
-            if (published.system == groups[k].results[0].system)
-                for (size_t setup = 0; setup < kGromacsSetups.size(); setup++)
-                    chart.groups[k].bars.push_back(
-                        {.label = "GROMACS",
-                         .parts = {{{"GROMACS", kColour}, published.nsPerDay[setup]}},
-                         .note = fmt::format("{}, {}", figure(published.nsPerDay[setup]), kGromacsSetups[setup])});
-    return chart;
+// The benchmarks, with each published rate as one more result.
+Json besidePublished(const Json& benchmarks) {
+    Json all = benchmarks;
+    const Json& measured = benchmarks.at("results");
+    for (const PublishedRate& published : kGromacsRates) {
+        if (std::none_of(measured.begin(), measured.end(),
+                         [&](const Json& one) { return one.at("system") == published.system; }))
+            continue;
+        for (size_t setup = 0; setup < kGromacsSetups.size(); setup++)
+            all["results"].push_back({{"system", published.system},
+                                      {"accumulation", "GROMACS"},
+                                      {"ns_per_day", published.nsPerDay[setup]},
+                                      {"remark", kGromacsSetups[setup]}});
+    }
+    return Json::array({all});
 }
 
 }  // namespace
 
-std::string machineReport(const std::string& examination, const Comparison& benchmarks) {
+std::string machineReport(const std::string& examination, const Json& benchmarks) {
     std::string html = opening("Report on one machine", "tallymd doctor --report. It names no user, host or path.");
-    if (!benchmarks.results.empty()) {
+    if (!benchmarks.is_null()) {
         html += section("Benchmarks",
                         "Lysozyme in water at 2 fs. The strategies were measured on this machine. The bars of GROMACS "
                         "were not: they are one user’s published figures for its HIP build on two Radeon cards, with "
                         "lysozyme systems like these.",
-                        draw(chartBesidePublished(benchmarks)) + asHtml(speedTable(benchmarks), "") +
+                        speedChart(besidePublished(benchmarks)) + asHtml(speedTable(benchmarks), "") +
                             asHtml(clusterTable(benchmarks), "") + asHtml(kernelTable(benchmarks), ""));
     }
     return html +
@@ -192,48 +114,39 @@ std::string machineReport(const std::string& examination, const Comparison& benc
            "</body></html>\n";
 }
 
-std::string speedChartFile(std::span<const Comparison> comparisons) {
-    return draw(speedChart(comparisons), Output::kFile);
-}
-
-std::string htmlReport(std::span<const Comparison> comparisons, std::span<const Card> cards) {
-    const auto tables = [&](const auto& tableOf) {
+std::string htmlReport(const Json& comparisons) {
+    const auto caption = [&](const Json& one) { return comparisons.size() > 1 ? "Measured with " + labelOf(one) : ""; };
+    const auto tables = [&](TextTable (*tableFor)(const Json&)) {
         std::string html;
-        for (const Comparison& comparison : comparisons)
-            html += asHtml(tableOf(comparison), comparisons.size() > 1 ? "Measured with " + comparison.label() : "");
+        for (const Json& comparison : comparisons) html += asHtml(tableFor(comparison), caption(comparison));
         return html;
     };
     std::string devices, bounds;
-    for (const Comparison& comparison : comparisons) devices += (devices.empty() ? "" : "; ") + comparison.label();
-    for (const Card& card : cards) bounds += tables([&](const Comparison& one) { return boundTable(one, card); });
-    const auto distance = [](const Result& result) {
-        Key key = keyOf(result);
-        if (result.repeat.identical) key.name += " (always 0)";
-        return LineChart::Line{key, result.repeat.distance};
-    };
-    const auto energy = [](const Result& result) { return LineChart::Line{keyOf(result), result.drift.energy}; };
+    for (const Json& comparison : comparisons) {
+        devices += (devices.empty() ? "" : "; ") + labelOf(comparison);
+        for (const TextTable& table : boundTables(comparison)) bounds += asHtml(table, caption(comparison));
+    }
 
     return opening("Accumulation strategies compared", "tallymd compare: " + devices) +
            section("Recommendation", "Put the line in the system’s config.", advice(comparisons)) +
            section("Speed",
                    "A bar is the median of repeats that the strategies took in turn, and its whisker runs from the "
                    "slowest to the fastest. Atomics and retries were counted outside the timed runs.",
-                   draw(speedChart(comparisons)) + tables(speedTable) + tables(clusterTable)) +
+                   speedChart(comparisons) + tables(speedTable) + tables(clusterTable)) +
            section("Kernels",
                    "On a GPU some kernels overlap, so their sum may exceed the time of a step. The search and the "
                    "coupling are averaged over all steps.",
-                   draw(kernelChart(comparisons)) + tables(kernelTable)) +
-           section("Two runs from one state",
-                   "Dynamics is chaotic, so a difference in one last bit grows until the runs have nothing in common. "
-                   "Runs that agree in every bit leave no line.",
-                   lineCharts(comparisons,
-                              {.xLabel = "ps", .yLabel = "RMS distance between the runs, nm", .logarithmic = true},
-                              distance)) +
+                   kernelChart(comparisons) + tables(kernelTable)) +
+           section(
+               "Two runs from one state",
+               "Dynamics is chaotic, so a difference in one last bit grows until the runs have nothing in common. "
+               "Runs that agree in every bit leave no line.",
+               curveCharts(comparisons, "divergence_curve", "RMS distance between the runs, nm", Scale::kLogarithmic)) +
            section("Drift and force error",
                    "The total energy without thermostat or barostat; a slower strategy has a shorter run. Errors are "
                    "relative RMS. That from accumulation is taken from the same terms summed as integers, which is "
                    "what fixed does.",
-                   lineCharts(comparisons, {.xLabel = "ps", .yLabel = "change of energy, kJ/mol per atom"}, energy) +
+                   curveCharts(comparisons, "energy_curve", "change of energy, kJ/mol per atom", Scale::kLinear) +
                        tables(accuracyTable)) +
            section("The bound that atomics set",
                    "These are estimates, not measurements: each kernel’s counted atomics over the best rate in the "

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <string_view>
 
 namespace tallymd::compare {
 
@@ -19,7 +18,7 @@ constexpr std::array<std::array<double, 5>, 4> kRx9070xtRates{{{11.6, 0.34, 0.62
 inline constexpr std::array kGromacsSetups{"RX 9070 XT", "RX 9070 XT with both fixes", "RX 7800 XT"};
 
 struct PublishedRate {
-    std::string_view system;
+    const char* system;
     std::array<double, kGromacsSetups.size()> nsPerDay;
 };
 constexpr PublishedRate kGromacsRates[] = {

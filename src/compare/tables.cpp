@@ -1,130 +1,116 @@
-#include "src/compare/tables.h"
-
+// The tables of a comparison, and its text.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "src/compare/present.h"
 
 namespace tallymd::compare {
 namespace {
 
-std::vector<std::string>& addRow(Table& table, const Result& result, std::vector<std::string> cells = {}) {
-    cells.insert(cells.begin(), {result.system, result.accumulation.name()});
-    return table.rows.emplace_back(std::move(cells));
+TextTable resultTable(const std::string& title, const Json& results, std::vector<Column> columns) {
+    columns.insert(columns.begin(), {column("system", "system"), column("strategy", "accumulation")});
+    return tableOf(title, results, columns);
 }
 
-std::string repeatText(const Repeat& repeat) {
-    if (!repeat.partedAt) return fmt::format("same for {} steps", repeat.steps);
-    if (*repeat.partedAt - 1 == repeat.sameUntil) return fmt::format("diverge at step {}", *repeat.partedAt);
-    return fmt::format("diverge after step {}, by {}", repeat.sameUntil, *repeat.partedAt);
+std::string repeatText(const Json& result) {
+    if (result.at("parted_at_step").is_null())
+        return fmt::format("same for {} steps", int64_t(result.at("repeat_steps")));
+    const int64_t same = result.at("same_until_step");
+    const int64_t parted = result.at("parted_at_step");
+    return same < parted && same + 1 == parted ? fmt::format("diverge at step {}", parted)
+                                               : fmt::format("diverge after step {}, by {}", same, parted);
 }
 
-size_t letters(const std::string& text) {
-    return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });
-}
-
-std::string asText(const Table& table) {
-    if (table.rows.size() < 2) return "";
-    std::vector<size_t> widths(table.rows[0].size());
-    for (const auto& row : table.rows)
-        for (size_t k = 0; k < row.size(); k++) widths[k] = std::max(widths[k], letters(row[k]));
-    std::string text = '\n' + table.title + '\n';
-    for (const auto& row : table.rows)
-        for (size_t k = 0; k < row.size(); k++) {
-            const std::string padding(widths[k] - letters(row[k]), ' ');
-            text += (k < table.names ? row[k] + padding : padding + row[k]) + (k + 1 < row.size() ? "  " : "\n");
-        }
-    return text;
+std::string driftText(const Json& result) {
+    if (result.at("drift").is_null()) return "too short";
+    return fmt::format("{:.1e} +- {:.1e}", double(result.at("drift")), double(result.at("drift_uncertainty")));
 }
 
 }  // namespace
 
-std::string figure(double value) {
-    return fmt::format("{:.{}f}", value, value >= 100 || value == 0 ? 0 : value >= 10 ? 1 : value >= 1 ? 2 : 3);
+std::string labelOf(const Json& comparison) {
+    const std::string device = comparison.at("build").value("device", "unknown device");
+    const std::string backend = comparison.at("results").at(0).at("backend");
+    return backend == "gpu" ? device : backend + " on " + device;
 }
 
-Table speedTable(const Comparison& comparison) {
-    Table table{
-        .title = "Speed",
-        .names = 2,
-        .rows = {{"system", "strategy", "atoms", "ns/day", "spread", "us/step", "atomics/step", "retries/step"}}};
-    for (const Result& result : comparison.results)
-        addRow(table, result,
-               {std::to_string(result.atoms), figure(result.nsPerDay), fmt::format("{:.1f}%", 100 * result.spread),
-                figure(result.microseconds), fmt::format("{:.0f}", result.total(&KernelCost::atomics)),
-                fmt::format("{:.0f}", result.total(&KernelCost::retries))});
-    return table;
+TextTable speedTable(const Json& comparison) {
+    return resultTable(
+        "Speed", comparison.at("results"),
+        {column("atoms", "atoms", "{:.0f}"), figureColumn("ns/day", "ns_per_day"), percentColumn("spread", "spread"),
+         figureColumn("us/step", "us_per_step"), column("atomics/step", "atomics_per_step", "{:.0f}"),
+         column("retries/step", "retries_per_step", "{:.0f}")});
 }
 
-Table clusterTable(const Comparison& comparison) {
-    Table table{.title = "ns/day by cluster size", .names = 2, .rows = {{"system", "strategy", "in use", "8", "16"}}};
-    for (const Result& result : comparison.results) {
-        if (!result.clusterSize || !result.otherNsPerDay) continue;
-        const auto rate = [&](int size) {
-            return figure(size == result.clusterSize ? result.nsPerDay : *result.otherNsPerDay);
-        };
-        addRow(table, result, {std::to_string(*result.clusterSize), rate(8), rate(16)});
-    }
-    return table;
+// Release 1.0 saved no cluster sizes.
+TextTable clusterTable(const Json& comparison) {
+    Json timed;
+    for (const Json& result : comparison.at("results"))
+        if (!result.value("other_ns_per_day", Json()).is_null()) timed.push_back(result);
+    const auto rateAt = [](int size) {
+        return Column{
+            std::to_string(size), [size](const Json& result) {
+                return figure(result.at(result.at("cluster_size") == size ? "ns_per_day" : "other_ns_per_day"));
+            }};
+    };
+    return resultTable("ns/day by cluster size", timed,
+                       {column("in use", "cluster_size", "{:.0f}"), rateAt(8), rateAt(16)});
 }
 
-Table accuracyTable(const Comparison& comparison) {
-    Table table{
-        .title =
-            "Accuracy (force error: against reference with the same splitting and grid; drift: kJ/mol/ps per atom)",
-        .names = 2,
-        .rows = {{"system", "strategy", "force error", "from accumulation", "two runs", "drift", "in steps"}}};
-    for (const Result& result : comparison.results) {
-        const Drift& drift = result.drift;
-        addRow(table, result,
-               {fmt::format("{:.2e}", result.forceError), fmt::format("{:.2e}", result.accumulationError),
-                repeatText(result.repeat),
-                drift.slope && drift.uncertainty ? fmt::format("{:.1e} +- {:.1e}", *drift.slope, *drift.uncertainty)
-                                                 : "too short",
-                std::to_string(drift.steps)});
-    }
-    return table;
+TextTable accuracyTable(const Json& comparison) {
+    return resultTable(
+        "Accuracy (force error: against reference with the same splitting and grid; drift: kJ/mol/ps per atom)",
+        comparison.at("results"),
+        {column("force error", "force_error", "{:.2e}"),
+         column("from accumulation", "accumulation_error", "{:.2e}"),
+         {"two runs", repeatText},
+         {"drift", driftText},
+         column("in steps", "drift_steps", "{:.0f}")});
 }
 
-Table kernelTable(const Comparison& comparison) {
-    Table table{.title = "Kernels, each timed alone (us/step)", .names = 2, .rows = {{"system", "strategy"}}};
-    const std::vector<KernelCost>& kernels = comparison.results[0].kernels;
-    for (const KernelCost& kernel : kernels) table.rows[0].push_back(kernel.name);
-    for (const Result& result : comparison.results) {
-        auto& row = addRow(table, result);
-        for (const KernelCost& kernel : kernels) row.push_back(figure(result.kernel(kernel.name).microseconds));
-    }
-    return table;
+TextTable kernelTable(const Json& comparison) {
+    std::vector<Column> columns;
+    for (const auto& kernel : comparison.at("results").at(0).at("kernel_us").items())
+        columns.push_back({kernel.key(), [name = kernel.key()](const Json& result) {
+                               return figure(result.at("kernel_us").value(name, 0.0));
+                           }});
+    return resultTable("Kernels, each timed alone (us/step)", comparison.at("results"), columns);
 }
 
-Table boundTable(const Comparison& comparison, const Card& card) {
-    Table table{.title = fmt::format("Estimate: the minimum us/step that these atomics allow on {}", card.name),
-                .names = 2,
-                .rows = {{"system", "strategy"}}};
-    for (const auto& [name, kernel] : kSummingKernels) table.rows[0].emplace_back(name);
-    for (const Result& result : comparison.results)
-        if (const auto bound = atomicsBound(result, card)) {
-            auto& row = addRow(table, result);
-            for (const double microseconds : *bound) row.push_back(figure(microseconds));
+std::vector<TextTable> boundTables(const Json& comparison) {
+    Json byCard = Json::object();
+    for (const Json& result : comparison.at("results"))
+        for (const auto& bound : result.at("estimated_atomics_bound_us").items()) {
+            Json row = bound.value();
+            for (const char* key : {"system", "accumulation"}) row[key] = result.at(key);
+            byCard[bound.key()].push_back(row);
         }
-    return table;
+    std::vector<Column> columns;
+    for (const char* kernel : Accumulation::kKernelNames) columns.push_back(figureColumn(kernel, kernel));
+    std::vector<TextTable> tables;
+    for (const auto& card : byCard.items())
+        tables.push_back(resultTable("Estimate: the minimum us/step that these atomics allow on " + card.key(),
+                                     card.value(), columns));
+    return tables;
 }
 
-std::string textReport(std::span<const Comparison> comparisons, std::span<const Card> cards) {
+std::string textReport(const Json& comparisons) {
     std::string text;
-    for (const Comparison& comparison : comparisons) {
-        text += (text.empty() ? "" : "\n\n") + comparison.label() + '\n';
-        text += asText(speedTable(comparison)) + asText(clusterTable(comparison)) + asText(kernelTable(comparison)) +
-                asText(accuracyTable(comparison));
-        for (const Card& card : cards) text += asText(boundTable(comparison, card));
-        for (const Recommendation& advice : comparison.recommendations)
-            text += fmt::format("\nBest mix by kernel for {0}: {1}\nRecommendation for {0}: {2}. {3}\n    {4}\n",
-                                advice.system, mixText(advice.bestMix), advice.accumulation.name(), advice.reason,
-                                fmt::join(configLines(advice), "\n    "));
+    for (const Json& comparison : comparisons) {
+        text += (text.empty() ? "" : "\n\n") + labelOf(comparison) + '\n';
+        for (const auto table : {speedTable, clusterTable, kernelTable, accuracyTable})
+            text += asText(table(comparison));
+        for (const TextTable& table : boundTables(comparison)) text += asText(table);
+        for (const Json& advice : comparison.at("recommendations")) {
+            text += fmt::format("\nBest mix by kernel for {0}: {1}\nRecommendation for {0}: {2}. {3}\n    ",
+                                std::string(advice.at("system")), mixText(advice.at("best_mix")),
+                                std::string(advice.at("accumulation")), std::string(advice.at("reason")));
+            for (const char c : std::string(advice.at("config"))) text += c == '\n' ? "\n    " : std::string(1, c);
+            text += '\n';
+        }
     }
-    return text;
+    return printable(text, "\n");
 }
 
 }  // namespace tallymd::compare

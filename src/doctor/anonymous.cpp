@@ -4,28 +4,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cctype>
-#include <string_view>
+#include <regex>
 
 namespace tallymd {
-namespace {
-
-bool isAlphanumericAt(const std::string& text, size_t at) {
-    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
-}
-
-// A word that holds a path loses all from there on. Of flags, -I/usr holds one and -ffp-contract=off does not.
-std::string withoutPath(const std::string& word) {
-    if (word.find('@') != std::string::npos) return "[name]";
-    for (size_t at = word.find('/'); at != std::string::npos; at = word.find('/', at + 1)) {
-        const bool withinWord = at > 0 && isAlphanumericAt(word, at - 1) && word[0] != '-';  // as in ns/day
-        if (!withinWord && at + 1 < word.size()) return word.substr(0, at) + "[path]";
-    }
-    return word;
-}
-
-}  // namespace
 
 std::vector<std::string> privateNames() {
     std::vector<std::string> names;
@@ -37,21 +18,16 @@ std::vector<std::string> privateNames() {
     return names;
 }
 
-std::string anonymous(const std::string& text, const std::vector<std::string>& names) {
-    constexpr std::string_view kMask = "[name]";
-    std::string result;
-    for (size_t start = 0; start < text.size();) {
-        const size_t end = std::min(text.find_first_of(" \n", start), text.size());
-        result += withoutPath(text.substr(start, end - start)) + text.substr(end, 1);
-        start = end + 1;
+// A word that holds a path loses all from there on. A slash inside a word, as in ns/day, starts a path only in a flag.
+std::string anonymous(std::string text, const std::vector<std::string>& names) {
+    text = std::regex_replace(text, std::regex(R"(\S*@\S*)"), "[name]");
+    text = std::regex_replace(text, std::regex(R"(((?:^|\s)-[^\s/]*|^|[^[:alnum:]])/\S+)"), "$1[path]");
+    for (const std::string& name : names) {
+        if (name.empty()) continue;
+        const std::string literal = std::regex_replace(name, std::regex(R"([\\^$.|?*+()[\]{}])"), R"(\$&)");
+        text = std::regex_replace(text, std::regex("(^|[^[:alnum:]])" + literal + "(?![[:alnum:]])"), "$1[name]");
     }
-    for (const std::string& name : names)
-        for (size_t at = result.find(name); !name.empty() && at != std::string::npos; at = result.find(name, at + 1))
-            if (!isAlphanumericAt(result, at - 1) && !isAlphanumericAt(result, at + name.size())) {
-                result.replace(at, name.size(), kMask);
-                at += kMask.size() - 1;
-            }
-    return result;
+    return text;
 }
 
 }  // namespace tallymd

@@ -10,6 +10,6 @@ namespace tallymd {
 std::vector<std::string> privateNames();
 
 // Replaces absolute paths, anything of the form user@host, and those names where they stand as whole words.
-std::string anonymous(const std::string& text, const std::vector<std::string>& names = privateNames());
+std::string anonymous(std::string text, const std::vector<std::string>& names = privateNames());
 
 }  // namespace tallymd

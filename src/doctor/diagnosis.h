@@ -1,26 +1,23 @@
-// From a probe's numbers and the self-tests to findings in plain words. It is a pure function of them.
+// From the numbers of the probes and the self-tests to findings in plain words. Each goes into the report's `findings`.
 #pragma once
 
 #include "src/backend/gpu/probe/probe.h"
-#include "src/doctor/launch_test.h"
+#include "src/ensemble/report.h"
 
 namespace tallymd {
 
-struct Finding {
-    enum class Level {
-        kNote,
-        kFault,    // something is slow, and can be avoided
-        kFailure,  // something gives wrong results, or none
-    };
-    Level level;
-    std::string id;  // for scripts; docs/doctor.md lists them
-    std::string text, advice;
-};
+constexpr const char* kReportIt = "Send this whole report to the tallymd project.";
+
+// `level` is "note", "fault" where something is slow and can be avoided, or "failure" where something gives wrong
+// results or none. docs/doctor.md lists the ids.
+void addFinding(Json& report, std::string_view level, const char* id, const std::string& text,
+                const std::string& advice);
 
 // `onHip`: whether the runtime reads GPU_MAX_HW_QUEUES. What was not measured gives no finding.
-std::vector<Finding> diagnose(const gpu::Measurements& measured, bool onHip);
-std::vector<Finding> diagnose(const std::vector<SelfTest>& tests);
-std::vector<Finding> diagnose(const std::vector<LaunchTest>& tests);
-Finding deviceFailed(const std::string& error);
+void diagnoseProbes(const gpu::Measurements& measured, bool onHip, Json& report);
+// From the report's `launch_modes`, of which the first is the simplest.
+void diagnoseLaunchModes(Json& report);
+// Runs `work`. If the device fails in it, that becomes a finding.
+void blameDevice(Json& report, const std::function<void()>& work);
 
 }  // namespace tallymd

@@ -33,11 +33,20 @@ enum class Barostat { kNone, kCRescale };
 
 // The strategy of each kernel: a name from kernels/reduce/strategies.h, or "auto".
 struct Accumulation {
-    std::string nonbonded = "auto", bonded = "auto", spread = "auto", gather = "auto";
+    enum Kernel { kNonbonded, kBonded, kSpread, kGather, kKernels };
+    static constexpr std::array<const char*, kKernels> kKernelNames{"nonbonded", "bonded", "spread", "gather"};
+    std::array<std::string, kKernels> of{"auto", "auto", "auto", "auto"};
 
-    static Accumulation all(const std::string& name) { return {name, name, name, name}; }
+    static Accumulation all(const std::string& name) { return {{name, name, name, name}}; }
     bool operator==(const Accumulation&) const = default;
-    std::string name() const { return *this == all(nonbonded) ? nonbonded : "mixed"; }
+    std::string name() const { return *this == all(of[0]) ? of[0] : "mixed"; }
+    // With `strategy` in place of each "auto".
+    Accumulation filledWith(const std::string& strategy) const {
+        Accumulation filled = *this;
+        for (std::string& name : filled.of)
+            if (name == "auto") name = strategy;
+        return filled;
+    }
 };
 
 struct Settings {

@@ -17,12 +17,6 @@ namespace tallymd {
 
 namespace {
 
-constexpr std::pair<const char*, std::string Accumulation::*> kKernels[] = {
-    {"accumulation.nonbonded", &Accumulation::nonbonded},
-    {"accumulation.bonded", &Accumulation::bonded},
-    {"accumulation.spread", &Accumulation::spread},
-    {"accumulation.gather", &Accumulation::gather}};
-
 // The transform libraries' planners take one caller at a time.
 std::mutex planners;
 
@@ -128,8 +122,8 @@ bool Engine::relax(State& state, const Settings::Minimize& goal, const Minimiser
                         system.describe(clashes[0].atoms[1])));
     // A strained structure has forces beyond the range of a narrow strategy.
     const Accumulation asked = options_.accumulation;
-    Accumulation wide;
-    for (const auto& [key, kernel] : kKernels) wide.*kernel = wideStrategy(asked.*kernel);
+    Accumulation wide = asked;
+    for (std::string& name : wide.of) name = wideStrategy(name);
     useAccumulation(wide);
     const Minimisation result = minimise(system, *backend_, goal, state, progress);
     useAccumulation(asked);
@@ -383,7 +377,8 @@ std::vector<std::string> Engine::description() const {
 
 Notes Engine::choices() const {
     Notes choices{{"backend", backendName(options_.kind)}, {"accumulation", options_.accumulation.name()}};
-    for (const auto& [key, kernel] : kKernels) choices[key] = options_.accumulation.*kernel;
+    for (int kernel = 0; kernel < Accumulation::kKernels; kernel++)
+        choices[std::string("accumulation.") + Accumulation::kKernelNames[kernel]] = options_.accumulation.of[kernel];
     if (options_.kind == BackendKind::kGpu) {
         choices["device"] = deviceName(options_.kind, options_.device);
         choices["gpu.streams"] = std::to_string(options_.streams);
@@ -412,9 +407,12 @@ Notes Engine::notes() const {
 
 Request keepChoices(Request request, const Checkpoint& checkpoint) {
     const auto chosen = [&](const char* key) { return checkpoint.note(std::string("choice.") + key); };
-    for (const auto& [key, kernel] : kKernels)
-        if (request.accumulation.*kernel == "auto" && strategyNumber(chosen(key)) >= 0)
-            request.accumulation.*kernel = chosen(key);
+    for (int kernel = 0; kernel < Accumulation::kKernels; kernel++) {
+        const std::string kept =
+            checkpoint.note(std::string("choice.accumulation.") + Accumulation::kKernelNames[kernel]);
+        if (request.accumulation.of[kernel] == "auto" && strategyNumber(kept) >= 0)
+            request.accumulation.of[kernel] = kept;
+    }
     if (!request.gpu.clusterSize && !chosen("gpu.cluster_size").empty())
         request.gpu.clusterSize = chosen("gpu.cluster_size") == "16" ? 16 : 8;
     // The streams were chosen for one model of card, and no result depends on them.

@@ -7,11 +7,23 @@
 
 #include "src/prepare/prepare.h"
 
+#include "kernels/reduce/strategies.h"
+
 namespace tallymd {
 
 namespace {
 
 using Cause = Instability::Cause;
+
+std::string forceLimits() {
+    std::string limits;
+    forEachType(Strategies{}, [&]<class S>(int, S) {
+        if (S::kLargestTerm == kAnyTerm) return;
+        limits +=
+            fmt::format("{}{:.0e} kJ/mol/nm under `{}`", limits.empty() ? "" : " and ", S::kLargestTerm, S::kName);
+    });
+    return limits;
+}
 
 // Null unless a force provider of this system raised the fault. This reverses ForceArrays::fault.
 const ForceProvider::FaultText* providerFault(const Instability& instability, const System* system) {
@@ -24,9 +36,7 @@ std::string symptom(const Instability& instability, const System* system = nullp
         if (const auto* fault = providerFault(instability, system)) return fault->symptom;
         switch (instability.cause) {
             case Cause::kNotFinite: return "a force, energy or coordinate is not finite";
-            case Cause::kOverflow:
-                return "a force would overflow its fixed-point sum, which takes 8e6 kJ/mol/nm under `fixed` and 5e5 "
-                       "under `fixed32`";
+            case Cause::kOverflow: return "a force would overflow its fixed-point sum, which takes " + forceLimits();
             case Cause::kTotalOverflow: return "an energy or the virial would overflow its fixed-point sum";
             case Cause::kTooFast: return fmt::format("an atom moved more than {} nm in one step", kMaxMove);
             case Cause::kConstraint: return "a constraint could not be met";

@@ -32,36 +32,18 @@ int64_t warmUp(std::span<Engine* const> engines, double seconds) {
     const Engine& first = *engines[0];
     const int64_t search = first.plan().schedule.search, cycle = std::lcm(search, int64_t(100));
     if (first.step() == 0) timeSteps(engines, 1);  // it may load the kernels, so it says nothing about the rest
-    const int64_t start = first.step();
-    double each = 0;
-    for (double spent = 0; spent < kWarmUp;) {
-        // Twice as far each time, and to the end of a cycle or a period once that is near.
-        int64_t end = first.step() + std::max<int64_t>(1, first.step() - start);
+    // A batch goes on to the end of a period or a cycle once it is as long as one.
+    const auto run = [&](int64_t count) {
+        int64_t steps = count;
         for (const int64_t unit : {search, cycle})
-            if (end - start >= unit) end = (end + unit - 1) / unit * unit;
-        const int64_t steps = end - first.step();
-        const double taken = timeSteps(engines, steps);
-        each = taken / double(steps);
-        spent += taken;
-    }
+            if (count >= unit) steps = count + (unit - (first.step() + count) % unit) % unit;
+        return timeSteps(engines, steps) * double(count) / double(steps);
+    };
+    const double each = timeBatches(run, {.shortest = kWarmUp / 3, .repeats = 1})[0];
     for (const int64_t unit : {cycle, search})
         if (double(unit) * each < (unit == search ? 4 : 1.5) * seconds)
             return unit * std::max<int64_t>(1, std::llround(seconds / each / double(unit)));
     return std::max<int64_t>(1, std::llround(seconds / each));
-}
-
-Rate rateOf(std::span<Engine* const> engines, int64_t steps, std::vector<double> seconds) {
-    const auto rate = [&](double taken) {
-        return double(engines.size()) * nsPerDay(steps, engines[0]->job().settings.dynamics.timestep, taken);
-    };
-    Rate result;
-    for (const double taken : seconds) result.repeats.push_back(rate(taken));
-    std::sort(seconds.begin(), seconds.end());
-    const double median = (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2;
-    result.nsPerDay = rate(median);
-    result.microseconds = 1e6 * median / double(steps);
-    result.spread = (rate(seconds.front()) - rate(seconds.back())) / result.nsPerDay;
-    return result;
 }
 
 }  // namespace tallymd

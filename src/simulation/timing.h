@@ -1,17 +1,12 @@
 // Timing. A rate is wall-clock time over steps after a warm-up, with the search, the coupling and all else inside it.
 #pragma once
 
-#include <chrono>
 #include <span>
 
+#include "src/backend/timing.h"
 #include "src/simulation/engine.h"
 
 namespace tallymd {
-
-// Seconds on a clock that never jumps.
-inline double now() {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 inline double nsPerDay(int64_t steps, double timestep, double seconds) {
     return seconds > 0 ? double(steps) * timestep * 86.4 / seconds : 0;
@@ -28,14 +23,5 @@ double timeSteps(std::span<Engine* const> engines, int64_t steps);
 // Steps until graphs are built and clocks are up, and returns how many steps take about `seconds`: a multiple of 100,
 // or on a slow back end of the search period, or on a very slow one any number.
 int64_t warmUp(std::span<Engine* const> engines, double seconds);
-
-struct Rate {
-    double nsPerDay = 0, microseconds = 0;  // medians: of all the engines together, and for one step of them all
-    double spread = 0;                      // the fastest repeat less the slowest, over the median
-    std::vector<double> repeats;            // ns/day
-};
-
-// From the time that each repeat of `steps` steps took.
-Rate rateOf(std::span<Engine* const> engines, int64_t steps, std::vector<double> seconds);
 
 }  // namespace tallymd

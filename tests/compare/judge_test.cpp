@@ -1,49 +1,60 @@
 // The conclusions that `compare` draws, from made-up measurements whose answers are known.
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
 #include <random>
 
 #include "src/compare/present.h"
-#include "src/compare/saved.h"
 
 namespace tallymd::compare {
 namespace {
 
 // The times are those of nonbonded, bonded, spread, gather and fft.
-Result resultOf(const Accumulation& accumulation, double nsPerDay, std::array<double, 5> times = {9, 1, 3, 2, 4}) {
-    Result result{.system = "made up", .backend = "gpu", .accumulation = accumulation, .nsPerDay = nsPerDay};
-    result.repeats = {0.999 * nsPerDay, nsPerDay, 1.001 * nsPerDay};
-    result.repeat.identical = accumulation.name().starts_with("fixed");
-    for (size_t k = 0; k < times.size(); k++)
-        result.kernels.push_back({k < 4 ? kSummingKernels[k].first : "fft", times[k]});
+Json resultOf(const Accumulation& accumulation, double nsPerDay, std::array<double, 5> times = {9, 1, 3, 2, 4}) {
+    Json result{
+        {"system", "made up"}, {"backend", "gpu"}, {"accumulation", accumulation.name()}, {"ns_per_day", nsPerDay}};
+    result["ns_per_day_repeats"] = {0.999 * nsPerDay, nsPerDay, 1.001 * nsPerDay};
+    result["reproducible"] = accumulation.name().starts_with("fixed");
+    result["other_ns_per_day"] = nullptr;
+    for (const char* key :
+         {"atoms", "spread", "us_per_step", "accumulation_error", "atomics_per_step", "retries_per_step"})
+        result[key] = 0;
+    for (int k = 0; k < Accumulation::kKernels; k++) {
+        const char* kernel = Accumulation::kKernelNames[k];
+        result["accumulation_by_kernel"][kernel] = accumulation.of[k];
+        result["kernel_us"][kernel] = times[k];
+        result["kernel_atomics"][kernel] = 0;
+    }
+    result["kernel_us"]["fft"] = times[4];
     return result;
 }
 
-Result unmixed(const char* name, double nsPerDay, std::array<double, 5> times = {9, 1, 3, 2, 4}) {
+Json unmixed(const char* name, double nsPerDay, std::array<double, 5> times = {9, 1, 3, 2, 4}) {
     return resultOf(Accumulation::all(name), nsPerDay, times);
 }
 
-std::string adviceOn(const std::vector<Result>& results) { return configLines(recommend(results)).back(); }
+std::string adviceOn(const Json& results) { return recommend(results).at("config"); }
+std::string reasonOn(const Json& results) { return recommend(results).at("reason"); }
 
 TEST(Recommendation, GivesUpDeterminismOnlyForAClearGain) {
     EXPECT_EQ(adviceOn({unmixed("native", 101), unmixed("fixed", 100)}), "accumulation: fixed");
-    std::vector results{unmixed("native", 125), unmixed("cas", 10), unmixed("fixed", 100)};
+    Json results = Json::array({unmixed("native", 125), unmixed("cas", 10), unmixed("fixed", 100)});
     EXPECT_EQ(adviceOn(results), "accumulation: native");
-    EXPECT_NE(recommend(results).reason.find("use fixed, at 20.0% fewer"), std::string::npos);
-    results[2].repeats.push_back(130);
+    EXPECT_NE(reasonOn(results).find("use fixed, at 20.0% fewer"), std::string::npos);
+    results[2]["ns_per_day_repeats"].push_back(130);
     EXPECT_EQ(adviceOn(results), "accumulation: fixed");
 }
 
 TEST(Recommendation, NeedsDeterminismBothPromisedAndSeen) {
-    std::vector results{unmixed("native", 101), unmixed("fixed", 100)};
-    results[0].repeat.identical = true;
-    results[1].repeat.identical = false;
-    EXPECT_EQ(recommend(results).reason, "It is the fastest.");
+    Json results = Json::array({unmixed("native", 101), unmixed("fixed", 100)});
+    results[0]["reproducible"] = true;
+    results[1]["reproducible"] = false;
+    EXPECT_EQ(reasonOn(results), "It is the fastest.");
 }
 
 TEST(Recommendation, NeverFallsOnAnInaccurateStrategy) {
-    std::vector results{unmixed("native", 200, {1, 1, 1, 1, 1}), unmixed("fixed", 100)};
-    results[0].accumulationError = 1e-3;
+    Json results = Json::array({unmixed("native", 200, {1, 1, 1, 1, 1}), unmixed("fixed", 100)});
+    results[0]["accumulation_error"] = 1e-3;
     EXPECT_EQ(adviceOn(results), "accumulation: fixed");
     EXPECT_EQ(bestMix(results).name(), "fixed");
 }
@@ -56,34 +67,34 @@ TEST(Recommendation, FallsOnAMixOnlyIfItWasMeasuredToWin) {
 }
 
 TEST(Recommendation, MentionsANarrowStrategyButTakesItOnlyIfItStandsAlone) {
-    const std::vector results{unmixed("fixed", 100), unmixed("fixed32", 110, {1, 1, 1, 1, 1})};
+    const Json results = Json::array({unmixed("fixed", 100), unmixed("fixed32", 110, {1, 1, 1, 1, 1})});
     EXPECT_EQ(adviceOn(results), "accumulation: fixed");
-    EXPECT_NE(recommend(results).reason.find("fixed32 gives 10.0% more"), std::string::npos);
+    EXPECT_NE(reasonOn(results).find("fixed32 gives 10.0% more"), std::string::npos);
     EXPECT_EQ(bestMix(results).name(), "fixed");
-    EXPECT_EQ(adviceOn({results[1]}), "accumulation: fixed32");
+    EXPECT_EQ(adviceOn(Json::array({results[1]})), "accumulation: fixed32");
 }
 
 TEST(Recommendation, ChangesTheClusterSizeOnlyForAClearGain) {
-    std::vector results{unmixed("fixed", 100)};
-    results[0].otherClusterSize = 16;
-    results[0].otherNsPerDay = 101;
+    Json results = Json::array({unmixed("fixed", 100)});
+    results[0]["other_cluster_size"] = 16;
+    results[0]["other_ns_per_day"] = 101;
     EXPECT_EQ(adviceOn(results), "accumulation: fixed");
-    results[0].otherNsPerDay = 110;
-    EXPECT_EQ(adviceOn(results), "gpu: {cluster_size: 16}");
+    results[0]["other_ns_per_day"] = 110;
+    EXPECT_EQ(adviceOn(results), "accumulation: fixed\ngpu: {cluster_size: 16}");
 }
 
 TEST(MachineReport, SetsABenchmarkBesideThePublishedFiguresAndKeepsTextAsText) {
-    Comparison benchmarks{.results = {unmixed("fixed", 812)}};
-    benchmarks.results[0].system = "medium";
+    Json benchmarks{{"results", Json::array({unmixed("fixed", 812)})}, {"build", Json::object()}};
+    benchmarks["results"][0]["system"] = "medium";
     const std::string page = machineReport("flags <b>", benchmarks);
     for (const char* part : {"812", "95.0, RX 9070 XT<", "370, RX 9070 XT with both fixes", "<pre>flags &#60;b&#62;"})
         EXPECT_NE(page.find(part), std::string::npos) << part;
-    EXPECT_EQ(machineReport("the card failed", {}).find("GROMACS"), std::string::npos);
+    EXPECT_EQ(machineReport("the card failed", Json()).find("GROMACS"), std::string::npos);
 }
 
 TEST(BestMix, TakesClearGainsAndChargesTheTransformToTheSpread) {
-    const std::vector results{unmixed("native", 1, {9, 1, 3, 2, 4}), unmixed("cas", 1, {90, 0.5, 3, 1.99, 4}),
-                              unmixed("fixed", 1, {12, 1, 2, 2, 6})};
+    const Json results = Json::array({unmixed("native", 1, {9, 1, 3, 2, 4}), unmixed("cas", 1, {90, 0.5, 3, 1.99, 4}),
+                                      unmixed("fixed", 1, {12, 1, 2, 2, 6})});
     EXPECT_EQ(bestMix(results), (Accumulation{"native", "cas", "native", "native"}));
 }
 
@@ -94,38 +105,38 @@ TEST(Drift, UncertaintyIsTheScatterOfRandomWalks) {
     std::normal_distribution<double> kick;
     double sum = 0, squares = 0, claimed = 0;
     for (int walk = 0; walk < kWalks; walk++) {
-        Drift drift;
+        Curve curve;
         double energy = 0;
-        for (int n = 0; n < 199; n++) drift.energy.push_back({0.5 * n, energy += 0.5 * kSlope + kick(random)});
-        fitDrift(drift);
-        sum += *drift.slope;
-        squares += std::pow(*drift.slope - kSlope, 2);
-        claimed += std::pow(*drift.uncertainty, 2);
+        for (int n = 0; n < 199; n++) curve.push_back({0.5 * n, energy += 0.5 * kSlope + kick(random)});
+        const Json fitted = fitDrift(curve);
+        const double slope = fitted.at("drift");
+        sum += slope;
+        squares += std::pow(slope - kSlope, 2);
+        claimed += std::pow(double(fitted.at("drift_uncertainty")), 2);
     }
     EXPECT_NEAR(sum / kWalks, kSlope, 0.03);
     EXPECT_NEAR(std::sqrt(claimed / squares), 0.9, 0.2);
 }
 
-TEST(Drift, IsUnknownWithFewerThanTenRecords) {
-    Drift drift{.energy = Curve(9)};
-    fitDrift(drift);
-    EXPECT_FALSE(drift.slope);
-}
+TEST(Drift, IsUnknownWithFewerThanTenRecords) { EXPECT_TRUE(fitDrift(Curve(9)).at("drift").is_null()); }
 
 TEST(AtomicsBound, DividesEachKernelsCountByItsStrategysBestRate) {
-    Result result = resultOf({"native", "cas", "fixed", "native"}, 1);
-    result.kernels[0].atomics = 3.49e6;
-    result.kernels[1].atomics = 24.8e3;
-    result.kernels[2].atomics = 457e3;
-    const Card card = publishedCards()[0];
-    const std::array<double, 4> expected{1000, 1, 10, 0}, bound = atomicsBound(result, card).value();
-    for (size_t k = 0; k < bound.size(); k++) EXPECT_NEAR(bound[k], expected[k], 1e-9);
-    result.accumulation = Accumulation::all("fixed32");  // its charge grid has 64 bits
-    EXPECT_NEAR(atomicsBound(result, card).value()[0], 3490 / 49.0, 1e-9);
-    EXPECT_NEAR(atomicsBound(result, card).value()[2], 10, 1e-9);
-    EXPECT_FALSE(atomicsBound(unmixed("another", 1), card));
-    result.backend = "cpu";
-    EXPECT_FALSE(atomicsBound(result, card));
+    const std::array cards{publishedCard()};
+    const auto boundOf = [&](const Accumulation& accumulation, const char* backend = "gpu") {
+        Json result = resultOf(accumulation, 1);
+        result["backend"] = backend;
+        result["kernel_atomics"].update({{"nonbonded", 3.49e6}, {"bonded", 24.8e3}, {"spread", 457e3}});
+        return atomicsBounds(result, cards).value(cards[0].name, Json());
+    };
+    const Json mixed = boundOf({"native", "cas", "fixed", "native"});
+    const std::array<double, 4> expected{1000, 1, 10, 0};
+    for (size_t k = 0; k < expected.size(); k++)
+        EXPECT_NEAR(double(mixed.at(Accumulation::kKernelNames[k])), expected[k], 1e-9);
+    const Json narrow = boundOf(Accumulation::all("fixed32"));  // its charge grid has 64 bits
+    EXPECT_NEAR(double(narrow.at("nonbonded")), 3490 / 49.0, 1e-9);
+    EXPECT_NEAR(double(narrow.at("spread")), 10, 1e-9);
+    EXPECT_TRUE(boundOf(Accumulation::all("another")).is_null());
+    EXPECT_TRUE(boundOf(Accumulation::all("fixed"), "cpu").is_null());
 }
 
 }  // namespace

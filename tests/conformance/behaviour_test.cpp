@@ -52,7 +52,8 @@ TEST_P(Behaviour, AHugeForceIsRightOrReportedButNeverWrapped) {
     sample.state.positions[1] = sample.state.positions[0] + Vec3{0, 0.06, 0};
     sample.round();
     const BackendOptions& options = GetParam().options;
-    if (options.kind != BackendKind::kReference && options.accumulation.nonbonded.starts_with("fixed")) {
+    if (options.kind != BackendKind::kReference &&
+        options.accumulation.of[Accumulation::kNonbonded].starts_with("fixed")) {
         EXPECT_EQ(failureOf([&] { start(sample)->evaluate(); }).cause, Cause::kOverflow);
     } else {
         EXPECT_LT(relativeError(start(sample)->evaluate().forces, sample.evaluate().forces), 1e-3);

@@ -1,6 +1,8 @@
 // The probes on the emulator, the diagnosis and `auto` on published figures, and the self-tests on broken devices.
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "kernels/reduce/names.h"
 #include "src/backend/gpu/emulator/emulator.h"
 #include "src/backend/gpu/gpu.h"
@@ -9,9 +11,11 @@
 #include "src/compare/published.h"
 #include "src/doctor/anonymous.h"
 #include "src/doctor/examine.h"
+#include "src/doctor/self_test.h"
 #include "src/input/fingerprint.h"
 #include "src/simulation/engine.h"
 #include "tests/support/samples.h"
+#include "tests/support/watched_device.h"
 
 namespace tallymd {
 namespace {
@@ -46,10 +50,22 @@ Measurements h100() {
 
 Measurements rx7800xt() { return {.launchMicroseconds = {{0, 2.7}, {1, 2.7}, {2, 2.7}, {4, 2.7}}}; }
 
-Names idsOf(const std::vector<Finding>& findings) {
+Names idsOf(const Json& findings) {
     Names ids;
-    for (const Finding& finding : findings) ids.push_back(finding.id);
+    for (const Json& finding : findings) ids.push_back(finding.at("id"));
     return ids;
+}
+
+Json diagnose(const Measurements& measured, bool onHip) {
+    Json report;
+    diagnoseProbes(measured, onHip, report);
+    return report["findings"];
+}
+
+Json diagnoseModes(const Json& modes) {
+    Json report{{"launch_modes", modes}};
+    diagnoseLaunchModes(report);
+    return report["findings"];
 }
 
 bool mentions(const std::string& text, const char* part) { return text.find(part) != std::string::npos; }
@@ -89,11 +105,11 @@ struct PricedEmulator {
         double seconds = 0, secondsPerLaunch = 0;
         const auto clock = [&] { return seconds += secondsPerLaunch * double(std::exchange(log.launches, 0)); };
         const auto load = [&](const BackendOptions& candidate) -> Backend& {
-            tried.push_back(candidate.accumulation.nonbonded);
+            tried.push_back(candidate.accumulation.of[Accumulation::kNonbonded]);
             backend.reset();
             system = sample.system;
             miscompute(system, candidate);
-            backend = makeGpuBackend(system, plan, candidate, gpu::openEmulator(32, 1, &log));
+            backend = makeGpuBackend(system, plan, candidate, gpu::watched(gpu::openEmulator(32), {.log = &log}));
             backend->load(sample.state);
             double atomics = 0;
             for (const KernelCost& cost : backend->profile(1)) atomics += cost.atomics;
@@ -108,13 +124,13 @@ struct PricedEmulator {
 };
 
 TEST(Diagnosis, NamesBothFaultsOfTheRx9070Xt) {
-    const std::vector<Finding> findings = diagnose(rx9070xt(), true);
+    const Json findings = diagnose(rx9070xt(), true);
     ASSERT_EQ(idsOf(findings), (Names{"slow_float_add", "slow_launch_while_waiting"}));
-    for (const Finding& finding : findings) EXPECT_EQ(finding.level, Finding::Level::kFault);
-    EXPECT_TRUE(mentions(findings[0].text, "13 times")) << findings[0].text;
-    EXPECT_TRUE(mentions(findings[1].text, "42.0 us instead of 3.3 when 2 other streams")) << findings[1].text;
-    EXPECT_TRUE(mentions(findings[1].advice, "GPU_MAX_HW_QUEUES=2"));
-    EXPECT_FALSE(mentions(diagnose(rx9070xt(), false)[1].advice, "GPU_MAX_HW_QUEUES"));
+    for (const Json& finding : findings) EXPECT_EQ(std::string(finding["level"]), "fault");
+    EXPECT_TRUE(mentions(findings[0]["text"], "13 times")) << findings[0]["text"];
+    EXPECT_TRUE(mentions(findings[1]["text"], "42.0 us instead of 3.3 when 2 other streams")) << findings[1]["text"];
+    EXPECT_TRUE(mentions(findings[1]["advice"], "GPU_MAX_HW_QUEUES=2"));
+    EXPECT_FALSE(mentions(diagnose(rx9070xt(), false)[1]["advice"], "GPU_MAX_HW_QUEUES"));
 }
 
 TEST(Diagnosis, FindsNothingWrongWithTheH100OrTheRx7800Xt) {
@@ -125,19 +141,19 @@ TEST(Diagnosis, FindsNothingWrongWithTheH100OrTheRx7800Xt) {
 TEST(Diagnosis, AWrongSumIsAFailure) {
     Measurements measured = h100();
     measured.atomics[1].verified = false;
-    const std::vector<Finding> findings = diagnose(measured, true);
+    const Json findings = diagnose(measured, true);
     ASSERT_EQ(idsOf(findings), Names{"wrong_sum"});
-    EXPECT_EQ(findings[0].level, Finding::Level::kFailure);
+    EXPECT_EQ(std::string(findings[0]["level"]), "failure");
 }
 
 TEST(Diagnosis, NamesALaunchModeThatIsSlowOrRefused) {
-    const std::vector<Finding> findings =
-        diagnose(std::vector<LaunchTest>{{.streams = 1, .microseconds = 200, .identical = true},
-                                         {.streams = 2, .microseconds = 220, .identical = true},
-                                         {.streams = 1, .graphs = true, .error = "invalid argument"},
-                                         {.streams = 2, .graphs = true, .microseconds = 540, .identical = true}});
+    const Json findings =
+        diagnoseModes({{{"streams", 1}, {"graphs", false}, {"us_per_step", 200}, {"identical", true}},
+                       {{"streams", 2}, {"graphs", false}, {"us_per_step", 220}, {"identical", true}},
+                       {{"streams", 1}, {"graphs", true}, {"error", "invalid argument"}},
+                       {{"streams", 2}, {"graphs", true}, {"us_per_step", 540}, {"identical", true}}});
     ASSERT_EQ(idsOf(findings), (Names{"no_graphs", "slow_launch_mode"}));
-    EXPECT_TRUE(mentions(findings[1].text, "graphs on two streams a step takes 540 us")) << findings[1].text;
+    EXPECT_TRUE(mentions(findings[1]["text"], "graphs on two streams a step takes 540 us")) << findings[1]["text"];
 }
 
 TEST(Auto, AvoidsNativeAtTheCostsOfTheRx9070XtAndTakesItAtThoseOfAnH100) {
@@ -173,7 +189,8 @@ TEST(Auto, DropsASecondStreamThatCostsTimeAndTimesOnlyOnceForAllReplicas) {
 
 TEST(Auto, TimesOnlyFixedAndNativeWhenTimeIsShort) {
     PricedEmulator radeon{.card = rx9070xt(), .launchMicroseconds = 3.3, .budget = 1e-6};
-    const Choice choice = radeon.tune(resolveOn(radeon.card, {.accumulation = {.bonded = "cas"}}).options);
+    const Choice choice =
+        radeon.tune(resolveOn(radeon.card, {.accumulation = {"auto", "cas", "auto", "auto"}}).options);
     EXPECT_EQ(radeon.tried, (Names{"fixed", "native"}));
     EXPECT_EQ(choice.options.accumulation, (Accumulation{"fixed", "cas", "fixed", "fixed"}));
 }
@@ -245,7 +262,7 @@ gpu::ProbePlan smallProbe() { return {.addresses = {256, 8192}, .waiting = {0, 2
 
 TEST(Probes, VerifyEverySumOnTheEmulator) {
     gpu::StreamLog log;
-    const Measurements measured = gpu::measure(*gpu::openEmulator(64, 1, &log), smallProbe());
+    const Measurements measured = gpu::measure(*gpu::watched(gpu::openEmulator(64), {.log = &log}), smallProbe());
     EXPECT_EQ(measured.atomics.size(), 2U * (2 + kStrategies));
     for (const gpu::AtomicRate& rate : measured.atomics) {
         EXPECT_TRUE(rate.verified) << rate.operation << " " << rate.addresses;
@@ -267,9 +284,9 @@ TEST(Probes, NoticeAddsThatAreLost) {
 
 TEST(Probes, AreSoundAndQuickOnAGpu) {
     if (const auto reason = whyNoGpu(0)) GTEST_SKIP() << *reason;
-    const Examination found = examine({.backend = "gpu"});
-    EXPECT_FALSE(found.failed());
-    EXPECT_LT(found.autoSeconds, 1);
+    const Json found = examine({.backend = "gpu"});
+    EXPECT_TRUE(bool(found.at("passed")));
+    EXPECT_LT(found.at("auto").at("seconds").get<double>(), 1);
 }
 
 TEST(Streams, AStepNeverHasTwoOthersHoldingPendingWaits) {
@@ -278,8 +295,9 @@ TEST(Streams, AStepNeverHasTwoOthersHoldingPendingWaits) {
     sample.settings.barostat = {.type = Barostat::kCRescale, .interval = 2};
     for (const auto& [streams, graphs] : {std::pair{1, false}, {2, false}, {2, true}}) {
         gpu::StreamLog log;
-        const auto backend = makeGpuBackend(sample.system, withShortPeriods(sample),
-                                            {.streams = streams, .graphs = graphs}, gpu::openEmulator(32, 1, &log));
+        const auto backend =
+            makeGpuBackend(sample.system, withShortPeriods(sample), {.streams = streams, .graphs = graphs},
+                           gpu::watched(gpu::openEmulator(32), {.log = &log}));
         backend->load(sample.state);
         backend->advance(5);
         EXPECT_GT(log.launches, 5 * 7);
@@ -293,8 +311,8 @@ TEST(Launches, AreFewAndNeverCapturedWhereGraphsAreOff) {
         samples::mixture(samples::cube(1.9), {{samples::Molecule::kWater, 20}, {samples::Molecule::kStarChain, 1}});
     sample.settings.output.energyInterval = 100;
     gpu::StreamLog log;
-    const auto backend =
-        makeGpuBackend(sample.system, sample.plan(gpuPreferences()), {.graphs = false}, gpu::openEmulator(32, 1, &log));
+    const auto backend = makeGpuBackend(sample.system, sample.plan(gpuPreferences()), {.graphs = false},
+                                        gpu::watched(gpu::openEmulator(32), {.log = &log}));
     backend->load(sample.state);
     backend->advance(1);
     log.launches = 0;
@@ -303,20 +321,20 @@ TEST(Launches, AreFewAndNeverCapturedWhereGraphsAreOff) {
     backend->profile(1);
     gpu::ProbePlan plan = smallProbe();
     plan.graphs = false;
-    gpu::measure(*gpu::openEmulator(32, 1, &log), plan);
+    gpu::measure(*gpu::watched(gpu::openEmulator(32), {.log = &log}), plan);
     EXPECT_EQ(log.captures, 0);
 }
 
 TEST(Launches, GoOnAfterTheWorkOfACaptureThrows) {
-    gpu::StreamLog log;
-    const auto device = whyNoGpu(0) ? gpu::openEmulator(32, 1, &log) : gpu::openGpu(0);
+    const auto device = whyNoGpu(0) ? gpu::openEmulator(32) : gpu::openGpu(0);
     const auto fails = [&] {
         device->waitForOther(gpu::Stream::kSide);
         throw ResourceError("no such kernel");
     };
     EXPECT_THROW(device->capture(fails), ResourceError);
-    EXPECT_NO_THROW(gpu::hasFloatAdd(*device));
-    EXPECT_EQ(log.launches, whyNoGpu(0) ? 1 : 0);
+    // A launch that was still being captured would leave its sums at 0.
+    const gpu::ProbePlan plan{.addresses = {256}, .waiting = {}, .repeats = 1, .threads = 768, .graphs = false};
+    EXPECT_TRUE(gpu::measure(*device, plan).atomics.at(0).verified);
 }
 
 // The parameter is the interval of the records. With 1 the lost kernel makes a record, and otherwise it moves the
@@ -327,20 +345,23 @@ INSTANTIATE_TEST_SUITE_P(Doctor, CorruptGraphs, testing::Values(1, 100));
 TEST_P(CorruptGraphs, AreCaughtAndNamed) {
     samples::Sample sample = waters();
     sample.settings.output.energyInterval = GetParam();
-    const SelfTestCase tested{"water", sample.system, sample.state, sample.settings, 6};
-    const auto corrupting = [](const System& system, const Plan& plan, const BackendOptions& options) {
-        return makeGpuBackend(system, plan, options, gpu::openEmulator(32, 1, nullptr, gpu::Defect::kCorruptsGraphs));
+    SelfTest test{"water", sample.system, sample.state, sample.settings, 6};
+    test.make = [](const System& system, const Plan& plan, const BackendOptions& options) {
+        return makeGpuBackend(system, plan, options, gpu::watched(gpu::openEmulator(32), {.corruptsGraphs = true}));
     };
-    std::vector<LaunchTest> tests = testLaunches(tested, withShortPeriods(sample), {}, corrupting);
-    ASSERT_EQ(tests.size(), 4U);
-    for (LaunchTest& test : tests) {
-        EXPECT_EQ(test.identical, !test.graphs) << test.name();
-        test.microseconds = 1;  // the emulator's times are noise
+    Preferences preferences = gpuPreferences();
+    preferences.searchInterval = 2;
+    Json report;
+    test.testLaunchModes(preferences, report);
+    ASSERT_EQ(report["launch_modes"].size(), 4U);
+    for (Json& mode : report["launch_modes"]) {
+        EXPECT_NE(bool(mode["identical"]), bool(mode["graphs"])) << mode.dump();
+        mode["us_per_step"] = 1;  // the emulator's times are noise
     }
-    const std::vector<Finding> findings = diagnose(tests);
+    const Json findings = diagnoseModes(report["launch_modes"]);
     ASSERT_EQ(idsOf(findings), (Names{"wrong_launch_mode", "wrong_launch_mode"}));
-    EXPECT_TRUE(mentions(findings[1].text, "With graphs on two streams")) << findings[1].text;
-    EXPECT_TRUE(mentions(findings[1].advice, "`gpu.graphs` to false"));
+    EXPECT_TRUE(mentions(findings[1]["text"], "With graphs on two streams")) << findings[1]["text"];
+    EXPECT_TRUE(mentions(findings[1]["advice"], "`gpu.graphs` to false"));
 }
 
 TEST(Report, NamesNoUserHostOrPath) {
@@ -354,25 +375,26 @@ TEST(Report, NamesNoUserHostOrPath) {
 
 TEST(SelfTest, PassesASoundBackEndAndFailsABrokenOne) {
     const samples::Sample sample = waters();
-    const SelfTestCase tested{"water", sample.system, sample.state, sample.settings, 5};
-    const BackendOptions cpu{.kind = BackendKind::kCpu, .threads = 2};
-    const std::vector<SelfTest> sound = selfTest(tested, cpu, strategyNames());
-    EXPECT_EQ(sound.size(), size_t(kStrategies));
-    EXPECT_EQ(idsOf(diagnose(sound)), Names{});
+    SelfTest test{"water", sample.system, sample.state, sample.settings, 5, {.kind = BackendKind::kCpu, .threads = 2}};
+    Json report;
+    test.testStrategies(strategyNames(), report);
+    EXPECT_EQ(report["self_tests"].size(), size_t(kStrategies));
+    EXPECT_EQ(idsOf(report["findings"]), Names{});
 
     System other = sample.system;
     other.atoms[0].charge *= 1.01;
-    const auto miscounts = [&](const System&, const Plan& plan, const BackendOptions& options) {
+    test.make = [&](const System&, const Plan& plan, const BackendOptions& options) {
         return makeBackend(other, plan, options);
     };
-    const std::vector<SelfTest> wrong = selfTest(tested, cpu, {"fixed"}, miscounts);
-    EXPECT_TRUE(mentions(wrong.at(0).failure, "the forces are off")) << wrong[0].failure;
-    EXPECT_EQ(idsOf(diagnose(wrong)), Names{"self_test_failed"});
-
-    const auto dies = [](const System&, const Plan&, const BackendOptions&) -> std::unique_ptr<Backend> {
+    test.testStrategies({"fixed"}, report);
+    test.make = [](const System&, const Plan&, const BackendOptions&) -> std::unique_ptr<Backend> {
         throw ResourceError("the card fell off the bus");
     };
-    EXPECT_EQ(selfTest(tested, cpu, {"cas"}, dies).at(0).failure, "the card fell off the bus");
+    test.testStrategies({"cas"}, report);
+    ASSERT_EQ(idsOf(report["findings"]), (Names{"self_test_failed", "self_test_failed"}));
+    EXPECT_TRUE(mentions(report["findings"][0]["text"], "the forces are off")) << report.dump();
+    EXPECT_TRUE(mentions(report["findings"][1]["text"], "the card fell off the bus"));
+    EXPECT_FALSE(bool(report["passed"]));
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ class Doctor(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
         report = json.loads(result.stdout)
         self.assertEqual((report["backend"], report["passed"], report["probes"]), ("cpu", True, None))
+        self.assertEqual((report["atoms"], report["accumulation_by_kernel"]["spread"]), (23873, report["accumulation"]))
         self.assertTrue(report["machine"]["processor"] and report["build"]["host_compiler"])
         self.assertEqual(report["environment"]["GPU_MAX_HW_QUEUES"], "3")
         self.assertEqual([(finding["level"], finding["id"]) for finding in report["findings"]], [("note", "no_gpu")])

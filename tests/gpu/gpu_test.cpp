@@ -9,6 +9,7 @@
 #include "src/backend/gpu/emulator/emulator.h"
 #include "src/backend/gpu/step.h"
 #include "tests/support/samples.h"
+#include "tests/support/watched_device.h"
 
 namespace tallymd::gpu {
 namespace {
@@ -39,10 +40,8 @@ struct Searched {
     const Arguments& a = layout.arguments;
 
     Searched(std::unique_ptr<Device> opened, const Sample& sample, const Plan& plan,
-             const BackendOptions& options = under("fixed"), Transforms transforms = Transforms::kFusedIfPossible)
-        : device(std::move(opened)),
-          layout(*device, sample.system, plan, options, transforms),
-          stepper(*device, layout, plan, 1) {
+             const BackendOptions& options = under("fixed"))
+        : device(std::move(opened)), layout(*device, sample.system, plan, options), stepper(*device, layout, plan, 1) {
         std::vector<Position> positions(sample.system.size());
         for (size_t i = 0; i < positions.size(); i++)
             positions[i] = {sample.state.positions[i].as<float>(), float(sample.system.atoms[i].charge)};
@@ -154,8 +153,7 @@ TEST_P(OnDevice, FusedTransformsMatchTheLibraryAtEverySize) {
         std::vector<float> potential[2];
         int rowLength[2];
         for (const bool fused : {false, true}) {
-            Searched on(open(), sample, plan, under("fixed"),
-                        fused ? Transforms::kFusedIfPossible : Transforms::kLibrary);
+            Searched on(watched(open(), {.refusesFusion = !fused}), sample, plan);
             ASSERT_EQ(on.layout.columnBlocks > 0, fused) << na << " x " << nb << " x " << nc;
             on.stepper.spread();
             on.stepper.transform();

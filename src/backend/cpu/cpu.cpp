@@ -62,12 +62,13 @@ public:
           forces_(plan_, options.accumulation, kernels_, pool_, faults_, atoms_),
           motion_(plan_, kernels_, pool_, faults_, atoms_) {
         for (const ForceArrays& arrays : providers_.arrays)
-            system.forces[arrays.index]->setUpCpu({.atoms = atoms_,
-                                                   .pool = pool_,
-                                                   .faults = faults_,
-                                                   .arrays = arrays,
-                                                   .strategy = wideStrategy(options.accumulation.bonded),
-                                                   .perStep = forces_.ofProviders});
+            system.forces[arrays.index]->setUpCpu(
+                {.atoms = atoms_,
+                 .pool = pool_,
+                 .faults = faults_,
+                 .arrays = arrays,
+                 .strategy = wideStrategy(options.accumulation.of[Accumulation::kBonded]),
+                 .perStep = forces_.ofProviders});
     }
 
     // What is wrong with the state stays reported, and the next step or evaluation throws it.

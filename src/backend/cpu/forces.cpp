@@ -30,13 +30,13 @@ Forces::Forces(const Plan& plan, const Accumulation& accumulation, const Kernels
         if (!sums) sums = makeSums(strategy, int(atoms.force.size()), pool.size());
         return sums.get();
     };
-    sumsOf_[kNonbonded] = forcesUnder(accumulation.nonbonded);
-    sumsOf_[kBonded] = forcesUnder(accumulation.bonded);
+    sumsOf_[kNonbonded] = forcesUnder(accumulation.of[Accumulation::kNonbonded]);
+    sumsOf_[kBonded] = forcesUnder(accumulation.of[Accumulation::kBonded]);
     if (!plan.mesh.used()) return;
     mesh_.emplace(plan.mesh, kernels, pool.size());
-    chargeSums_ = makeSums(wideStrategy(accumulation.spread), mesh_->quads(), pool.size());
+    chargeSums_ = makeSums(wideStrategy(accumulation.of[Accumulation::kSpread]), mesh_->quads(), pool.size());
     sumsOf_[kSpread] = chargeSums_.get();
-    sumsOf_[kGather] = forcesUnder(accumulation.gather);
+    sumsOf_[kGather] = forcesUnder(accumulation.of[Accumulation::kGather]);
 }
 
 void Forces::search() {
@@ -185,7 +185,7 @@ Tally Forces::takeTally(Kernel kernel) {
 std::string Forces::describeStrategies() const {
     std::map<std::string, std::string> meanings;
     for (const auto& [strategy, sums] : forceSums_) meanings[strategy] = sums->meaning();
-    if (chargeSums_) meanings[accumulation_.spread] = chargeSums_->meaning();
+    if (chargeSums_) meanings[accumulation_.of[Accumulation::kSpread]] = chargeSums_->meaning();
     std::string text;
     for (const auto& [strategy, meaning] : meanings) text.append("; ").append(strategy).append(" is ").append(meaning);
     return text;

@@ -31,7 +31,7 @@ public:
           stepper_(*device_, layout_, plan, options.streams),
           state_(*device_, layout_, stepper_, system, schedule_.search),
           queue_(*device_, layout_, stepper_, schedule_) {
-        const std::string strategy = wideStrategy(options.accumulation.bonded);
+        const std::string strategy = wideStrategy(options.accumulation.of[Accumulation::kBonded]);
         for (const ForceArrays& arrays : providers_.arrays)
             system.forces[arrays.index]->setUpGpu(
                 {.device = *device_, .layout = layout_, .arrays = arrays, .strategy = strategy});

@@ -1,12 +1,11 @@
 #include "src/backend/gpu/profile.h"
 
 #include <algorithm>
-#include <chrono>
+
+#include "src/backend/timing.h"
 
 namespace tallymd::gpu {
 namespace {
-
-constexpr const char* kForceKernelNames[kForceKernels] = {"nonbonded", "bonded", "spread", "gather"};
 
 KernelCost& costOf(std::vector<KernelCost>& costs, const char* name) {
     return *std::ranges::find(costs, name, &KernelCost::name);
@@ -17,20 +16,21 @@ double shareOfSteps(int64_t interval) { return interval > 0 ? 1.0 / double(inter
 }  // namespace
 
 double Profiler::microseconds(const StepFlags& flags, int repeats, const std::function<void()>& work) const {
-    constexpr double kEnough = 2e3;  // microseconds, next to which waiting for the device costs nothing
+    constexpr double kEnough = 2e-3;  // seconds, next to which waiting for the device costs nothing
     const auto repeated = [&] {
         for (int n = 0; n < repeats; n++) work();
     };
     stepper.begin(flags);
     std::function<void()> batch = [&] { stepper.onSide(repeated, [] {}); };
     if (launches == Launches::kGraphs) batch = device.capture(batch);
-    for (int rounds = 1;; rounds *= 4) {
-        const auto start = std::chrono::steady_clock::now();
-        for (int n = 0; n < rounds; n++) batch();
+    const auto run = [&](int64_t rounds) {
+        const double start = now();
+        for (int64_t n = 0; n < rounds; n++) batch();
         device.finish();
-        const std::chrono::duration<double, std::micro> taken = std::chrono::steady_clock::now() - start;
-        if (taken.count() > (rounds == 1 ? 10 : 1) * kEnough) return taken.count() / (rounds * repeats);
-    }
+        return now() - start;
+    };
+    // A second batch is timed unless the first was long, as the first may have loaded the kernel.
+    return 1e6 * timeBatches(run, {.shortest = kEnough, .budget = 10 * kEnough, .repeats = 2})[0] / repeats;
 }
 
 std::vector<KernelCost> Profiler::timeKernels(int repeats) const {
@@ -72,7 +72,7 @@ void Profiler::countAtomics(int64_t steps, const std::function<void()>& takeStep
         takeStep();
         const std::vector<AtomicCounts> counts = device.download(layout.arguments.counts, kCounters);
         for (size_t k = 0; k < kCounters; k++) {
-            KernelCost& cost = costOf(costs, kForceKernelNames[k / kStripes]);
+            KernelCost& cost = costOf(costs, Accumulation::kKernelNames[k / kStripes]);
             cost.atomics += counts[k].adds / double(steps);
             cost.retries += counts[k].retries / double(steps);
         }

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "src/formats/openmm/parts.h"
+#include "src/formats/openmm/reader.h"
 
 namespace tallymd::input {
 namespace {

@@ -1,7 +1,7 @@
 // The terms of a System that OpenMM computes without periodic boundaries.
 #include <cmath>
 
-#include "src/formats/openmm/parts.h"
+#include "src/formats/openmm/reader.h"
 #include "src/model/molecules.h"
 
 namespace tallymd::input {

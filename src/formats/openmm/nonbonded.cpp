@@ -3,7 +3,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "src/formats/openmm/parts.h"
+#include "src/formats/openmm/reader.h"
 #include "src/text/limits.h"
 
 namespace tallymd::input {

@@ -1,7 +1,7 @@
 // A System's virtual sites, in the forms of kernels/physics/sites.h.
 #include <cmath>
 
-#include "src/formats/openmm/parts.h"
+#include "src/formats/openmm/reader.h"
 
 namespace tallymd::input {
 namespace {

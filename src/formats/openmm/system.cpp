@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/formats/openmm/parts.h"
+#include "src/formats/openmm/reader.h"
 #include "src/text/limits.h"
 
 namespace tallymd::input {

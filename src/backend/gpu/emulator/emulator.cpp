@@ -4,7 +4,6 @@
 #include <fftw3.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
 #include <cstring>
 #include <map>
@@ -15,14 +14,14 @@
 
 #include "src/backend/gpu/emulator/lanes.h"
 #include "src/backend/gpu/kernel_table.h"
+#include "src/backend/timing.h"
 
 namespace tallymd::gpu {
 namespace {
 
 class Emulator : public Device {
 public:
-    Emulator(int waveWidth, uint32_t seed, StreamLog* log, Defect defect)
-        : waveWidth_(waveWidth), random_(seed), log_(log), defect_(defect) {}
+    Emulator(int waveWidth, uint32_t seed) : waveWidth_(waveWidth), random_(seed) {}
     ~Emulator() override {
         for (const auto& [memory, bytes] : allocations_) operator delete(memory, kAlignment);
     }
@@ -50,41 +49,26 @@ public:
         return sum;
     }
     void clear(void* memory, size_t bytes) override {
-        finish();
         if (bytes > 0) std::memset(memory, 0, bytes);
     }
     void copy(void* to, const void* from, size_t bytes) override {
-        finish();
         if (bytes > 0) std::memcpy(to, from, bytes);
     }
-    void finish() override {
-        waiting_ = {};
-        graphInFlight_ = false;
-    }
+    void finish() override {}
 
-    void launch(Stream stream, Kernel kernel, int blocks, int sharedBytes, const void* arguments,
-                size_t bytes) override {
+    void launch(Stream, Kernel kernel, int blocks, int sharedBytes, const void* arguments, size_t bytes) override {
         std::vector<std::max_align_t> copied(bytes / sizeof(std::max_align_t) + 1);
         std::memcpy(copied.data(), arguments, bytes);
         enqueue([=, this] {
-            if (log_ != nullptr) {
-                const auto others =
-                    std::count(waiting_.begin(), waiting_.end(), true) - waiting_[int(stream)] + waitingStreams_;
-                log_->launches++;
-                log_->maxOthersWaiting = std::max(log_->maxOthersWaiting, int(others));
-            }
             std::vector<int> order(blocks);
             std::iota(order.begin(), order.end(), 0);
             std::shuffle(order.begin(), order.end(), random_);
             runBlocks(kernel, copied.data(), order, sharedBytes, waveWidth_);
         });
     }
-    void waitForOther(Stream stream) override {
-        enqueue([stream, this] { waiting_[int(stream)] = true; });
-    }
+    void waitForOther(Stream) override {}
 
     std::function<void()> capture(const std::function<void()>& work) override {
-        if (log_ != nullptr) log_->captures++;
         std::vector<std::function<void()>> graph;
         capturing_ = &graph;
         try {
@@ -94,9 +78,8 @@ public:
             throw;
         }
         capturing_ = nullptr;
-        return [this, graph = std::move(graph)] {
-            const bool corrupt = std::exchange(graphInFlight_, true) && defect_ == Defect::kCorruptsGraphs;
-            for (size_t node = 0; node + (corrupt ? 1 : 0) < graph.size(); node++) graph[node]();
+        return [graph = std::move(graph)] {
+            for (const auto& node : graph) node();
         };
     }
 
@@ -104,12 +87,10 @@ public:
         return std::make_unique<Fftw>(*this, grid, data);
     }
 
-    Timing time(const std::function<void()>& work, int waiting) override {
-        const auto start = std::chrono::steady_clock::now();
-        waitingStreams_ = waiting;
+    Timing time(const std::function<void()>& work, int) override {
+        const double start = now();
         work();
-        waitingStreams_ = 0;
-        return {std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+        return {now() - start};
     }
 
 private:
@@ -146,19 +127,14 @@ private:
 
     int waveWidth_;
     std::mt19937 random_;
-    StreamLog* log_;
-    Defect defect_;
-    bool graphInFlight_ = false;
     std::map<void*, size_t> allocations_;
-    std::array<bool, 2> waiting_{};
-    int waitingStreams_ = 0;  // the streams that wait in `time`
     std::vector<std::function<void()>>* capturing_ = nullptr;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> openEmulator(int waveWidth, uint32_t seed, StreamLog* log, Defect defect) {
-    return std::make_unique<Emulator>(waveWidth, seed, log, defect);
+std::unique_ptr<Device> openEmulator(int waveWidth, uint32_t seed) {
+    return std::make_unique<Emulator>(waveWidth, seed);
 }
 
 }  // namespace tallymd::gpu

@@ -6,7 +6,7 @@
 
 namespace tallymd::gpu {
 
-void Layout::allocateGrid(Device& device, const System& system, const Plan& plan, Transforms transforms) {
+void Layout::allocateGrid(Device& device, const System& system, const Plan& plan) {
     const Mesh& mesh = plan.mesh;
     const auto [na, nb, nc] = mesh.grid;
     Grid& grid = arguments.grid;
@@ -34,7 +34,7 @@ void Layout::allocateGrid(Device& device, const System& system, const Plan& plan
         points *= roundUp(int((share[d] + kDrift / plan.box.width(d)) * mesh.grid[d]) + mesh.order + 1, d == 0 ? 2 : 4);
     grid.tileCapacity = int(std::min<double>(points, kMaxPoints));
 
-    if (transforms == Transforms::kFusedIfPossible && canFuse(mesh.grid, device.capacity().sharedBytes)) {
+    if (canFuse(mesh.grid, device.capacity().sharedBytes)) {
         for (int d = 0; d < 3; d++) grid.axes[d] = Axis(d < 2 ? mesh.grid[d] : nc / 2);
         const std::vector<int32_t> paired = pairedColumns(grid.axes[1], grid.axes[2]);
         columnBlocks = int(paired.size()) / (2 * kColumnPairs);

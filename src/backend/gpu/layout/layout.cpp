@@ -4,8 +4,7 @@
 
 namespace tallymd::gpu {
 
-Layout::Layout(Device& device, const System& system, const Plan& plan, const BackendOptions& options,
-               Transforms transforms)
+Layout::Layout(Device& device, const System& system, const Plan& plan, const BackendOptions& options)
     : shape(chooseShape(system, plan, options, device.capacity())) {
     Arguments& a = arguments;
     a.control = device.allocateArray<Control>(1);
@@ -25,7 +24,7 @@ Layout::Layout(Device& device, const System& system, const Plan& plan, const Bac
     allocateListed(device, system, plan);
     allocateConstraintGroups(device, system, plan);
     allocateCoupled(device, plan);
-    if (plan.mesh.used()) allocateGrid(device, system, plan, transforms);
+    if (plan.mesh.used()) allocateGrid(device, system, plan);
     allocateSums(device, options.accumulation);
 }
 
@@ -43,10 +42,12 @@ Accumulator Layout::allocateCells(Device& device, const std::string& strategy, s
 void Layout::allocateSums(Device& device, const Accumulation& accumulation) {
     Accumulators& sums = arguments.sums;
     const int* n = arguments.grid.tables.grid;
-    sums.of[kSpreadKernel] = allocateCells(device, wideStrategy(accumulation.spread), size_t(n[0]) * n[1] * n[2]);
-    for (const auto& [kernel, name] : {std::pair{kNonbondedKernel, accumulation.nonbonded},
-                                       {kBondedKernel, accumulation.bonded},
-                                       {kGatherKernel, accumulation.gather}}) {
+    sums.of[kSpreadKernel] =
+        allocateCells(device, wideStrategy(accumulation.of[Accumulation::kSpread]), size_t(n[0]) * n[1] * n[2]);
+    static_assert(int(kSpreadKernel) == int(Accumulation::kSpread) &&
+                  int(kForceKernels) == int(Accumulation::kKernels));
+    for (const ForceKernel kernel : {kNonbondedKernel, kBondedKernel, kGatherKernel}) {
+        const std::string& name = accumulation.of[kernel];
         const int strategy = strategyNumber(name);
         int index = 0;
         while (index < sums.distinctCount && sums.distinct[index].strategy != strategy) index++;

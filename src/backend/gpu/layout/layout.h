@@ -9,8 +9,6 @@ namespace tallymd::gpu {
 
 enum ForceStage { kBeforePairs, kAfterPairs, kForceStages };
 
-enum class Transforms { kFusedIfPossible, kLibrary };
-
 inline int roundUp(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 struct Layout {
@@ -25,8 +23,7 @@ struct Layout {
     int columnBlocks = 0;       // of the fused transforms; 0 if a library does them
     std::vector<std::function<void(Stream, const Arguments&)>> providerLaunches[kForceStages];
 
-    Layout(Device& device, const System& system, const Plan& plan, const BackendOptions& options,
-           Transforms transforms = Transforms::kFusedIfPossible);
+    Layout(Device& device, const System& system, const Plan& plan, const BackendOptions& options);
 
     // Zeroes all that a step leaves zero, as it may not be after a fault.
     void clearSums(Device& device) const;
@@ -45,7 +42,7 @@ private:
     void allocateConstraintGroups(Device& device, const System& system, const Plan& plan);
     void allocateSites(Device& device, const System& system, const std::vector<bool>& inWater);
     void allocateCoupled(Device& device, const Plan& plan);
-    void allocateGrid(Device& device, const System& system, const Plan& plan, Transforms transforms);
+    void allocateGrid(Device& device, const System& system, const Plan& plan);
     void allocateSums(Device& device, const Accumulation& accumulation);
 
     std::vector<std::pair<void*, size_t>> sums_;

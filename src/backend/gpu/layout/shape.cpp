@@ -51,7 +51,7 @@ Shape chooseShape(const System& system, const Plan& plan, const BackendOptions& 
     const double rounds = system.size() / 8.0 / (kResidentWarps * capacity.multiprocessors);
     const double batches = listLength(system, plan, ljShare) / 32;
 
-    const AddCost add = addCostOf(options.accumulation.nonbonded);
+    const AddCost add = addCostOf(options.accumulation.of[Accumulation::kNonbonded]);
 
     Shape shape;
     shape.ljRich = ljShare > 0.75 || plan.pair.modifier == LjModifier::kForceSwitch;

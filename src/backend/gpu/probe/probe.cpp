@@ -1,17 +1,14 @@
 #include "src/backend/gpu/probe/probe.h"
 
 #include <algorithm>
-#include <chrono>
-#include <limits>
 
 #include "kernels/gpu/probe_layout.h"
 #include "src/backend/gpu/kernel_table.h"
+#include "src/backend/timing.h"
 #include "src/model/errors.h"
 
 namespace tallymd::gpu {
 namespace {
-
-constexpr double kNever = std::numeric_limits<double>::infinity();
 
 class Prober {
 public:
@@ -22,21 +19,25 @@ public:
         const auto work = [&] { launch(kernels_.arithmetic, blocks(), {.rounds = kRounds}); };
         // An idle card's clocks are low, which would distort whatever is timed first.
         for (double warm = 0; warm < 2e-3 * plan_.repeats;) warm += std::max(device_.time(work, 0).seconds, 1e-4);
-        return 1e-9 * plan_.threads * kRounds * kProbeChains / repeat(work).seconds;
+        return 1e-9 * plan_.threads * kRounds * kProbeChains / bestSeconds(work);
     }
 
     void atomics(int addresses, std::vector<AtomicRate>& rates) {
         const std::vector<int> visits = visitsOf(addresses);
         const auto time = [&]<class Cell>(const char* name, Kernel kernel, Cell, auto read) {
             Cell* cells = device_.allocateArray<Cell>(addresses);
-            const Repeated timed = repeat([&] { launch(kernel, blocks(), {cells, uint32_t(addresses)}); });
+            int launches = 0;
+            const double seconds = bestSeconds([&] {
+                launch(kernel, blocks(), {cells, uint32_t(addresses)});
+                launches++;
+            });
             const std::vector<Cell> sums = device_.download(cells, addresses);
             device_.release(cells);
             const bool stores = kernel.entry == kernels_.store.entry;
             const bool verified = std::equal(sums.begin(), sums.end(), visits.begin(), [&](Cell sum, int count) {
-                return read(sum) == (stores ? std::min(count, 1) : count * timed.launches);
+                return read(sum) == (stores ? std::min(count, 1) : count * launches);
             });
-            rates.push_back({name, addresses, 1e-9 * plan_.threads * kProbeAdds / timed.seconds, verified});
+            rates.push_back({name, addresses, 1e-9 * plan_.threads * kProbeAdds / seconds, verified});
         };
         time(kStoreProbe, kernels_.store, 0, std::identity());
         time(kIntegerProbe, kernels_.integerAdd, 0, std::identity());
@@ -54,7 +55,7 @@ public:
             for (int n = 0; n < kLaunches; n++) launch(kernels_.tiny, 1, {});
         };
         device_.time([] {}, waiting);  // makes the streams
-        double best = kNever;
+        double best = INFINITY;
         for (int taken = 0; taken < plan_.repeats;) {
             launch({kernels_.arithmetic.entry, 32}, 1, {.rounds = gateRounds_});
             const Timing timing = device_.time(work, waiting);
@@ -82,38 +83,32 @@ public:
             }
         };
         if (mode.graph) period = device_.capture(period);
-        double best = kNever;
-        for (int n = 0; n < plan_.repeats; n++) {
-            const auto start = std::chrono::steady_clock::now();
+        const auto run = [&](int64_t) {
+            const double start = now();
             for (int k = 0; k < kPeriods; k++) period();
             device_.finish();
-            best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-        }
-        mode.microseconds = 1e6 * best / (kSteps * kPeriods);
+            return now() - start;
+        };
+        mode.microseconds = 1e6 * timeBatches(run, {.repeats = size_t(plan_.repeats)})[0] / (kSteps * kPeriods);
         return mode;
     }
 
 private:
-    struct Repeated {
-        double seconds = kNever;  // of one launch
-        int launches = 0;
-    };
-
-    // A short kernel is timed in batches, which hide the launch, and a long one only a few times.
-    Repeated repeat(const std::function<void()>& work) {
-        constexpr double kBatchSeconds = 5e-4, kMaxBatch = 16, kPatienceSeconds = 0.01;
-        Repeated result;
-        double spent = 0;
-        for (int n = 0; n <= plan_.repeats && (n < 2 || spent < kPatienceSeconds * plan_.repeats); n++) {
-            const int batch = int(std::clamp(kBatchSeconds / result.seconds, 1.0, kMaxBatch));
-            const auto launches = [&] {
-                for (int k = 0; k < batch; k++) work();
-            };
-            const double seconds = device_.time(launches, 0).seconds;
-            result = {std::min(result.seconds, seconds / batch), result.launches + batch};
-            spent += seconds;
-        }
-        return result;
+    // Of one launch. A short kernel is timed in batches, which hide the launch, and a long one only a few times.
+    double bestSeconds(const std::function<void()>& work) {
+        const auto run = [&](int64_t count) {
+            return device_
+                .time(
+                    [&] {
+                        for (int64_t k = 0; k < count; k++) work();
+                    },
+                    0)
+                .seconds;
+        };
+        run(1);  // loads the kernel
+        return timeBatches(
+            run,
+            {.shortest = 5e-4, .largest = 16, .budget = 0.01 * plan_.repeats, .repeats = size_t(plan_.repeats)})[0];
     }
 
     // How often one launch comes to each cell.
@@ -144,10 +139,10 @@ std::optional<double> Measurements::rate(const std::string& operation, int addre
     return std::nullopt;
 }
 
-std::optional<double> Measurements::emptyStep(int streams, bool graph) const {
-    for (const StepCost& entry : emptySteps)
-        if (entry.streams == streams && entry.graph == graph) return entry.microseconds;
-    return std::nullopt;
+std::string operationLabel(const std::string& operation) {
+    static const std::map<std::string, std::string> kLabels{
+        {Native::kName, "f32 add"}, {Cas::kName, "f32 CAS"}, {kIntegerProbe, "u32 add"}, {Fixed::kName, "u64 add"}};
+    return kLabels.contains(operation) ? kLabels.at(operation) : operation;
 }
 
 LaunchCosts measureLaunches(Device& device) {

@@ -11,6 +11,9 @@ namespace tallymd::gpu {
 // The operations that are timed besides the strategies, which go by their own names.
 constexpr const char *kStoreProbe = "store", *kIntegerProbe = "u32";
 
+// What reports call an operation: the instruction that it comes to, or else its own name.
+std::string operationLabel(const std::string& operation);
+
 struct AtomicRate {
     std::string operation;
     int addresses = 0;
@@ -38,7 +41,6 @@ struct Measurements {
     std::string graphError;  // why graphs could not be timed
 
     std::optional<double> rate(const std::string& operation, int addresses) const;
-    std::optional<double> emptyStep(int streams, bool graph) const;
 };
 
 struct ProbePlan {
