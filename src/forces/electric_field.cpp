@@ -79,6 +79,15 @@ void checkField(const Settings& settings, const input::Refuse& refuse) {
 
 std::unique_ptr<ForceProvider> makeField(Input& input, const Settings& settings) {
     if (fieldOf(settings) == Vec3{}) return nullptr;
+    double charge = 0;
+    for (const Atom& atom : input.system.atoms) charge += atom.charge * std::sqrt(settings.nonbonded.epsilonR);
+    const bool drifts = settings.thermostat.type == Thermostat::kLangevin && !input.system.hasPositionRestraints();
+    if (drifts && settings.dynamics.comInterval > 0 && std::abs(charge) > 0.01)
+        input::Location{settings.file.native()}.fail(
+            "the electric field drags a net charge of {:.3g} e, and Langevin dynamics does not remove the drift of the "
+            "centre of mass. Use the v-rescale thermostat or a neutral system, or accept the drift with "
+            "`dynamics.com_interval: 0`.",
+            charge);
     return std::make_unique<ElectricField>(input.system, fieldOf(settings), settings.nonbonded.epsilonR);
 }
 

@@ -68,3 +68,9 @@ class ElectricField(ProgramTest):
     def test_temperatures_cannot_be_exchanged_in_it(self):
         words = ("--set=thermostat={tau: 1}", "--set=vary={thermostat.temperature: [300, 310]}")
         self.assertIn("no potential energy", self.simulate(*words, "--set=exchange.interval=10", status=2)["log"])
+
+    def test_langevin_dynamics_must_not_hide_the_drift_of_a_net_charge(self):
+        (self.folder / "topol.top").write_text((HERE / "field/topol.top").read_text().replace("CL 1 -1", "CL 1 0"))
+        langevin = "--set=thermostat={type: langevin}"
+        self.assertIn("drags a net charge of 1 e", self.simulate(langevin, status=2)["log"])
+        self.simulate(langevin, "--set=dynamics.com_interval=0")

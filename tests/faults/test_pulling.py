@@ -116,6 +116,11 @@ class Centres(PullingTest):
             self.assertIn(named, self.translate(status=2))
             shutil.copy(HERE / "bilayer/md.mdp", self.folder)
 
+    def test_a_group_may_be_replicated_only_across_the_pull(self):
+        self.assertAlmostEqual(self.first_value(HEADS, "--set=system.replicate=[2, 1, 1]"), 1, delta=1e-5)
+        done = self.simulate(HEADS, "--set=system.replicate=[1, 1, 2]", "--overwrite", status=2)
+        self.assertIn("repeats its groups along a pulled axis", done["log"])
+
     def test_a_periodic_direction_needs_a_constant_box(self):
         coupled = ("--set=thermostat={temperature: 300}", "--set=barostat={pressure: 1}")
         self.assertIn("constant box", self.simulate(*coupled, status=2)["log"])
@@ -127,6 +132,18 @@ class References(PullingTest):
         for backend in BACKENDS[:3]:
             log = self.simulate(HEADS, "--set=pull.0.rate=-1", "--backend", backend, "--overwrite", status=3)["log"]
             self.assertRegex(log, "step 51: the reference of a pulled distance has become negative")
+
+    def test_a_reference_beyond_reach_gets_a_warning(self):
+        for change, warned in (("pull.0.start=3.5", 0), ("pull.0.start=3.6", 1), ("vary={pull.0.start: [1, 3.6]}", 1)):
+            log = self.simulate(HEADS, "--set", change, "--steps=0", "--overwrite")["log"]
+            self.assertEqual(log.count("a reference lies beyond half the box"), warned)
+
+    def test_init_chooses_the_image_along_a_periodic_direction(self):
+        for line, value in (("pull-coord2-type = constant-force", 8.33333), ("pull-coord2-start = yes", 15.5333)):
+            (self.folder / "md.mdp").write_text((HERE / "bilayer/md.mdp").read_text() + line)
+            self.translate()
+            self.simulate("--steps=0", "--overwrite")
+            self.assertAlmostEqual(self.column("coordinate_2")[0], value, delta=1e-4)
 
     def test_each_window_starts_from_its_own_coordinates(self):
         words = (HEADS, "--set=system.replica_coordinates=[moved.gro, conf.gro]")

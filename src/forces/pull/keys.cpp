@@ -113,11 +113,10 @@ void checkPull(const Settings& settings, const Refuse& refuseKey) {
                 if ((*pull.direction)[d] != 0 && pull.axes.find("xyz"[d]) == std::string::npos)
                     refuse(".direction", fmt::format("has a part along {}, which `axes` leaves out", "xyz"[d]));
         }
-        if (pull.type == PullType::kUmbrella) {
-            if (pull.forceConstant < 0) refuse(".force_constant", "cannot be negative for an umbrella");
-        } else if (pull.start || pull.offset != 0 || pull.rate != 0) {
+        if (pull.type == PullType::kUmbrella && pull.forceConstant < 0)
+            refuse(".force_constant", "cannot be negative for an umbrella");
+        if (!pull.hasReference() && (pull.start || pull.offset != 0 || pull.rate != 0))
             refuse(".type", "is a constant force, which has no `start`, `offset` or `rate`");
-        }
         if (pull.periodic && settings.barostat.type != Barostat::kNone)
             refuse(".periodic", "needs a constant box, as in GROMACS; remove it or the barostat");
     }
@@ -133,7 +132,7 @@ std::vector<double> Pull::parametersOf(const Settings& settings) const {
     for (size_t k = 0; k < coordinates.size(); k++) {
         const PullSettings::Coordinate& given = settings.of<PullSettings>().coordinates[k];
         const double start = given.start.value_or(given.defaultStart.value_or(starts[k])) + given.offset;
-        values.insert(values.end(), {given.type == PullType::kUmbrella ? start : 0, given.rate, given.forceConstant});
+        values.insert(values.end(), {given.hasReference() ? start : 0, given.rate, given.forceConstant});
     }
     return values;
 }
@@ -141,7 +140,7 @@ std::vector<double> Pull::parametersOf(const Settings& settings) const {
 void Pull::resolve(Settings& settings, const State& start) const {
     for (size_t k = 0; k < coordinates.size() && !pullsAsVersion1(settings); k++) {
         PullSettings::Coordinate& given = settings.of<PullSettings>().coordinates[k];
-        if (!given.start) given.defaultStart = valueOf(coordinates[k], groups, start);
+        if (!given.start) given.defaultStart = valueOf(coordinates[k], groups, start, given.offset);
         const double reference = parametersOf(settings)[3 * k + kPullStart];
         if (reference < coordinates[k].leastReference)
             input::Location{settings.file.native()}.fail(
@@ -156,7 +155,7 @@ void Pull::noteSettings(const Settings& settings, double time, Metadata& metadat
     const std::vector<double> values = parametersOf(settings);
     for (size_t k = 0; k < coordinates.size(); k++) {
         const PullSettings::Coordinate& given = settings.of<PullSettings>().coordinates[k];
-        if (given.type != PullType::kUmbrella) continue;
+        if (!given.hasReference()) continue;
         metadata[fmt::format("pull.{}.reference", k)] =
             fmt::format("{}", referenceOf(&values[3 * k], time) - given.offset);
         if (given.start) metadata[fmt::format("pull.{}.start", k)] = fmt::format("{}", *given.start);

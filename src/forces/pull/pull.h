@@ -27,6 +27,9 @@ struct PullSettings {
         std::array<std::optional<int64_t>, 2> pbcAtoms;  // of each group, from 1
         std::array<std::vector<double>, 2> weights;      // likewise; empty means all 1
         std::optional<double> defaultStart;              // no key: the coordinate's value at a replica's own start
+
+        // Along a periodic direction even a constant force has a reference, which chooses the image.
+        bool hasReference() const { return type == PullType::kUmbrella || periodic; }
     };
     std::vector<Coordinate> coordinates;
     int64_t interval = 50;
@@ -80,7 +83,7 @@ public:
 
 // The value with which a run starts; nothing if the centres are too near half a box apart to have one nearest image.
 std::optional<double> valueOf(const PullCoordinate& coordinate, const std::vector<AtomGroup>& groups,
-                              const State& state, double reference = 0);
+                              const State& state, double reference);
 
 // A stored run of version 1.1 keeps that version's physics. It chose its own reference atoms, let a reference become
 // negative, and took every replica's default start from system.coordinates.

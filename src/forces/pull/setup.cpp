@@ -1,6 +1,7 @@
 // Turns the config's `pull` into groups and coordinates.
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <tuple>
 #include <utility>
@@ -102,6 +103,22 @@ int32_t addGroup(std::vector<AtomGroup>& groups, AtomGroup group, Input& input, 
     return int32_t(groups.size()) - 1;
 }
 
+// A group covers every copy that system.replicate makes, so along the copies it has no centre.
+void refuseCopies(const PullCoordinate& coordinate, const Box& box, const Settings& settings,
+                  const Location& location) {
+    const Vec3 vectors[] = {box.a, box.b, box.c};
+    for (int d = 0; d < 3 && !pullsAsVersion1(settings); d++)
+        if (settings.system.replicate[d] > 1 && times(coordinate.axes, vectors[d]) != Vec3{})
+            location.fail("system.replicate repeats its groups along a pulled axis, so they have no one centre");
+}
+
+// An upper bound on the coordinate. In a tilted box the nearest image may lie further along the axes than half the box.
+double reachOf(const PullCoordinate& coordinate, const Box& box) {
+    const Vec3 axes = coordinate.axes;
+    const bool tilted = box.c.x != 0 || box.c.y != 0 || (box.b.x != 0 && axes.x != axes.y);
+    return kImageLimit * norm(times(tilted ? Vec3{1, 1, 1} : axes, Vec3{box.a.x, box.b.y, box.c.z}));
+}
+
 }  // namespace
 
 std::unique_ptr<ForceProvider> makePull(Input& input, const Settings& settings) {
@@ -118,6 +135,7 @@ std::unique_ptr<ForceProvider> makePull(Input& input, const Settings& settings) 
         if (input.state.positions.empty()) continue;
 
         PullCoordinate coordinate = geometryOf(given, settings);
+        refuseCopies(coordinate, input.state.box, settings, location);
         for (int end = 0; end < 2; end++)
             coordinate.groups[end] =
                 addGroup(groups, groupOf(input, settings, given, end, coordinate.axes, where), input, name, location);
@@ -126,7 +144,7 @@ std::unique_ptr<ForceProvider> makePull(Input& input, const Settings& settings) 
         if (first.atoms == second.atoms && first.weights == second.weights)
             location.fail("its two groups have the same atoms");
         const std::optional<double> value =
-            valueOf(coordinate, groups, input.state, given.start ? *given.start + given.offset : 0);
+            valueOf(coordinate, groups, input.state, given.start.value_or(0) + given.offset);
         if (!value)
             location.fail(
                 "'{}' and '{}' are nearly half a box apart in {}, where the nearest periodic image changes. Start with "
@@ -135,14 +153,22 @@ std::unique_ptr<ForceProvider> makePull(Input& input, const Settings& settings) 
         coordinates.push_back(coordinate);
         starts.push_back(*value);
 
+        std::vector references{given.start.value_or(*value)};
+        if (settings.vary.contains(name + ".start")) references = settings.vary.at(name + ".start");
+        for (double& reference : references) reference += given.offset;
         std::string note = fmt::format("{}: from '{}' to '{}' is {:.4f} nm in {}", name, first.name, second.name,
                                        *value, settings.system.coordinates.string());
-        if (settings.vary.contains(name + ".start"))
-            note += "; `vary` gives the references";
-        else if (given.type == PullType::kUmbrella && (given.start || !pullsAsVersion1(settings)))
-            note += fmt::format("; a run from there has the reference {:.4f} nm at time 0",
-                                given.start.value_or(*value) + given.offset);
+        if (given.hasReference() && (given.start || !pullsAsVersion1(settings)))
+            note +=
+                fmt::format("; a run from there has the reference {:.4f} nm at time 0", fmt::join(references, " or "));
         input.notes.push_back(note);
+        const double reach = reachOf(coordinate, input.state.box);
+        if (!given.periodic && std::ranges::any_of(references, [&](double r0) { return std::abs(r0) > reach; }))
+            input.warnings.push_back(
+                location.say("a reference lies beyond half the box, and the run stops if the groups get {:.3f} nm "
+                             "apart. Use a larger "
+                             "box or, along a direction, `periodic: true`.",
+                             reach));
     }
     if (coordinates.empty()) return nullptr;
     return std::make_unique<Pull>(std::move(groups), std::move(coordinates), std::move(starts), own.interval);

@@ -57,7 +57,7 @@ Json coordinate(Translator& mdp, const std::string& prefix) {
     if (geometry != "distance") keys["direction"] = mdp.numbers(prefix + "vec");
     if (geometry == "direction-periodic") keys["periodic"] = true;
     keys["force_constant"] = mdp.number(prefix + "k", 0);
-    if (type == "constant-force") return keys;
+    if (type == "constant-force" && geometry != "direction-periodic") return keys;
 
     const double rate = mdp.number(prefix + "rate", 0);
     const double reference = mdp.number(prefix + "init", 0) + rate * mdp.startTime();
