@@ -41,95 +41,40 @@ Image<double> searchImages(const Lattice<double>& box, const std::vector<Vec3>& 
     return image;
 }
 
-class PullOnCpu {
-public:
-    PullOnCpu(const Pull& pull, const cpu::ForceContext& context)
-        : pull_(pull),
-          cpu_(context),
-          sums_(cpu::makeSums(context.strategy, cpu::wholePages(int(pull.groups.size())), context.pool.size())) {
-        for (int group = 0; group < std::ssize(pull.groups); group++) {
-            const int size = int(pull.groups[group].atoms.size());
-            for (int begin = 0; begin < size; begin += kTaskSize)
-                tasks_.push_back({.group = group, .begin = begin, .end = std::min(size, begin + kTaskSize)});
-        }
-    }
-
-    void operator()(int64_t step, const cpu::AddForces& add, StepSums* sums) const {
-        const ForceArrays& arrays = cpu_.arrays;
-        const std::vector<cpu::Quad> offsets = sumGroups();
-        std::vector<Float3> groupForces(pull_.groups.size());
-        for (int k = 0; k < std::ssize(pull_.coordinates); k++) {
-            const auto [first, second] = pull_.coordinates[k].groups;
-            const int from = pull_.groups[first].anchor();
-            const int to = pull_.groups[second].anchor();
-            const Float3 separation =
-                (cpu_.atoms.position(to) - cpu_.atoms.position(from)) + (offsets[second].xyz() - offsets[first].xyz());
-            const PullResult result = evaluatePull(pull_.coordinates[k], arrays.parameters + 3 * k, separation,
-                                                   cpu_.atoms.lattice, double(step) * arrays.timestep);
-            if (result.ambiguous)
-                for (const int named : {from, to}) cpu_.faults.report(arrays.fault(kGroupsTooFar), named);
-            if (result.negativeReference) cpu_.faults.report(arrays.fault(kNegativeReference));
-            groupForces[first] -= result.force;
-            groupForces[second] += result.force;
-            samplePull(arrays, step, k, result.sample);
-            if (sums == nullptr) continue;
-            sums->energy.term[arrays.term()] += result.energy;
-            sums->virial += result.virial.as<double>();
-        }
-        cpu_.pool.forEach(int(tasks_.size()), [&](int number, int thread) {
-            const Task& task = tasks_[number];
-            const AtomGroup& group = pull_.groups[task.group];
-            int32_t slots[kTaskSize];
-            cpu::Quad forces[kTaskSize];
-            for (int k = task.begin; k < task.end; k++) {
-                const Float3 force = float(group.weights[k]) * groupForces[task.group];
-                slots[k - task.begin] = cpu_.atoms.slotOf[group.atoms[k]];
-                forces[k - task.begin] = {force.x, force.y, force.z, 0};
-            }
-            add(thread, slots, forces, task.end - task.begin);
-        });
-    }
-
-private:
-    // Some consecutive atoms of one group.
-    struct Task {
-        int32_t group, begin, end;
-    };
-    static constexpr int kTaskSize = 256;
-
-    // Brings the groups' offsets to the current positions, and returns them.
-    std::vector<cpu::Quad> sumGroups() const {
-        const cpu::Atoms& atoms = cpu_.atoms;
-        cpu_.pool.forEach(int(tasks_.size()), [&](int number, int thread) {
-            const Task& task = tasks_[number];
-            const AtomGroup& group = pull_.groups[task.group];
-            const Float3 anchor = atoms.position(group.anchor());
-            const Float3 before = groupOffset(cpu_.arrays, task.group).as<float>();
-            Float3 sum;
-            for (int k = task.begin; k < task.end; k++) {
-                const Image<float> image = nearestImage(atoms.lattice, atoms.position(group.atoms[k]) - anchor, before,
-                                                        group.axes.as<float>());
-                if (image.ambiguous)
-                    for (const int named : {group.anchor(), group.atoms[k]})
-                        cpu_.faults.report(cpu_.arrays.fault(kGroupTooWide), named);
-                sum += float(group.weights[k]) * image.vector;
-            }
-            const cpu::Quad value{sum.x, sum.y, sum.z, 0};
-            cpu::Tally uncounted;
-            if (!sums_->add(thread, &task.group, &value, 1, uncounted)) cpu_.faults.report(FaultCause::kNotFinite);
-        });
-        std::vector<cpu::Quad> offsets(cpu::wholePages(int(pull_.groups.size())));
-        sums_->collect(0, int(offsets.size()), offsets.data());
-        for (int group = 0; group < std::ssize(pull_.groups); group++)
-            setGroupOffset(cpu_.arrays, group, offsets[group].xyz().as<double>());
-        return offsets;
-    }
-
-    const Pull& pull_;
-    cpu::ForceContext cpu_;
-    std::vector<Task> tasks_;
-    std::shared_ptr<cpu::Sums> sums_;
+// Some consecutive atoms of one group, for one thread of the CPU.
+struct Task {
+    int32_t group, begin, end;
 };
+constexpr int kTaskSize = 256;
+
+// Brings the groups' offsets to the current positions, and returns them.
+std::vector<cpu::Quad> sumGroupsOnCpu(const Pull& pull, const cpu::ForceContext& context,
+                                      const std::vector<Task>& tasks, cpu::Sums& cells) {
+    const cpu::Atoms& atoms = context.atoms;
+    context.pool.forEach(int(tasks.size()), [&](int number, int thread) {
+        const Task& task = tasks[number];
+        const AtomGroup& group = pull.groups[task.group];
+        const Float3 anchor = atoms.position(group.anchor());
+        const Float3 before = groupOffset(context.arrays, task.group).as<float>();
+        Float3 sum;
+        for (int k = task.begin; k < task.end; k++) {
+            const Image<float> image =
+                nearestImage(atoms.lattice, atoms.position(group.atoms[k]) - anchor, before, group.axes.as<float>());
+            if (image.ambiguous)
+                for (const int named : {group.anchor(), group.atoms[k]})
+                    context.faults.report(context.arrays.fault(kGroupTooWide), named);
+            sum += float(group.weights[k]) * image.vector;
+        }
+        const cpu::Quad value{sum.x, sum.y, sum.z, 0};
+        cpu::Tally uncounted;
+        if (!cells.add(thread, &task.group, &value, 1, uncounted)) context.faults.report(FaultCause::kNotFinite);
+    });
+    std::vector<cpu::Quad> offsets(cpu::wholePages(int(pull.groups.size())));
+    cells.collect(0, int(offsets.size()), offsets.data());
+    for (int group = 0; group < std::ssize(pull.groups); group++)
+        setGroupOffset(context.arrays, group, offsets[group].xyz().as<double>());
+    return offsets;
+}
 
 }  // namespace
 
@@ -185,7 +130,51 @@ void Pull::addOnReference(const State& state, const ForceArrays& arrays, Evaluat
     }
 }
 
-void Pull::setUpCpu(const cpu::ForceContext& context) const { context.perStep.emplace_back(PullOnCpu(*this, context)); }
+void Pull::setUpCpu(const cpu::ForceContext& context) const {
+    std::vector<Task> tasks;
+    for (int group = 0; group < std::ssize(groups); group++) {
+        const int size = int(groups[group].atoms.size());
+        for (int begin = 0; begin < size; begin += kTaskSize)
+            tasks.push_back({.group = group, .begin = begin, .end = std::min(size, begin + kTaskSize)});
+    }
+    const std::shared_ptr<cpu::Sums> cells =
+        cpu::makeSums(context.strategy, cpu::wholePages(int(groups.size())), context.pool.size());
+    context.perStep.emplace_back(
+        [this, context, tasks, cells](int64_t step, const cpu::AddForces& add, StepSums* sums) {
+            const ForceArrays& arrays = context.arrays;
+            const std::vector<cpu::Quad> offsets = sumGroupsOnCpu(*this, context, tasks, *cells);
+            std::vector<Float3> groupForces(groups.size());
+            for (int k = 0; k < std::ssize(coordinates); k++) {
+                const auto [first, second] = coordinates[k].groups;
+                const int from = groups[first].anchor();
+                const int to = groups[second].anchor();
+                const Float3 separation = (context.atoms.position(to) - context.atoms.position(from)) +
+                                          (offsets[second].xyz() - offsets[first].xyz());
+                const PullResult result = evaluatePull(coordinates[k], arrays.parameters + 3 * k, separation,
+                                                       context.atoms.lattice, double(step) * arrays.timestep);
+                if (result.ambiguous)
+                    for (const int named : {from, to}) context.faults.report(arrays.fault(kGroupsTooFar), named);
+                if (result.negativeReference) context.faults.report(arrays.fault(kNegativeReference));
+                groupForces[first] -= result.force;
+                groupForces[second] += result.force;
+                samplePull(arrays, step, k, result.sample);
+                if (sums == nullptr) continue;
+                sums->energy.term[arrays.term()] += result.energy;
+                sums->virial += result.virial.as<double>();
+            }
+            context.pool.forEach(int(tasks.size()), [&](int number, int thread) {
+                const Task& task = tasks[number];
+                const AtomGroup& group = groups[task.group];
+                int32_t slots[kTaskSize];
+                cpu::Quad forces[kTaskSize];
+                for (int k = task.begin; k < task.end; k++) {
+                    slots[k - task.begin] = context.atoms.slotOf[group.atoms[k]];
+                    forces[k - task.begin].set(float(group.weights[k]) * groupForces[task.group]);
+                }
+                add(thread, slots, forces, task.end - task.begin);
+            });
+        });
+}
 
 void Pull::setUpGpu(const gpu::ForceContext& context) const {
     constexpr int kWarp = 32;

@@ -61,7 +61,8 @@ AtomGroup makeGroup(const System& system, std::string name, const std::vector<in
                     const std::vector<double>& factors) {
     std::vector<std::pair<int32_t, double>> members;
     for (size_t k = 0; k < atoms.size(); k++)
-        members.emplace_back(atoms[k], system.atoms[atoms[k]].mass * (factors.empty() ? 1 : factors[k]));
+        members.emplace_back(atoms[k],
+                             system.atoms[atoms[k]].mass * (factors.empty() ? 1 : factors[k % factors.size()]));
     if (members.size() == 1) members[0].second = 1;
     std::ranges::sort(members);
     double total = 0;
@@ -79,9 +80,7 @@ AtomGroup makeGroup(const System& system, std::string name, const std::vector<in
 
 int32_t middleAtom(const AtomGroup& group, const State& state) {
     const Lattice<double> box(state.box);
-    Vec3 fractional;
-    for (int d = 0; d < 3; d++) fractional[d] = std::arg(circularMean(group.atoms, state, d)) / (2 * kPi);
-    const Vec3 middle = box.cartesian(fractional);
+    const Vec3 middle = roughCentre({.atoms = group.atoms, .moleculeAtoms = group.atoms}, state);
     return std::ranges::min(group.atoms, {}, [&](int atom) {
         return norm2(times(group.axes, nearestImage(box, state.positions[atom] - middle, {}, group.axes).vector));
     });

@@ -52,8 +52,8 @@ struct AtomGroup {
 
 // centres.cpp, in double precision.
 
-// Each atom is weighted by its mass, times its factor if there are any. A single atom needs no mass. The group's
-// `atoms` are empty if the weights add up to 0.
+// Each atom is weighted by its mass, times its factor if there are any; the factors repeat as the atoms go on. A single
+// atom needs no mass. The group's `atoms` are empty if the weights add up to 0.
 AtomGroup makeGroup(const System& system, std::string name, const std::vector<int32_t>& atoms, Vec3 axes,
                     const std::vector<double>& factors = {});
 // The atom that is nearest to the circular mean of the group's positions.

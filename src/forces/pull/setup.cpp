@@ -19,30 +19,13 @@ PullCoordinate geometryOf(const PullSettings::Coordinate& given, const Settings&
     constexpr double kRounding = 1e-6;  // nm; a reference may be steered to exactly 0
     PullCoordinate coordinate{.type = given.type, .geometry = given.geometry, .periodic = given.periodic};
     if (given.geometry == PullGeometry::kDistance && !pullsAsVersion1(settings)) coordinate.leastReference = -kRounding;
+    const auto [x, y, z] = given.direction.value_or(std::array<double, 3>{});
     for (int d = 0; d < 3; d++) {
-        if (given.direction) coordinate.direction[d] = (*given.direction)[d];
-        const bool counts =
+        if (given.direction) coordinate.direction[d] = (*given.direction)[d] / std::hypot(x, y, z);
+        coordinate.axes[d] =
             given.direction ? coordinate.direction[d] != 0 : given.axes.find("xyz"[d]) != std::string::npos;
-        coordinate.axes[d] = counts ? 1 : 0;
-    }
-    if (given.direction) {
-        const auto [x, y, z] = *given.direction;
-        for (int d = 0; d < 3; d++) coordinate.direction[d] /= std::hypot(x, y, z);
     }
     return coordinate;
-}
-
-// The config's weights, repeated for each copy that system.replicate makes.
-std::vector<double> factorsOf(const Input& input, const PullSettings::Coordinate& given, int end, size_t atoms,
-                              const Location& location) {
-    const std::vector<double>& weights = given.weights[end];
-    std::vector<double> factors;
-    for (int copy = 0; copy < input.groups.copies; copy++)
-        factors.insert(factors.end(), weights.begin(), weights.end());
-    if (!factors.empty() && factors.size() != atoms)
-        location.fail("{}_weights has {} numbers, but the group '{}' has {} atoms", kEnds[end], weights.size(),
-                      given.groups[end], atoms / input.groups.copies);
-    return factors;
 }
 
 AtomGroup groupOf(const Input& input, const Settings& settings, const PullSettings::Coordinate& given, int end,
@@ -50,7 +33,10 @@ AtomGroup groupOf(const Input& input, const Settings& settings, const PullSettin
     const Location location{where};
     const std::string& name = given.groups[end];
     const std::vector<int32_t> atoms = input.groups.listed(name, where);
-    AtomGroup group = makeGroup(input.system, name, atoms, axes, factorsOf(input, given, end, atoms.size(), location));
+    const size_t perCopy = atoms.size() / input.groups.copies;
+    if (const size_t count = given.weights[end].size(); count != 0 && count != perCopy)
+        location.fail("{}_weights has {} numbers, but the group '{}' has {} atoms", kEnds[end], count, name, perCopy);
+    AtomGroup group = makeGroup(input.system, name, atoms, axes, given.weights[end]);
     if (group.atoms.empty()) location.fail("the group '{}' has no mass, or its weights add up to 0", name);
 
     const std::optional<int64_t> pbcAtom = given.pbcAtoms[end];
