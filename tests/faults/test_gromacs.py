@@ -80,6 +80,10 @@ class Options(GromacsTest):
         for line in (self.out / "final.gro").read_text().splitlines()[2:4]:
             self.assertFalse(any(float(velocity) for velocity in line[44:].split()))
 
+    def test_a_minimisation_repartitions_the_masses_too(self):
+        config = self.init("ligand", "integrator = steep\nmass-repartition-factor = 3").stdout
+        self.assertIn("\n  mass_repartition_factor: 3 ", config)
+
     def seed(self, options):
         config = self.init("ions", THERMOSTAT + options).stdout
         return next(line.split()[1] for line in config.splitlines() if line.startswith("  seed:"))

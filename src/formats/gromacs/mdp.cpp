@@ -39,6 +39,8 @@ void topology(Translator& mdp) {
     if (const auto folders = flagged(mdp, "include", "-I"); !folders.empty()) mdp.set("system.include_paths", folders);
     if (const auto defines = flagged(mdp, "define", "-D"); !defines.empty()) mdp.set("system.defines", defines);
     mdp.set("constraints.bonds", mdp.word("constraints", "none h-bonds all-bonds", "angle constraints"));
+    if (const double factor = mdp.number("mass-repartition-factor", 1); factor != 1)
+        mdp.set("system.mass_repartition_factor", factor);
     const std::string scaling = mdp.word("refcoord-scaling", "no all com");
     mdp.set("system.restraint_scaling", scaling == "no" ? "none" : scaling);
     translateGroups(mdp);
@@ -187,8 +189,6 @@ void seed(Translator& mdp) {
 void dynamics(Translator& mdp, const std::string& integrator) {
     mdp.set("dynamics.steps", steps(mdp));
     mdp.set("dynamics.timestep", mdp.number("dt", 0.001));
-    if (const double factor = mdp.number("mass-repartition-factor", 1); factor != 1)
-        mdp.set("system.mass_repartition_factor", factor);
     if (mdp.word("gen-vel", "no yes") == "yes") mdp.set("dynamics.initial_temperature", mdp.number("gen-temp", 300));
     if (integrator.starts_with("md-vv"))
         mdp.note("integrator", "leap-frog gives the same positions, and writes velocities half a step behind them");
@@ -201,7 +201,7 @@ void dynamics(Translator& mdp, const std::string& integrator) {
     if (interval == 0) return;
     if (!mdp.isWholeSystem("comm-grps"))
         mdp.approximate("comm-grps", "the whole system, so the groups may drift against each other", "use System");
-    if (integrator == "sd") mdp.note("comm-mode", "friction already damps the motion of the centre of mass");
+    if (integrator == "sd") mdp.note("comm-mode", "only friction acts on the motion of the centre of mass");
 }
 
 // Without nstpcouple, grompp 2026 takes the largest divisor of 100 that couples 25 times within tau-p. For nsttcouple
@@ -348,9 +348,7 @@ void minimisation(Translator& mdp) {
     if (!mdp.fromTpr()) mdp.set("dynamics.initial_temperature", "0");  // grompp drops the velocities
     for (const char* name : {"nstxout", "nstfout"})
         if (mdp.number(name, 0) > 0) mdp.omit(name, "the minimiser writes only its last structure");
-    mdp.ignore(
-        "dt tinit init-step gen-vel comm-mode tcoupl pcoupl nstenergy nstvout nstxout-compressed "
-        "mass-repartition-factor mts");
+    mdp.ignore("dt tinit init-step gen-vel comm-mode tcoupl pcoupl nstenergy nstvout nstxout-compressed mts");
 }
 
 }  // namespace
