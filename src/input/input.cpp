@@ -35,7 +35,7 @@ Topology readTopology(const Settings& settings, Coordinates& own) {
     Topology topology;
     if (isTpr(files.topology)) {
         RunInput run = readTpr(files.topology);
-        if (!run.unsupported.empty()) throw InputError(join(run.unsupported, "\n       "));
+        if (!run.settings.refusals.empty()) throw InputError(join(run.settings.refusals, "\n       "));
         if (!run.altered.empty() && files.inputVersion > 1) throw InputError(run.altered.back());
         if (files.inputVersion > 1) requireStatedForces(run.settings, settings);
         own = std::move(run.coordinates);

@@ -1,12 +1,10 @@
-// Reads an .mdp file, and says which config keys each of its options becomes.
+// The config keys that each of GROMACS's options becomes.
 #include "src/formats/gromacs/mdp.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "src/formats/gromacs/mdp_options.h"
 #include "src/formats/gromacs/translator.h"
-#include "src/text/limits.h"
 
 namespace tallymd::input {
 namespace {
@@ -49,9 +47,6 @@ void topology(Translator& mdp) {
 // The options state the accuracy, and the engine reaches it in its own way. Its one cut-off is `scale` times rcoulomb,
 // and a grid that is scaled alike keeps the accuracy.
 void pme(Translator& mdp, double scale) {
-    const auto given = [&](std::string_view name) { return mdp.has(name); };
-    if (std::ranges::none_of(split("ewald-rtol pme-order fourierspacing fourier-nx fourier-ny fourier-nz"), given))
-        return;
     mdp.set("pme.tolerance", mdp.number("ewald-rtol", 1e-5));
     const double order = mdp.number("pme-order", 4);
     mdp.set("pme.order", std::clamp(order, 4.0, 6.0));
@@ -60,10 +55,7 @@ void pme(Translator& mdp, double scale) {
     const char* names[] = {"fourier-nx", "fourier-ny", "fourier-nz"};
     Vec3 grid;
     for (int d = 0; d < 3; d++) grid[d] = std::ceil(mdp.number(names[d], 0) / scale);
-    if (grid.x > 0 && grid.y > 0 && grid.z > 0) {
-        mdp.set("pme.grid", Json{grid.x, grid.y, grid.z});
-        return;
-    }
+    if (grid.x > 0 && grid.y > 0 && grid.z > 0) return mdp.set("pme.grid", Json{grid.x, grid.y, grid.z});
     for (int d = 0; d < 3; d++)
         if (grid[d] > 0) mdp.approximate(names[d], "the size that fourierspacing gives", "give all three sizes");
     mdp.set("pme.spacing", scale * mdp.number("fourierspacing", 0.12));
@@ -71,7 +63,7 @@ void pme(Translator& mdp, double scale) {
 
 void ewald(Translator& mdp, const std::string& type, double scale) {
     mdp.set("nonbonded.electrostatics", "pme");
-    mdp.set("pme.splitting", "auto");
+    mdp.set("pme.splitting", "auto");  // stated, so that a run from a .tpr of release 1.1 keeps it on each resume
     mdp.word("ewald-geometry", "3d", "slab correction");
     if (scale != 1) mdp.note("rcoulomb", "there is one cut-off, rvdw, and the grid is scaled to keep the accuracy");
     if (type == "P3M-AD") mdp.substitute("coulombtype", "PME with the same settings", "use PME");
@@ -217,26 +209,22 @@ void annealing(Translator& mdp) {
     const std::string all = lower(mdp.text("annealing", "no"));
     const Fields kinds = split(all);
     if (allEqual(kinds) && kinds[0] == "no") return;
-    if (!allEqual(kinds) || kinds[0] != "single") {
-        mdp.refuse("annealing", "the engine has one schedule for all atoms, which does not repeat",
-                   "use single for every group, and write out the cycles");
-        return;
-    }
+    if (!allEqual(kinds) || kinds[0] != "single")
+        return mdp.refuse("annealing", "the engine has one schedule for all atoms, which does not repeat",
+                          "use single for every group, and write out the cycles");
     const double start = mdp.startTime();
     const double count = sameForAll(mdp, "annealing-npoints", "the engine has one schedule for all atoms");
     const std::vector<double> times = mdp.numbers("annealing-time"), temperatures = mdp.numbers("annealing-temp");
-    if (count * double(kinds.size()) != double(times.size()) || times.size() != temperatures.size()) {
-        mdp.refuse("annealing-npoints", "it does not match the other lists",
-                   "give that many values of annealing-time and annealing-temp for each group");
-        return;
-    }
+    if (count * double(kinds.size()) != double(times.size()) || times.size() != temperatures.size())
+        return mdp.refuse("annealing-npoints", "it does not match the other lists",
+                          "give that many values of annealing-time and annealing-temp for each group");
     Json points = Json::array();
     for (size_t i = 0; i < times.size(); i++) {
         const Json point = Json::array({fmt::format("{:.15g}", times[i] - start), temperatures[i]});
         if (double(i) < count) points.push_back(point);
-        if (point == points[i % points.size()]) continue;
-        mdp.refuse("annealing", "the engine has one schedule for all atoms", "give every group the same points");
-        return;
+        if (point != points[i % points.size()])
+            return mdp.refuse("annealing", "the engine has one schedule for all atoms",
+                              "give every group the same points");
     }
     mdp.set("thermostat.schedule", points);
 }
@@ -295,10 +283,8 @@ void barostat(Translator& mdp) {
     double tau = mdp.number("tau-p", 5);
     if (type == "parrinello-rahman" || type == "mttk") tau = std::min(tau, kMaxBarostatTau);
     mdp.set("barostat.tau", tau);
-    if (type != "c-rescale") {
-        mdp.substitute("pcoupl", fmt::format("c-rescale with a time constant of {:g} ps", tau), "use c-rescale");
-        return;
-    }
+    if (type != "c-rescale")
+        return mdp.substitute("pcoupl", fmt::format("c-rescale with a time constant of {:g} ps", tau), "use c-rescale");
     const int64_t chosen = defaultPressureInterval(tau, mdp.number("dt", 0.001));
     const int64_t given = mdp.integer("nstpcouple", -1);
     mdp.set("barostat.interval", given > 0 ? given : chosen);
@@ -352,31 +338,6 @@ void minimisation(Translator& mdp) {
 }
 
 }  // namespace
-
-Mdp readMdp(const Path& path) {
-    Mdp mdp{.file = path.string()};
-    size_t bytes = 0;
-    for (LineReader reader(path); reader.next();) {
-        const Location location = reader.location();
-        bytes += reader.line().size() + 1;
-        if (bytes > kMaxConfigSize) location.fail("a parameter file is limited to {} KiB", kMaxConfigSize / 1024);
-        const std::string_view line = uncommented(reader.line());
-        if (line.empty()) continue;
-        const size_t equals = line.find('=');
-        if (equals == line.npos) location.fail("expected OPTION = VALUE");
-        const Mdp::Option option{.name = std::string(trim(line.substr(0, equals))),
-                                 .text = std::string(trim(line.substr(equals + 1))),
-                                 .line = location.line};
-        if (option.text.empty()) continue;
-        std::string key = folded(option.name);
-        for (const auto& [before, now] : kRenamed)
-            if (key == folded(before)) key = folded(now);
-        const auto [first, added] = mdp.options.emplace(key, option);
-        if (!added) location.fail("{} is duplicated; it is also on line {}", option.name, first->second.line);
-    }
-    if (mdp.options.empty()) Location{mdp.file}.fail("sets no option");
-    return mdp;
-}
 
 Config translate(const Mdp& options, bool strict) {
     Translator mdp(options, strict);

@@ -70,15 +70,10 @@ Json coordinate(Translator& mdp, const std::string& prefix) {
 }  // namespace
 
 void translatePull(Translator& mdp) {
-    if (mdp.word("pull", "no yes") == "no") {
-        mdp.ignore("pull-*");
-        return;
-    }
+    if (mdp.word("pull", "no yes") == "no") return mdp.ignore("pull-*");
     const int64_t count = mdp.integer("pull-ncoords", 1);
-    if (count < 1 || count > kMaxCoordinates) {
-        mdp.refuse("pull-ncoords", "it is out of range", fmt::format("give from 1 to {}", kMaxCoordinates));
-        return;
-    }
+    if (count < 1 || count > kMaxCoordinates)
+        return mdp.refuse("pull-ncoords", "it is out of range", fmt::format("give from 1 to {}", kMaxCoordinates));
     Json list;
     for (int n = 1; n <= count; n++) list.push_back(coordinate(mdp, fmt::format("pull-coord{}-", n)));
     mdp.text("pull-ngroups");

@@ -71,7 +71,11 @@ void TermBuilder::add(const Function& function, const Parameters& p) const {
         if (function.number == 1) molecule.chemicalBonds.push_back({.atoms = {i, j}, .term = -1});
         parts.constraints.push_back({.atoms = {i, j}, .length = p[0]});
     } else if (directive.starts_with("pairs")) {
-        addPair(function, p);
+        const double charges = directive == "pairsnb" ? kCoulomb * p[0] * p[1]
+                               : function.number == 2 ? kCoulomb * p[0] * p[1] * p[2]
+                                                      : kCoulomb * oneFourCharges;
+        parts.terms<OneFour>().push_back(
+            {.atoms = {i, j}, .qq = charges, .c6 = p[function.parameters - 2], .c12 = p[function.parameters - 1]});
     } else if (directive == "angles") {
         const AngleForm form = function.number == 2    ? AngleForm::kCosine
                                : function.number == 10 ? AngleForm::kRestricted
@@ -116,17 +120,6 @@ void TermBuilder::addBond(int number, const Parameters& p) const {
         molecule.chemicalBonds.push_back({.atoms = {i, j}, .term = number == 5 ? -1 : int32_t(bonds.size())});
     const BondForm form = number == 2 ? BondForm::kQuartic : BondForm::kHarmonic;
     if (number != 5) bonds.push_back({.atoms = {i, j}, .form = form, .length = p[0], .k = p[1]});
-}
-
-void TermBuilder::addPair(const Function& function, const Parameters& p) const {
-    OneFour pair{.atoms = {atoms[0], atoms[1]}, .c6 = p[function.parameters - 2], .c12 = p[function.parameters - 1]};
-    if (function.directive == "pairsnb")
-        pair.qq = kCoulomb * p[0] * p[1];
-    else if (function.number == 2)
-        pair.qq = kCoulomb * p[0] * p[1] * p[2];
-    else
-        pair.qq = kCoulomb * oneFourCharges;
-    molecule.parts.terms<OneFour>().push_back(pair);
 }
 
 // Terms that are zero at every angle are left out.

@@ -42,7 +42,6 @@ struct TermBuilder {
 
 private:
     void addBond(int number, const Parameters& p) const;
-    void addPair(const Function& function, const Parameters& p) const;
     void addDihedral(int number, Parameters p) const;
     void addFlatBottomedRestraint(const Parameters& p) const;
     void addSite(const Function& function, const Parameters& p) const;

@@ -57,7 +57,6 @@ RunInput readTpr(const Path& path) {
     RunInput run{.settings = {.file = path.string(), .fromTpr = true}};
     const std::vector<uint8_t> comGroupOf = readTprTopology(file, atoms, run);
     run.topology.files = {path};
-    run.settings.refusals = run.unsupported;
 
     Coordinates& coordinates = run.coordinates;
     if (box.volume() != 0) coordinates.box = reduced(box, location);

@@ -10,10 +10,8 @@ namespace tallymd::input {
 struct RunInput {
     Topology topology;
     Coordinates coordinates;
-    // Only the options that bear on the engine. Translating them refuses whatever the lists below name.
-    Mdp settings;
-    // Why the topology must not be used: the terms that it had to leave out, and the changes that grompp made to it.
-    std::vector<std::string> unsupported, altered;
+    Mdp settings;                      // its `refusals` name the terms that the topology had to leave out
+    std::vector<std::string> altered;  // the changes that grompp made to the topology, each as a message
 };
 
 inline bool isTpr(const Path& path) { return extensionOf(path) == ".tpr"; }

@@ -136,11 +136,6 @@ private:
         flag("continuation");
     }
 
-    // Only anisotropic coupling, which is refused, has anything off the diagonal.
-    void diagonal(const std::string& name) {
-        for (int d = 0; d < 3; d++) number(name, file_.asTyped(file_.vector()[d]));
-    }
-
     void coupling() {
         choice("tcoupl", "no Berendsen Nose-Hoover Berendsen Andersen Andersen-massive V-rescale");
         file_.skip("b");  // print-nose-hoover-chain-variables
@@ -149,8 +144,9 @@ private:
         choice("pcoupltype", "isotropic semiisotropic anisotropic surface-tension");
         integer("nstpcouple");
         real("tau-p");
-        diagonal("ref-p");
-        diagonal("compressibility");
+        // Only anisotropic coupling, which is refused, has anything off the diagonal.
+        for (const char* matrix : {"ref-p", "compressibility"})
+            for (int d = 0; d < 3; d++) number(matrix, file_.asTyped(file_.vector()[d]));
 
         choice("refcoord-scaling", "no all com");
         centres.resize(file_.since(kTprSeveralCentres) ? file_.count(24, "the number of centres") : 1);

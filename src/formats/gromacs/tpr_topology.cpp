@@ -47,7 +47,8 @@ public:
     TprTopologyReader(TprFile& file, RunInput& run) : file_(file), run_(run) {}
 
     std::vector<uint8_t> read(int32_t atoms) {
-        readSymbols();
+        symbols_.resize(file_.count(8, "the number of names"));
+        for (int32_t& symbol : symbols_) symbol = topology_.names(file_.string().substr(0, kMaxNameLength));
         topology_.title = name();
         readParameters();
         const int32_t types = file_.count(4 * std::ssize(functions_), "the number of molecule types");
@@ -74,11 +75,6 @@ private:
 
     int32_t symbol() { return symbols_[file_.index(symbols_.size(), "a name's number")]; }
     const std::string& name() { return topology_.names.all()[symbol()]; }
-
-    void readSymbols() {
-        symbols_.resize(file_.count(8, "the number of names"));
-        for (int32_t& symbol : symbols_) symbol = topology_.names(file_.string().substr(0, kMaxNameLength));
-    }
 
     // The table starts with a Lennard-Jones entry for each pair of atom types.
     void readParameters() {
@@ -109,7 +105,7 @@ private:
     void refuse(const Location& location, std::string_view what) {
         const std::string message =
             location.say("the engine has no {}; remove it from the topology, or run this system in GROMACS", what);
-        if (run_.unsupported.empty() || run_.unsupported.back() != message) run_.unsupported.push_back(message);
+        if (std::ranges::count(run_.settings.refusals, message) == 0) run_.settings.refusals.push_back(message);
     }
 
     void readMoleculeType() {

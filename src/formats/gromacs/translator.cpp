@@ -1,3 +1,4 @@
+// Reads the options of an .mdp file, and accounts for each of them.
 #include "src/formats/gromacs/translator.h"
 
 #include <fmt/ranges.h>
@@ -6,6 +7,7 @@
 #include <cmath>
 
 #include "src/formats/gromacs/mdp_options.h"
+#include "src/text/limits.h"
 
 namespace tallymd::input {
 namespace {
@@ -39,6 +41,31 @@ bool isOn(std::string_view value) {
 }
 
 }  // namespace
+
+Mdp readMdp(const Path& path) {
+    Mdp mdp{.file = path.string()};
+    size_t bytes = 0;
+    for (LineReader reader(path); reader.next();) {
+        const Location location = reader.location();
+        bytes += reader.line().size() + 1;
+        if (bytes > kMaxConfigSize) location.fail("a parameter file is limited to {} KiB", kMaxConfigSize / 1024);
+        const std::string_view line = uncommented(reader.line());
+        if (line.empty()) continue;
+        const size_t equals = line.find('=');
+        if (equals == line.npos) location.fail("expected OPTION = VALUE");
+        const Mdp::Option option{.name = std::string(trim(line.substr(0, equals))),
+                                 .text = std::string(trim(line.substr(equals + 1))),
+                                 .line = location.line};
+        if (option.text.empty()) continue;
+        std::string key = folded(option.name);
+        for (const auto& [before, now] : kRenamed)
+            if (key == folded(before)) key = folded(now);
+        const auto [first, added] = mdp.options.emplace(key, option);
+        if (!added) location.fail("{} is duplicated; it is also on line {}", option.name, first->second.line);
+    }
+    if (mdp.options.empty()) Location{mdp.file}.fail("sets no option");
+    return mdp;
+}
 
 const Mdp::Option* Translator::use(std::string_view name) {
     const auto found = mdp_.options.find(folded(name));
