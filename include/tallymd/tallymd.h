@@ -110,9 +110,9 @@ public:
     void loadCheckpoint(const std::filesystem::path& path);
 
 private:
-    struct Parts;
-    explicit Simulation(std::unique_ptr<Parts> parts);
-    std::unique_ptr<Parts> parts_;
+    struct Impl;
+    explicit Simulation(std::unique_ptr<Impl> impl);
+    std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace tallymd

@@ -66,7 +66,7 @@ void appendRow(std::vector<Records::Column>& table, const Row& row, double times
 
 }  // namespace
 
-struct Simulation::Parts {
+struct Simulation::Impl {
     const Job job;
     Engine engine;
     // Fetched from the back end when first asked for, and kept until the state changes.
@@ -76,23 +76,23 @@ struct Simulation::Parts {
     std::vector<Vec3> givenPositions;
     int64_t firstStep = 0;  // of the input, or of the last checkpoint loaded
 
-    Parts(Settings settings, const Options& options)
+    Impl(Settings settings, const Options& options)
         : job(std::move(settings), options), engine(job, job.choose(job.request)) {}
 
-    static std::unique_ptr<Parts> open(const std::function<Settings()>& read, const Options& options) {
-        std::unique_ptr<Parts> parts;
+    static std::unique_ptr<Impl> open(const std::function<Settings()>& read, const Options& options) {
+        std::unique_ptr<Impl> impl;
         try {
-            parts = std::make_unique<Parts>(read(), options);
-            parts->job.say(parts->engine.description());
-            parts->job.checkStart(0, Job::Unfinished::kWarn);
+            impl = std::make_unique<Impl>(read(), options);
+            impl->job.say(impl->engine.description());
+            impl->job.checkStart(0, Job::Unfinished::kWarn);
             if (options.prepare)
-                parts->engine.prepare();
+                impl->engine.prepare();
             else
-                parts->load(parts->job.input.state);
+                impl->engine.load(impl->job.input.state);
         } catch (...) {
-            throw currentError(parts ? &parts->job : nullptr);
+            throw currentError(impl ? &impl->job : nullptr);
         }
-        return parts;
+        return impl;
     }
 
     // Runs `work`, and turns whatever it throws into an Error.
@@ -131,16 +131,10 @@ struct Simulation::Parts {
         knownEvaluation.reset();
     }
 
-    void load(const State& state) {
-        forget();
-        engine.load(state);
-    }
-
     // Until a step is taken, a state that the caller sets is the one that the run starts from.
     void replace(const State& changed) {
-        if (engine.step() != firstStep) return load(changed);
         forget();
-        engine.startFrom(changed);
+        engine.load(changed, engine.step() == firstStep ? Engine::Source::kNewRun : Engine::Source::kSameRun);
     }
 
     void set(const State& changed) {
@@ -155,10 +149,6 @@ struct Simulation::Parts {
             Molecules(job.system()).makeWhole(changed.box, changed.positions, Molecules::Image::kOfFirstAtom);
         changed.box = box;
         changed.lastSearch = {};
-        forget();
-        // Without a barostat, the plan leaves the list no room to shrink.
-        if (box.minWidth() < 2 * engine.plan().list.lennardJones || whyBoxOutgrows(engine.plan(), box))
-            engine.planAgain(changed, "the box was set");
         replace(changed);
         givenPositions = std::move(changed.positions);
     }
@@ -183,147 +173,147 @@ struct Simulation::Parts {
                 if (records) keep(taken, *records);
             }
         } catch (const Instability& instability) {
-            if (instability.lastGood) load(*instability.lastGood);
+            if (instability.lastGood) engine.load(*instability.lastGood);
             throw;
         }
     }
 };
 
-Simulation::Simulation(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Simulation::Simulation(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 
 Simulation::Simulation(const std::filesystem::path& config, const Options& options)
-    : parts_(Parts::open([&] { return readSettings(config, options.overrides, options.strict); }, options)) {}
+    : impl_(Impl::open([&] { return readSettings(config, options.overrides, options.strict); }, options)) {}
 
 Simulation Simulation::fromText(const std::string& config, const Options& options) {
-    return Simulation(Parts::open([&] { return parseSettings(config, options.overrides, options.strict); }, options));
+    return Simulation(Impl::open([&] { return parseSettings(config, options.overrides, options.strict); }, options));
 }
 
 Simulation::Simulation(Simulation&&) noexcept = default;
 Simulation& Simulation::operator=(Simulation&&) noexcept = default;
 Simulation::~Simulation() = default;
 
-int Simulation::atoms() const { return parts_->job.system().size(); }
-std::map<std::string, std::string> Simulation::choices() const { return parts_->engine.choices(); }
-int64_t Simulation::currentStep() const { return parts_->engine.step(); }
+int Simulation::atoms() const { return impl_->job.system().size(); }
+std::map<std::string, std::string> Simulation::choices() const { return impl_->engine.choices(); }
+int64_t Simulation::currentStep() const { return impl_->engine.step(); }
 
-double Simulation::timestep() const { return parts_->job.settings.dynamics.timestep; }
-std::string Simulation::stateHash() { return tallymd::stateHash(parts_->state()); }
+double Simulation::timestep() const { return impl_->job.settings.dynamics.timestep; }
+std::string Simulation::stateHash() { return tallymd::stateHash(impl_->state()); }
 
 std::vector<double> Simulation::masses() const {
-    return eachAtom(parts_->job.system(), [](const Atom& atom) { return atom.mass; });
+    return eachAtom(impl_->job.system(), [](const Atom& atom) { return atom.mass; });
 }
 
 // The system's charges are screened by the permittivity.
 std::vector<double> Simulation::charges() const {
-    const double screening = std::sqrt(parts_->job.settings.nonbonded.epsilonR);
-    return eachAtom(parts_->job.system(), [&](const Atom& atom) { return atom.charge * screening; });
+    const double screening = std::sqrt(impl_->job.settings.nonbonded.epsilonR);
+    return eachAtom(impl_->job.system(), [&](const Atom& atom) { return atom.charge * screening; });
 }
 
 std::vector<std::string> Simulation::atomNames() const {
-    const System& system = parts_->job.system();
+    const System& system = impl_->job.system();
     return eachAtom(system, [&](const Atom& atom) { return system.names[atom.name]; });
 }
 
 std::vector<std::string> Simulation::residueNames() const {
-    const System& system = parts_->job.system();
+    const System& system = impl_->job.system();
     return eachAtom(system, [&](const Atom& atom) { return system.names[atom.residueName]; });
 }
 
 std::vector<int> Simulation::residueNumbers() const {
-    return eachAtom(parts_->job.system(), [](const Atom& atom) { return atom.residueNumber; });
+    return eachAtom(impl_->job.system(), [](const Atom& atom) { return atom.residueNumber; });
 }
 
 void Simulation::step(int64_t count) {
-    parts_->guarded([&] { parts_->step(count, nullptr); });
+    impl_->guarded([&] { impl_->step(count, nullptr); });
 }
 
 void Simulation::step(int64_t count, Records& records) {
-    parts_->guarded([&] {
-        for (const auto& [name, example] : exampleTables(parts_->job.system()))
+    impl_->guarded([&] {
+        for (const auto& [name, example] : exampleTables(impl_->job.system()))
             prepareColumns(tableIn(records, name), example[0]);
-        parts_->step(count, &records);
+        impl_->step(count, &records);
     });
 }
 
-std::vector<Simulation::Vector> Simulation::positions() { return published(parts_->positions()); }
-std::vector<Simulation::Vector> Simulation::velocities() { return published(parts_->state().velocities); }
-std::vector<Simulation::Vector> Simulation::forces() { return published(parts_->evaluation().forces); }
+std::vector<Simulation::Vector> Simulation::positions() { return published(impl_->positions()); }
+std::vector<Simulation::Vector> Simulation::velocities() { return published(impl_->state().velocities); }
+std::vector<Simulation::Vector> Simulation::forces() { return published(impl_->evaluation().forces); }
 
 std::vector<Simulation::Vector> Simulation::wholePositions() {
-    State state = parts_->state();
-    Molecules(parts_->job.system()).makeWhole(state.box, state.positions);
+    State state = impl_->state();
+    Molecules(impl_->job.system()).makeWhole(state.box, state.positions);
     return published(state.positions);
 }
 
 std::array<Simulation::Vector, 3> Simulation::box() {
-    const auto& [a, b, c] = parts_->state().box;
+    const auto& [a, b, c] = impl_->state().box;
     return {{{a.x, a.y, a.z}, {b.x, b.y, b.z}, {c.x, c.y, c.z}}};
 }
 
 void Simulation::setPositions(const std::vector<Vector>& positions) {
-    parts_->guarded([&] {
-        State state = parts_->state();
+    impl_->guarded([&] {
+        State state = impl_->state();
         state.positions = accepted(positions, atoms(), "positions");
         state.lastSearch = {};
         state.forceStates.clear();
-        parts_->set(state);
-        parts_->givenPositions = std::move(state.positions);
+        impl_->set(state);
+        impl_->givenPositions = std::move(state.positions);
     });
 }
 
 void Simulation::setVelocities(const std::vector<Vector>& velocities) {
-    parts_->guarded([&] {
-        State state = parts_->state();
+    impl_->guarded([&] {
+        State state = impl_->state();
         state.velocities = accepted(velocities, atoms(), "velocities");
-        parts_->set(state);
+        impl_->set(state);
     });
 }
 
 void Simulation::setBox(const std::array<Vector, 3>& box) {
-    parts_->guarded([&] {
+    impl_->guarded([&] {
         const auto row = [&](int d) { return Vec3{box[d][0], box[d][1], box[d][2]}; };
-        parts_->setBox(checkedBox({row(0), row(1), row(2)}, "the box"));
+        impl_->setBox(checkedBox({row(0), row(1), row(2)}, "the box"));
     });
 }
 
 void Simulation::set(const std::string& key, double value) {
-    parts_->guarded([&] {
-        parts_->forget();
-        parts_->engine.set(key, value);
+    impl_->guarded([&] {
+        impl_->forget();
+        impl_->engine.set(key, value);
     });
 }
 
 std::map<std::string, double> Simulation::energies() {
-    const Energies& energy = parts_->evaluation().energy;
-    const std::vector<Vec3>& velocities = parts_->state().velocities;
+    const Energies& energy = impl_->evaluation().energy;
+    const std::vector<Vec3>& velocities = impl_->state().velocities;
     double kinetic = 0;
     for (size_t i = 0; i < velocities.size(); i++)
-        kinetic += parts_->job.system().atoms[i].mass * norm2(velocities[i]) / 2;
+        kinetic += impl_->job.system().atoms[i].mass * norm2(velocities[i]) / 2;
     std::map<std::string, double> energies{{"potential", energy.potential()}, {"kinetic", kinetic}};
-    for (const auto& term : namedTerms(parts_->job.system(), energy)) energies.insert(term);
+    for (const auto& term : namedTerms(impl_->job.system(), energy)) energies.insert(term);
     return energies;
 }
 
 void Simulation::saveCheckpoint(const std::filesystem::path& path) {
-    parts_->guarded([&] { replaceFile(path, encodeCheckpoint(parts_->state(), parts_->engine.notes())); });
+    impl_->guarded([&] { replaceFile(path, encodeCheckpoint(impl_->state(), impl_->engine.metadata())); });
 }
 
 void Simulation::loadCheckpoint(const std::filesystem::path& path) {
-    parts_->guarded([&] {
+    impl_->guarded([&] {
         const Checkpoint checkpoint = readCheckpoint(path);
         // A stored run keeps the defaults that it began with, and those may change the system itself.
-        Settings kept = keepStored(parts_->job.settings, checkpoint);
-        kept.dynamics.seed = parts_->job.settings.dynamics.seed;  // the engine takes that over by itself
-        std::unique_ptr<Parts> rebuilt;
-        if (settingsAsJson(kept) != settingsAsJson(parts_->job.settings))
-            rebuilt = std::make_unique<Parts>(kept, parts_->job.options);
-        Parts& parts = rebuilt ? *rebuilt : *parts_;
-        parts.job.requireSystem(checkpoint, path);
-        parts.forget();
-        parts.engine.resume(checkpoint);
-        parts.givenPositions.clear();
-        parts.firstStep = checkpoint.state.step;
-        if (rebuilt) parts_ = std::move(rebuilt);
+        Settings kept = keepStored(impl_->job.settings, checkpoint.metadata.under("identity."));
+        kept.dynamics.seed = impl_->job.settings.dynamics.seed;  // the engine takes that over by itself
+        std::unique_ptr<Impl> rebuilt;
+        if (settingsAsJson(kept) != settingsAsJson(impl_->job.settings))
+            rebuilt = std::make_unique<Impl>(kept, impl_->job.options);
+        Impl& impl = rebuilt ? *rebuilt : *impl_;
+        impl.job.requireSystem(checkpoint, path);
+        impl.forget();
+        impl.engine.resume(checkpoint);
+        impl.givenPositions.clear();
+        impl.firstStep = checkpoint.state.step;
+        if (rebuilt) impl_ = std::move(rebuilt);
     });
 }
 

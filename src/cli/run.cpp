@@ -2,8 +2,10 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <future>
+#include <mutex>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -78,14 +80,12 @@ private:
     std::map<int, Outcome> latest_;
 };
 
-Json emptyShare() { return {{"replicas", Json::array()}, {"ns_per_day", 0.0}, {"ensemble", false}}; }
-
 // What this rank did: its `replicas`, their total `ns_per_day`, and whether the job is an `ensemble`; or an `error`.
-// It throws nothing, because the other ranks wait for its answer.
-Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, StartUpWatchdog& watchdog) {
+// This throws nothing, because the other ranks wait for the result.
+Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, const std::function<void()>& started) {
     using enum OutputMode;
     const Rank& rank = ranks.mine();
-    Json share = emptyShare();
+    Json share = Json::object();
     RunLog log;
     try {
         Options options = optionsOf(arguments);
@@ -97,8 +97,7 @@ Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, S
         const Job job(arguments.resume ? settingsForResuming(settings) : settings, options);
         job.say(ranks.remarks(job.settings.replicas));
         Progress progress(job.settings, deadline);
-        RunHooks hooks{.stop = [&] { return stopRequested() || now() >= deadline; },
-                       .started = [&] { watchdog.disarm(); }};
+        RunHooks hooks{.stop = [&] { return stopRequested() || now() >= deadline; }, .started = started};
         if (rank.number == 0) {
             hooks.minimising = [&](const Minimisation& minimisation) { progress.minimising(minimisation); };
             hooks.stepping = [&](const Outcome& outcome) { progress.stepping(outcome); };
@@ -106,7 +105,10 @@ Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, S
         const OutputMode mode = arguments.resume ? kResume : arguments.overwrite ? kOverwrite : kFresh;
         const auto [outcomes, exchange] = runEnsemble(job, ranks, mode, hooks, log);
         if (exchange) share["exchange"] = exchangeJson(*exchange);
-        for (const Outcome& outcome : outcomes) share["replicas"].push_back(outcomeJson(job.system().size(), outcome));
+        for (const Outcome& outcome : outcomes) {
+            if (outcome.error && job.settings.replicas == 1) log.add(fmt::format("error: {}", outcome.error->what()));
+            log.add(replicaLine(share["replicas"].emplace_back(outcomeJson(job.system().size(), outcome))));
+        }
         share["ns_per_day"] = totalRate(outcomes, job.settings.dynamics.timestep);
         share["ensemble"] = job.settings.replicas > 1;
     } catch (...) {
@@ -115,7 +117,6 @@ Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, S
         share["exit_status"] = int(error.kind());
         log.add(fmt::format("error: {}", error.what()));
     }
-    watchdog.disarm();
     return share;
 }
 
@@ -158,15 +159,14 @@ int summarise(const Arguments& arguments, const Ranks& ranks, const Json& mine) 
     double rate = 0;
     int status = 0;
     bool ensemble = false, stoppedAtStart = false;
-    for (const std::string& text : ranks.gather(jsonText(mine))) {
-        const Json share = Json::parse(text);
-        ensemble |= share["ensemble"].get<bool>();
+    for (const Json& share : ranks.gather(mine)) {
+        ensemble |= share.value("ensemble", false);
         stoppedAtStart |= share.contains("stopped_at_start");
         if (share.contains("exchange")) exchange = share["exchange"];
-        rate += share["ns_per_day"].get<double>();
+        rate += share.value("ns_per_day", 0.0);
         status = std::max(status, share.value("exit_status", 0));
         if (share.contains("error")) errors.insert(share["error"].get<std::string>());
-        for (const Json& replica : share["replicas"]) {
+        for (const Json& replica : share.value("replicas", Json())) {
             replicas[replica["replica"]] = replica;
             status = std::max(status, replica.value("exit_status", 0));
             if (replica.contains("error") && !ensemble) errors.insert(replica["error"].get<std::string>());
@@ -188,9 +188,7 @@ int summarise(const Arguments& arguments, const Ranks& ranks, const Json& mine) 
 [[noreturn]] void quitStartUp(const Arguments& arguments, Ranks& ranks) {
     int status = 0;
     try {
-        Json share = emptyShare();
-        share["stopped_at_start"] = true;
-        status = summarise(arguments, ranks, share);
+        status = summarise(arguments, ranks, {{"stopped_at_start", true}});
     } catch (...) {
         status = int(currentError().kind());
     }
@@ -205,10 +203,23 @@ int runCommand(const Arguments& arguments) {
     catchStopSignals();
     allowManyFiles();
     Ranks ranks(arguments.ignoreLauncher ? Rank{} : rankFromEnvironment());
-    StartUpWatchdog watchdog;
+    std::mutex startUp;
+    bool startUpIsOver = false;
+    const auto started = [&] {
+        const std::lock_guard lock(startUp);
+        startUpIsOver = true;
+    };
     std::future<Json> share =
-        std::async(std::launch::async, [&] { return runShare(arguments, ranks, deadline, watchdog); });
-    if (!watchdog.wait()) quitStartUp(arguments, ranks);
+        std::async(std::launch::async, [&] { return runShare(arguments, ranks, deadline, started); });
+
+    // Reading and planning never look at stopRequested(), and for a large system they take long. So until the run has
+    // anything to save, this thread watches in their place. It polls, as a signal handler cannot wake it.
+    using namespace std::chrono_literals;
+    while (!stopRequested() && share.wait_for(50ms) == std::future_status::timeout) continue;
+    if (share.wait_for(500ms) == std::future_status::timeout) {
+        const std::lock_guard lock(startUp);
+        if (!startUpIsOver) quitStartUp(arguments, ranks);
+    }
     return summarise(arguments, ranks, share.get());
 }
 

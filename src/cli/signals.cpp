@@ -1,7 +1,6 @@
 #include "src/cli/signals.h"
 
 #include <atomic>
-#include <chrono>
 #include <csignal>
 
 namespace tallymd {
@@ -38,23 +37,5 @@ void catchStopSignals() {
 }
 
 bool stopRequested() { return requested; }
-
-bool StartUpWatchdog::wait() {
-    using namespace std::chrono_literals;
-    const auto over = [this] { return !armed_; };
-    std::unique_lock lock(mutex_);
-    // A signal handler cannot notify a condition variable.
-    while (!stopRequested())
-        if (changed_.wait_for(lock, 50ms, over)) return true;
-    gaveUp_ = !changed_.wait_for(lock, 500ms, over);
-    return !gaveUp_;
-}
-
-void StartUpWatchdog::disarm() {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return !gaveUp_; });
-    armed_ = false;
-    changed_.notify_all();
-}
 
 }  // namespace tallymd

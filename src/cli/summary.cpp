@@ -42,15 +42,6 @@ std::string averagesOf(const Json& run) {
            '\n';
 }
 
-std::string replicaLine(const Json& run) {
-    std::string text = fmt::format("replica {}: {}, ", run["replica"].get<int>(), statusOf(run));
-    if (run.contains("averages"))
-        text +=
-            fmt::format("averaging {:.1f} K and {:.7g} kJ/mol, ", run["averages"]["temperature"]["mean"].get<double>(),
-                        run["averages"]["potential"]["mean"].get<double>());
-    return text + (onlyMinimised(run) ? minimisationOf(run) : rateText(run["ns_per_day"]) + " ns/day") + '\n';
-}
-
 std::string exchangeOf(const Json& json) {
     if (!json.contains("exchange")) return "";
     const Json& exchange = json["exchange"];
@@ -66,6 +57,15 @@ std::string exchangeOf(const Json& json) {
 
 }  // namespace
 
+std::string replicaLine(const Json& run) {
+    std::string text = fmt::format("replica {}: {}, ", run["replica"].get<int>(), statusOf(run));
+    if (run.contains("averages"))
+        text +=
+            fmt::format("averaging {:.1f} K and {:.7g} kJ/mol, ", run["averages"]["temperature"]["mean"].get<double>(),
+                        run["averages"]["potential"]["mean"].get<double>());
+    return text + (onlyMinimised(run) ? minimisationOf(run) : rateText(run["ns_per_day"]) + " ns/day");
+}
+
 std::string summaryOf(const Json& json) {
     const std::string rate = rateText(json["ns_per_day"]) + " ns/day\n";
     const char* advice = json["status"] == "stopped" ? "`tallymd run` with --resume goes on from here\n" : "";
@@ -73,7 +73,7 @@ std::string summaryOf(const Json& json) {
         return fmt::format("{}{}, in {}\n{}{}", averagesOf(json), statusOf(json), json["directory"].get<std::string>(),
                            advice, onlyMinimised(json) ? minimisationOf(json) + '\n' : rate);
     std::string text;
-    for (const Json& replica : json["replicas"]) text += replicaLine(replica);
+    for (const Json& replica : json["replicas"]) text += replicaLine(replica) + '\n';
     return text + exchangeOf(json) + advice + (onlyMinimised(json["replicas"][0]) ? "" : "total: " + rate);
 }
 

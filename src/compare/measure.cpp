@@ -179,7 +179,7 @@ private:
         Engine& first = engines_[k];
         Engine second(job_, first.options());
         first.load(start_);
-        second.resume({start_, first.notes()});
+        second.resume({start_, first.metadata()});
         const int64_t steps = stepsIn(seconds / 2, k, 2, kLongest);
         int64_t sameUntil = 0;  // the last step at which they were seen to agree in every bit
         Json partedAt;          // the first at which they were seen not to

@@ -3,13 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <deque>
+#include <nlohmann/json.hpp>
 
 #include "src/backend/cpu/cpu.h"
 #include "src/simulation/timing.h"
 
 namespace tallymd {
+
+namespace fs = std::filesystem;
 
 Scheduler::Scheduler(const Job& job, const Rank& rank, const std::function<int()>& gpus) : job_(job), rank_(rank) {
     for (int replica = 0; replica < job.settings.replicas; replica++)
@@ -52,39 +56,58 @@ void warnOfReplicas(const Job& job, OutputMode mode) {
         job.say(
             "warning: with no thermostat and no dynamics.initial_temperature nothing is random, so the replicas "
             "are alike");
-    const std::filesystem::path next = replicaFolder(settings.output.directory, settings.replicas);
+    const fs::path next = replicaFolder(settings.output.directory, settings.replicas);
     if (mode != OutputMode::kOverwrite && !checkpointsIn(next).empty())
         job.say(fmt::format("warning: `replicas` is {}, so {} and any after it are left as they are", settings.replicas,
                             next.string()));
 }
 
-// A rank without MPI cannot hear that the others refuse to resume, so it checks the first replica for itself.
-void requireFirstReplica(const Job& job) {
-    const std::filesystem::path folder = replicaFolder(job.settings.output.directory, 0);
-    for (const std::filesystem::path& file : checkpointsIn(folder))
-        if (const std::optional<Checkpoint> checkpoint = readCheckpointIfSound(file))
-            return job.requireIdentity(*checkpoint, 0, folder);
-}
+// The part of an earlier run that lies outside the folders of this job's replicas, and that --overwrite removes too.
+class EarlierRun {
+public:
+    // Locks the folders of the extra replicas, and changes nothing. Throws InputError if one is in use or holds an
+    // input.
+    EarlierRun(Directory& top, const Job& job) : top_(top) {
+        const std::vector<fs::path> inputs = job.inputFiles();
+        const auto filesIn = [&](const fs::path& folder) {
+            const StoredRun run(folder);
+            for (const std::string& name : run.files) refuseToReplace(folder / name, inputs, "--output");
+            return run.files;
+        };
+        const int kept = job.settings.replicas > 1 ? job.settings.replicas : 0;
+        if (kept > 0) names_ = filesIn(top.path());
+        for (const fs::path& folder : fs::directory_iterator(top.path())) {
+            const std::string name = folder.filename();
+            int replica = -1;
+            std::from_chars(name.data() + (name.find('_') + 1), name.data() + name.size(), replica);
+            if (replica < kept || folder != replicaFolder(top.path(), replica)) continue;
+            std::vector<std::string> files = filesIn(folder);
+            if (files.empty()) continue;
+            files.emplace_back(Directory::kLockFile);
+            replicas_.emplace_back(std::make_unique<Directory>(top, name), files).first->lock();
+            if (!fs::is_symlink(folder)) names_.push_back(name);
+        }
+    }
+
+    void remove() {
+        for (const auto& [directory, files] : replicas_) directory->remove(files);
+        replicas_.clear();
+        top_.remove(names_);
+    }
+
+private:
+    Directory& top_;
+    std::vector<std::string> names_;  // in `top_`
+    std::vector<std::pair<std::unique_ptr<Directory>, std::vector<std::string>>> replicas_;
+};
 
 // Waits for the other ranks, and returns whether they are all ready too.
 bool allRanksReady(bool ready, const Job& job, const Ranks& ranks, const RunHooks& hooks) {
     constexpr double kPatience = 3600;  // s; a minimisation may take any time
     hooks.started();
-    const auto answers = ranks.allToAll(std::vector<std::string>(ranks.mine().count, ready ? "ready" : ""),
-                                        job.settings.minimize ? INFINITY : kPatience);
-    return answers && std::ranges::count(*answers, "") == 0;
-}
-
-// The line's subject in the log.
-std::string subjectOf(const Job& job, const Replica& replica) {
-    return job.settings.replicas > 1 ? fmt::format("replica {}: ", replica.outcome().replica) : "";
-}
-
-void logEnd(const Job& job, const Replica& replica, RunLog& log) {
-    const Outcome& outcome = replica.outcome();
-    if (outcome.error && job.settings.replicas == 1) log.add(fmt::format("error: {}", outcome.error->what()));
-    log.add(fmt::format("{}{} at step {}{}, {:.4g} ns/day", subjectOf(job, replica), outcome.statusName(), outcome.step,
-                        outcome.stateHash.empty() ? "" : ", state_hash " + outcome.stateHash, outcome.nsPerDay));
+    const auto answers =
+        ranks.allToAll(std::vector<Json>(ranks.mine().count, ready), job.settings.minimize ? INFINITY : kPatience);
+    return answers && std::ranges::count(*answers, Json(false)) == 0;
 }
 
 }  // namespace
@@ -98,18 +121,24 @@ EnsembleOutcome runEnsemble(const Job& job, const Ranks& ranks, OutputMode mode,
         return {};
     }
 
-    JobFolder folder(settings);
+    const fs::path& path = settings.output.directory;
+    if (std::error_code error; !fs::create_directories(path, error) && error)
+        throw ResourceError(fmt::format("cannot create {}: {}", path.string(), error.message()));
+    Directory top(path);
+    std::optional<EarlierRun> earlierRun;
     if (rank == 0) {
-        folder.directory().lock();
+        top.lock();
         warnOfReplicas(job, mode);
-        if (mode == OutputMode::kOverwrite) folder.findEarlierRun(job.inputFiles());
+        if (mode == OutputMode::kOverwrite) earlierRun.emplace(top, job);
     } else if (!ranks.connected() && mode == OutputMode::kResume) {
-        requireFirstReplica(job);
+        // A rank without MPI cannot hear that the others refuse to resume, so it checks the first replica for itself.
+        for (const Checkpoint& checkpoint : soundCheckpointsIn(replicaFolder(path, 0)))
+            job.requireIdentity(checkpoint, 0, replicaFolder(path, 0));
     }
     std::optional<Exchange> exchange;
     if (settings.exchangeInterval) {
         if (ranks.connected()) hooks.started();  // from here on the other ranks wait for this one
-        exchange.emplace(job, ranks, scheduler.replicas(), mode, folder.directory());
+        exchange.emplace(job, ranks, scheduler.replicas(), mode, top);
     }
     const int64_t lastStep = exchange ? exchange->agreeOnCheckpoints() : INT64_MAX;
 
@@ -118,31 +147,27 @@ EnsembleOutcome runEnsemble(const Job& job, const Ranks& ranks, OutputMode mode,
     for (const int number : scheduler.replicas()) {
         const Request request = scheduler.request(replicas.size());
         Replica& replica = replicas.emplace_back(job, number, hooks, exchange ? &*exchange : nullptr);
-        replica.open(folder.directory(), mode, lastStep, request,
-                     [&](const Request& wanted) { return scheduler.choose(wanted); });
+        replica.open(top, mode, lastStep, request, [&](const Request& wanted) { return scheduler.choose(wanted); });
         if (number == 0 && replica.engine()) job.say(replica.engine()->description());
     }
     const auto running = [](const Replica& replica) { return replica.outcome().status == Outcome::Status::kRunning; };
     if (std::ranges::all_of(replicas, running)) inParallel(replicas.size(), [&](size_t k) { replicas[k].prepare(); });
 
     if (allRanksReady(std::ranges::all_of(replicas, running), job, ranks, hooks)) {
-        for (const Replica& replica : replicas) {
-            if (rank > 0 && &replica == &replicas.front())
-                for (const std::string& line : replica.engine()->description()) log.add(line);
-            log.add(fmt::format("{}seed: {}", subjectOf(job, replica), replica.engine()->settings().dynamics.seed));
-        }
-        folder.removeEarlierRun();
+        // The first rank has said its plan already.
+        if (rank > 0) log.add(fmt::format("{}", fmt::join(replicas[0].engine()->description(), "\n")));
+        log.add(fmt::format("seed: {}", replicas[0].engine()->settings().dynamics.seed));
+        if (earlierRun) earlierRun->remove();
         if (exchange) exchange->open();
         inParallel(replicas.size(), [&](size_t k) { replicas[k].begin(); });
-        log.open(folder.directory(), rank == 0 ? "." : replicaFolder("", rank).string(), settings);
+        log.open(top, rank == 0 ? "." : replicaFolder("", rank).string(), settings);
         inParallel(replicas.size(), [&](size_t k) { replicas[k].run(); });
     }
 
     EnsembleOutcome outcome;
-    for (Replica& replica : replicas) {
-        replica.cancel();
-        logEnd(job, replica, log);
+    for (const Replica& replica : replicas) {
         outcome.replicas.push_back(replica.outcome());
+        if (running(replica)) outcome.replicas.back().status = Outcome::Status::kStopped;  // it never began
     }
     if (exchange) outcome.exchange = exchange->finish();
     return outcome;

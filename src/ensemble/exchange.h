@@ -1,9 +1,9 @@
-// Replica exchange: where the replicas of all threads and ranks meet, and how they stop and resume as a whole.
+// Replica exchange: how the replicas of all threads and ranks swap states, and how they stop and resume as a whole.
 //
 // Exchanges divide a run into *periods*. A state that is saved at the step of an exchange comes before that exchange.
 // Within a period the replicas do not depend on one another, so any checkpoints of one period make a whole ensemble.
-// Each replica keeps two checkpoints, and writes a new one only after a meeting to which all came with their last one
-// on the disk. So whenever the run is killed, there is a period of which all have a checkpoint.
+// Each replica keeps two checkpoints, and writes a new one only after an exchange step to which all came with their
+// last one on the disk. So whenever the run is killed, there is a period of which all have a checkpoint.
 #pragma once
 
 #include <barrier>
@@ -36,27 +36,27 @@ public:
 
     // Each replica's thread calls `attempt` at every step that is due, and `leave` once. Both wait for all replicas.
 
-    struct Answer {
-        bool goOn = false;              // false: another replica has left, and there was no exchange
-        bool checkpoint = false;        // all are to save the state that they came with
+    // What a replica asks for at an exchange step. The last of the requests in this order is the decision for all.
+    enum class Action { kContinue, kCheckpoint, kStop, kFail };
+    struct Result {
+        Action decision;                // from kStop on, another replica has left, and there was no exchange
         std::optional<State> received;  // ready to load
     };
-    enum class Wish { kGoOn, kCheckpoint, kStop, kFail };
 
     bool due(int64_t step) const { return step > 0 && step % interval_ == 0; }
-    int64_t nextStep(int64_t step) const { return step - step % interval_ + interval_; }
     // `state` is the engine's.
-    Answer attempt(int replica, Engine& engine, const State& state, Wish wish);
+    Result attempt(int replica, Engine& engine, const State& state, Action request);
     // False if any replica has failed. The others must then keep the checkpoints that they have.
-    bool leave(int replica, Wish wish);
+    bool leave(int replica, Action request);
 
-    // After all have left. The summary is only on the first rank. Throws what went wrong in a meeting, if anything.
+    // After all have left. The summary is only on the first rank. Throws what went wrong in an exchange step, if
+    // anything.
     std::optional<ExchangeSummary> finish() const;
 
 private:
-    // What a replica brings to a meeting, and what it takes away.
-    struct Seat {
-        Wish wish = Wish::kGoOn;
+    // What a replica brings to an exchange step, and what it takes away.
+    struct Slot {
+        Action request = Action::kContinue;
         Configuration configuration;
         const State* state = nullptr;  // null on the other ranks
         uint64_t seed = 0;
@@ -65,10 +65,9 @@ private:
 
     int64_t latestCommonPeriod();
     void restoreLog(Directory::When when) const;
-    std::optional<std::vector<std::string>> send(const std::vector<std::string>& texts);
-    std::optional<std::vector<std::string>> sendToAll(const std::string& text);
-    void meet();
-    void shareSeats();
+    std::optional<std::vector<Json>> send(std::vector<Json> messages);
+    void exchangeStep() noexcept;
+    void shareSlots();
     void moveStates(std::span<const Swap> swaps);
     int rankOf(int replica) const { return replica % ranks_.mine().count; }
 
@@ -80,18 +79,20 @@ private:
     bool logIsOrphaned_ = false;  // no checkpoint accounts for its rows
     int64_t interval_, resumedPeriod_ = 0;
     Metropolis metropolis_;
-    std::optional<ExchangeLog> log_;
-    double lastMeeting_, longestPeriod_ = 0;  // s
+    ExchangeSummary summary_;
+    int64_t keptLength_ = 0;                  // of exchange.csv
+    File* log_ = nullptr;                     // on the first rank, once it is open
+    double lastMessage_, longestPeriod_ = 0;  // s
 
-    // Only `meet` changes these, and each thread its own seat.
-    std::vector<Seat> seats_;     // by replica
-    Wish verdict_ = Wish::kGoOn;  // the last of the seats' wishes, in the order of the enumeration
-    std::exception_ptr failure_;  // of the meeting itself
-    struct Meeting {
+    // Only `exchangeStep` changes these, and each thread its own slot.
+    std::vector<Slot> slots_;  // by replica
+    Action decision_ = Action::kContinue;
+    std::exception_ptr failure_;  // of the exchange step itself
+    struct Completion {
         Exchange* exchange;
-        void operator()() const noexcept;
+        void operator()() const noexcept { exchange->exchangeStep(); }
     };
-    std::barrier<Meeting> barrier_;
+    std::barrier<Completion> barrier_;
 };
 
 }  // namespace tallymd

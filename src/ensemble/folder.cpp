@@ -7,6 +7,7 @@
 
 #include "src/formats/bytes.h"
 #include "src/formats/structure.h"
+#include "src/simulation/checkpoint_metadata.h"
 
 namespace tallymd {
 
@@ -44,25 +45,18 @@ std::vector<int64_t> frameIntervals(const Settings::Output& output) {
             output.trrVelocityInterval, output.trrForceInterval};
 }
 
-OutputFolder::OutputFolder(Directory& top, int replica, OutputMode mode, const System& system, const Settings& settings,
-                           std::vector<int32_t> frameAtoms, std::span<const fs::path> inputs, Warn warn)
-    : top_(top),
-      path_(settings.replicas > 1 ? replicaFolder(top.path(), replica) : top.path()),
-      mode_(mode),
-      system_(system),
-      settings_(settings),
-      frameAtoms_(std::move(frameAtoms)),
-      warn_(std::move(warn)),
-      molecules_(system) {
-    const Settings::Output& output = settings.output;
-    for (const auto& [name, example] : exampleTables(system))
+OutputFolder::OutputFolder(Directory& top, const Job& job, int replica, OutputMode mode)
+    : top_(top), job_(job), replica_(replica), mode_(mode) {
+    const Settings::Output& output = settings_.output;
+    for (const auto& [name, example] : exampleTables(job.system()))
         growing_[name + ".csv"] = {.empty = std::ssize(headerOf(example[0])), .columns = example[0]};
     if (!output.trajectory.empty()) growing_[output.trajectory] = {.atoms = markOfAtoms(frameAtoms_)};
     if (output.writesTrr()) growing_[output.trr] = {.atoms = ""};
 
-    if (settings.replicas > 1 && !top.exists(path_.filename())) return;
+    if (settings_.replicas > 1 && !top.exists(path_.filename())) return;
     claim();
     if (mode != OutputMode::kFresh) earlierFiles_ = StoredRun(path_).files;
+    const std::vector<fs::path> inputs = job.inputFiles();
     for (const std::string& name : mode == OutputMode::kOverwrite ? files() : results())
         refuseToReplace(path_ / name, inputs, "--output");
     for (const std::string& name : results()) {
@@ -98,34 +92,36 @@ std::optional<Checkpoint> OutputFolder::findCheckpoint(int64_t lastStep) {
     if (mode_ != OutputMode::kResume) return std::nullopt;
     std::string faults;
     for (const fs::path& path : checkpointsIn(path_)) {
+        std::optional<Checkpoint> checkpoint;
         try {
-            Checkpoint checkpoint = readCheckpoint(path);
-            if (checkpoint.state.step > lastStep) {
-                faults += fmt::format("{} is ahead of another replica's checkpoints; ", path.string());
-                continue;
-            }
-            if (path.filename() == kPreviousCheckpointFile)
-                warn_(fmt::format("{}going back to the previous checkpoint, {}, at step {}", faults, path.string(),
-                                  checkpoint.state.step));
-            return checkpoint;
-        } catch (const NewerCheckpoint&) {
-            throw;
+            checkpoint = readCheckpoint(path);
         } catch (const InputError& error) {
+            if (dynamic_cast<const NewerCheckpoint*>(&error)) throw;
             newestIsDamaged_ = true;
             faults += fmt::format("{}; ", error.what());
+            continue;
         }
+        if (checkpoint->state.step > lastStep) {
+            faults += fmt::format("{} is ahead of another replica's checkpoints; ", path.string());
+            continue;
+        }
+        if (path.filename() == kPreviousCheckpointFile)
+            warn(fmt::format("{}going back to the previous checkpoint, {}, at step {}", faults, path.string(),
+                             checkpoint->state.step));
+        job_.requireIdentity(*checkpoint, replica_, path_);
+        check(*checkpoint);
+        return checkpoint;
     }
     if (faults.empty()) return std::nullopt;
     throw InputError(faults + "there is no other checkpoint to resume from, and nothing was changed");
 }
 
 int64_t OutputFolder::keptLength(const std::string& name, int64_t empty, const Checkpoint& checkpoint) {
-    const std::string mark = checkpoint.note("file." + name);
+    const std::string mark = checkpoint.metadata.text("file." + name);
     const int64_t length = std::strtoll(mark.c_str(), nullptr, 10);
     if (length <= empty) return 0;
     if (directory_->sizeOf(name) <= empty) {
-        warn_(
-            fmt::format("{} is gone, so a new one starts at step {}", (path_ / name).string(), checkpoint.state.step));
+        warn(fmt::format("{} is gone, so a new one starts at step {}", (path_ / name).string(), checkpoint.state.step));
         return 0;
     }
     const File& file = directory_->file(name);
@@ -140,7 +136,7 @@ int64_t OutputFolder::keptLength(const std::string& name, int64_t empty, const C
 void OutputFolder::check(const Checkpoint& checkpoint) {
     for (auto& [name, growing] : growing_) {
         growing.kept = keptLength(name, growing.empty, checkpoint);
-        if (growing.kept > 0 && growing.atoms && checkpoint.note("atoms." + name) != *growing.atoms)
+        if (growing.kept > 0 && growing.atoms && checkpoint.metadata.text("atoms." + name) != *growing.atoms)
             throw InputError(
                 fmt::format("{} holds other atoms than output.trajectory_group now names; keep the group, or "
                             "name a new file",
@@ -156,16 +152,15 @@ void OutputFolder::check(const Checkpoint& checkpoint) {
 // An earlier trajectory of other atoms still needs its own structure file.
 void OutputFolder::chooseGroupFile(const Checkpoint& checkpoint) {
     const std::string& trajectory = settings_.output.trajectory;
-    if (checkpoint.note("atoms." + trajectory) == markOfAtoms(frameAtoms_)) {
-        const std::string name = checkpoint.note("structure." + trajectory);
-        if (!name.empty()) groupFile_ = fs::path(name).filename();
+    if (checkpoint.metadata.text("atoms." + trajectory) == markOfAtoms(frameAtoms_)) {
+        groupFile_ = fs::path(checkpoint.metadata.text("structure." + trajectory, kGroupFile)).filename();
         return;
     }
     for (int number = 2; directory_->exists(groupFile_) || groupFile_ == settings_.output.finalState; number++)
         groupFile_ = fmt::format("group{}.gro", number);
     if (groupFile_ != kGroupFile)
-        warn_(fmt::format("{} stays as it is, so read {} with {}", (path_ / kGroupFile).string(), trajectory,
-                          groupFile_));
+        warn(fmt::format("{} stays as it is, so read {} with {}", (path_ / kGroupFile).string(), trajectory,
+                         groupFile_));
 }
 
 // The writers' constructors check the files that go on, and change none.
@@ -176,7 +171,8 @@ void OutputFolder::openWriters(bool onlyKept) {
     for (const auto& [name, growing] : growing_) {
         if (onlyKept && growing.kept == 0) continue;
         File& file = directory_->file(name);
-        const int atoms = name == output.trajectory && !frameAtoms_.empty() ? int(frameAtoms_.size()) : system_.size();
+        const int atoms =
+            name == output.trajectory && !frameAtoms_.empty() ? int(frameAtoms_.size()) : job_.system().size();
         if (growing.columns)
             tables_.try_emplace(name, file, growing.kept, *growing.columns, timestep);
         else
@@ -189,32 +185,32 @@ void OutputFolder::open(const std::optional<Checkpoint>& checkpoint) {
     if (!directory_) claim();
     restore();
     if (mode_ == OutputMode::kOverwrite) {
-        removeResults(*directory_, files());
+        directory_->remove(files());
         earlierFiles_.clear();
     }
     const auto keepUnknown = [&](const std::string& name, int64_t empty) {
-        if (directory_->sizeOf(name) > empty) warn_(directory_->setAside(name, "belongs to no checkpoint"));
+        if (directory_->sizeOf(name) > empty) warn(directory_->setAside(name, "belongs to no checkpoint"));
     };
     for (const auto& [name, growing] : growing_)
-        if (!checkpoint || checkpoint->note("file." + name).empty()) keepUnknown(name, growing.empty);
+        if (!checkpoint || checkpoint->metadata.text("file." + name).empty()) keepUnknown(name, growing.empty);
     if (!checkpoint || std::ranges::count(earlierFiles_, finalState) == 0) keepUnknown(finalState, 0);
     if (!checkpoint && trajectoryHasGroup()) keepUnknown(groupFile_, 0);
 
     openWriters(false);
-    for (auto& [name, table] : tables_) table.cutBack();
-    for (std::optional<Trajectory>* trajectory : {&trajectory_, &trr_})
-        if (*trajectory) (*trajectory)->cutBack();
+    for (const auto& [name, growing] : growing_) directory_->file(name).truncate(growing.kept);
+    for (auto& [name, table] : tables_) table.append({});
+    if (trajectory_) trajectory_->updateHeader();
     if (!checkpoint) return;
 
-    if (newestIsDamaged_) warn_(directory_->setAside(kCheckpointFile, "is damaged"));
+    if (newestIsDamaged_) warn(directory_->setAside(kCheckpointFile, "is damaged"));
     // From here on, the newest checkpoint must match the files as they now are.
-    directory_->replace(kCheckpointFile, encodeCheckpoint(checkpoint->state, withMarks(checkpoint->notes)));
+    directory_->replace(kCheckpointFile, encodeCheckpoint(checkpoint->state, withMarks(checkpoint->metadata)));
     // The final structure is there only while the run stands at its last step.
-    if (checkpoint->state.step < settings_.dynamics.steps) directory_->remove(finalState);
+    if (checkpoint->state.step < settings_.dynamics.steps) directory_->remove({finalState});
 }
 
 void OutputFolder::restore(Directory::When when) {
-    for (const std::string& warning : directory_->restore(when)) warn_(warning);
+    for (const std::string& warning : directory_->restore(when)) warn(warning);
 }
 
 void OutputFolder::writeTables(const Tables& tables) {
@@ -243,21 +239,22 @@ void OutputFolder::writeFrame(State state, const std::vector<Vec3>& forces) {
 }
 
 // A checkpoint may vouch only for what is on the disk, so this syncs the files too.
-Notes OutputFolder::withMarks(Notes notes) {
+Metadata OutputFolder::withMarks(Metadata metadata) {
     restore();
     for (const auto& [name, growing] : growing_) {
         File& file = directory_->file(name);
         file.sync();
-        notes["file." + name] = markAt(file, file.size());
-        if (growing.atoms) notes["atoms." + name] = *growing.atoms;
+        metadata["file." + name] = markAt(file, file.size());
+        if (growing.atoms) metadata["atoms." + name] = *growing.atoms;
     }
-    if (trajectoryHasGroup()) notes["structure." + settings_.output.trajectory] = groupFile_;
-    return notes;
+    if (trajectoryHasGroup()) metadata["structure." + settings_.output.trajectory] = groupFile_;
+    return metadata;
 }
 
-void OutputFolder::writeCheckpoint(const State& state, Notes notes) {
-    notes[kLastStepNote] = std::to_string(settings_.dynamics.steps);
-    directory_->replace(kCheckpointFile, encodeCheckpoint(state, withMarks(std::move(notes))), kPreviousCheckpointFile);
+void OutputFolder::writeCheckpoint(const State& state, Metadata metadata) {
+    metadata[kLastStepKey] = std::to_string(settings_.dynamics.steps);
+    directory_->replace(kCheckpointFile, encodeCheckpoint(state, withMarks(std::move(metadata))),
+                        kPreviousCheckpointFile);
 }
 
 void OutputFolder::writeStructure(const std::string& name, State state, std::span<const int32_t> atoms) {
@@ -265,7 +262,7 @@ void OutputFolder::writeStructure(const std::string& name, State state, std::spa
     molecules_.makeWhole(state.box, state.positions);
     keepAtoms(state, atoms);
     const double time = double(state.step) * settings_.dynamics.timestep;
-    directory_->replace(name, structureText(name, system_, state, time, atoms));
+    directory_->replace(name, structureText(name, job_.system(), state, time, atoms));
 }
 
 void OutputFolder::writeFinal(State state) {
@@ -274,8 +271,8 @@ void OutputFolder::writeFinal(State state) {
     writeStructure(settings_.output.finalState, std::move(state));
 }
 
-fs::path OutputFolder::writeLastGood(State state, const Notes& notes) {
-    directory_->replace(kLastGoodCheckpointFile, encodeCheckpoint(state, notes));
+fs::path OutputFolder::writeLastGood(State state, const Metadata& metadata) {
+    directory_->replace(kLastGoodCheckpointFile, encodeCheckpoint(state, metadata));
     writeStructure(kLastGoodStructureFile, std::move(state));
     return path_ / kLastGoodCheckpointFile;
 }

@@ -4,50 +4,42 @@
 // Resuming cuts the files back to those lengths, so no row or frame is lost or repeated, whenever the run was killed.
 #pragma once
 
-#include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 
-#include "src/ensemble/job_folder.h"
 #include "src/ensemble/table.h"
-#include "src/formats/checkpoint.h"
 #include "src/formats/stored_run.h"
 #include "src/formats/trajectory.h"
 #include "src/model/molecules.h"
-#include "src/model/settings.h"
+#include "src/simulation/job.h"
 
 namespace tallymd {
+
+enum class OutputMode { kFresh, kOverwrite, kResume };
 
 // The intervals of all the frames that the settings ask for; 0 stands for none.
 std::vector<int64_t> frameIntervals(const Settings::Output& output);
 
-// Call `findCheckpoint`, `check` and `open` in this order. Nothing in the folder changes before `open`.
+// Nothing in the folder changes before `open`.
 class OutputFolder {
 public:
-    using Warn = std::function<void(const std::string&)>;
-
     // A single run writes into `top`, which is locked already. A replica locks its own folder below it. Throws
-    // InputError if that is taken, if one of `inputs` would be replaced, or if in fresh mode it holds results.
-    // `frameAtoms` are those of the trajectory; none means all.
-    OutputFolder(Directory& top, int replica, OutputMode mode, const System& system, const Settings& settings,
-                 std::vector<int32_t> frameAtoms, std::span<const std::filesystem::path> inputs, Warn warn);
+    // InputError if that is taken, if an input would be replaced, or if in fresh mode the folder holds results.
+    OutputFolder(Directory& top, const Job& job, int replica, OutputMode mode);
 
     // In resume mode, the newest checkpoint that is undamaged and not past `lastStep`. Throws InputError if all that
-    // there are are damaged.
-    std::optional<Checkpoint> findCheckpoint(int64_t lastStep = INT64_MAX);
-    // Throws InputError unless every file can go on from the checkpoint.
-    void check(const Checkpoint& checkpoint);
+    // there are are damaged, or if the job or a file cannot go on from that checkpoint.
+    std::optional<Checkpoint> findCheckpoint(int64_t lastStep);
     // Cuts the files back to the checkpoint or, without one, starts them afresh. All that follows needs this first.
     void open(const std::optional<Checkpoint>& checkpoint);
 
     void writeTables(const Tables& tables);
     // To each trajectory that is due at the state's step. `forces` is empty unless they are due.
     void writeFrame(State state, const std::vector<Vec3>& forces);
-    void writeCheckpoint(const State& state, Notes notes);
+    void writeCheckpoint(const State& state, Metadata metadata);
     void writeFinal(State state);
     // Returns the checkpoint's path.
-    std::filesystem::path writeLastGood(State state, const Notes& notes);
+    std::filesystem::path writeLastGood(State state, const Metadata& metadata);
     void writeReport(std::string_view json);
     // Of all of energy.csv.
     std::vector<Average> averages() const { return tables_.at(kEnergyFile).averages(); }
@@ -62,23 +54,25 @@ private:
         std::optional<std::string> atoms;  // of a trajectory: a mark that is empty for all atoms
     };
 
+    void warn(const std::string& line) const { job_.sayOf(replica_, "warning: " + line); }
     void claim();
     std::vector<std::string> results() const;
     bool trajectoryHasGroup() const { return !settings_.output.trajectory.empty() && !frameAtoms_.empty(); }
     int64_t keptLength(const std::string& name, int64_t empty, const Checkpoint& checkpoint);
+    void check(const Checkpoint& checkpoint);
     void chooseGroupFile(const Checkpoint& checkpoint);
     void openWriters(bool onlyKept);
     void restore(Directory::When when = Directory::When::kNow);
-    Notes withMarks(Notes notes);
+    Metadata withMarks(Metadata metadata);
     void writeStructure(const std::string& name, State state, std::span<const int32_t> atoms = {});
 
     Directory& top_;
-    std::filesystem::path path_;
+    const Job& job_;
+    int replica_;
     OutputMode mode_;
-    const System& system_;
-    const Settings& settings_;
-    std::vector<int32_t> frameAtoms_;
-    Warn warn_;
+    const Settings& settings_ = job_.settings;
+    const std::vector<int32_t>& frameAtoms_ = job_.input.trajectoryAtoms;  // none means all
+    std::filesystem::path path_ = outputFolderOf(settings_, replica_);
     std::optional<Directory> own_;
     Directory* directory_ = nullptr;  // `top_` or `own_`; null until a new replica's folder is created
     std::vector<std::string> earlierFiles_;
@@ -86,7 +80,7 @@ private:
     std::string groupFile_ = kGroupFile;
     std::map<std::string, Table> tables_;  // by file
     std::optional<Trajectory> trajectory_, trr_;
-    Molecules molecules_;
+    Molecules molecules_{job_.system()};
     bool newestIsDamaged_ = false, groupFileDue_ = true;
 };
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "src/formats/directory.h"
+#include "src/formats/file.h"
 #include "src/model/settings.h"
 
 namespace tallymd {

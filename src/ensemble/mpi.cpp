@@ -13,6 +13,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <nlohmann/json.hpp>
+#include <numeric>
 #include <thread>
 #include <utility>
 
@@ -26,6 +28,10 @@
 namespace tallymd {
 
 namespace {
+
+constexpr const char* kLastMessage = "last_message";
+
+bool isLast(const Json& message) { return message.contains(kLastMessage); }
 
 // The number that the variable starts with: Slurm writes tasks per node as "4(x2),3".
 int variable(const char* name, int fallback) {
@@ -77,6 +83,23 @@ std::vector<std::string> Ranks::remarks(int replicas) const {
         fmt::format("{}, so it runs and reports only {} of the {} replicas. If no other rank was started, add "
                     "--ignore-launcher.",
                     who, (replicas - 1 - mine_.number) / mine_.count + 1, replicas)};
+}
+
+// A failed rank calls gather while the others are still in allToAll. Its first message makes their allToAll return
+// nothing. It then resends the message until every rank has reached gather.
+std::vector<Json> Ranks::gather(const Json& message) const {
+    if (!connected_) return std::vector<Json>(1, message);
+    const std::vector<Json> sent(mine_.count, Json{{kLastMessage, message}});
+    std::vector<Json> received = transfer(sent, INFINITY);
+    while (!std::ranges::all_of(received, isLast)) received = transfer(sent, INFINITY);
+    for (Json& last : received) last = Json(last[kLastMessage]);
+    return received;
+}
+
+std::optional<std::vector<Json>> Ranks::allToAll(std::vector<Json> messages, double patience) const {
+    if (connected_) messages = transfer(std::move(messages), patience);
+    if (std::ranges::any_of(messages, isLast)) return std::nullopt;
+    return messages;
 }
 
 #ifdef TALLYMD_MPI
@@ -131,63 +154,29 @@ void await(MPI_Request& request, double patience) {
     }
 }
 
-enum class Message : int { kMoreToCome, kLast };
+}  // namespace
 
-struct Round {
-    std::vector<std::string> texts;
-    int lastMessages = 0;
-};
-
-Round swapTexts(const std::vector<std::string>& texts, Message kind, double patience) {
-    struct Header {
-        int length;
-        Message kind;
-    };
-    const size_t ranks = texts.size();
-    std::vector<Header> sent(ranks), received(ranks);
-    std::vector<int> sentLengths(ranks), sentStarts(ranks), lengths(ranks), starts(ranks);
+std::vector<Json> Ranks::transfer(std::vector<Json> messages, double patience) const {
+    std::vector<int> sentLengths(mine_.count), sentStarts(mine_.count), lengths(mine_.count), starts(mine_.count);
     std::string out, in;
-    for (size_t rank = 0; rank < ranks; rank++) {
-        sent[rank] = {.length = int(texts[rank].size()), .kind = kind};
-        sentLengths[rank] = sent[rank].length;
+    for (int rank = 0; rank < mine_.count; rank++) {
         sentStarts[rank] = int(out.size());
-        out += texts[rank];
+        Json::to_cbor(messages[rank], out);
+        if (out.size() > INT_MAX) throw ResourceError("one rank would send more than 2 GB at once; use more ranks");
+        sentLengths[rank] = int(out.size()) - sentStarts[rank];
     }
-    if (out.size() > INT_MAX) throw ResourceError("one rank would send more than 2 GB at once; use more ranks");
     MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Ialltoall(sent.data(), 2, MPI_INT, received.data(), 2, MPI_INT, MPI_COMM_WORLD, &request);
+    MPI_Ialltoall(sentLengths.data(), 1, MPI_INT, lengths.data(), 1, MPI_INT, MPI_COMM_WORLD, &request);
     await(request, patience);
 
-    Round round;
-    for (size_t rank = 0; rank < ranks; rank++) {
-        lengths[rank] = received[rank].length;
-        starts[rank] = int(in.size());
-        in.resize(in.size() + lengths[rank]);
-        round.lastMessages += received[rank].kind == Message::kLast;
-    }
+    std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+    in.resize(size_t(starts.back()) + lengths.back());
     MPI_Ialltoallv(out.data(), sentLengths.data(), sentStarts.data(), MPI_CHAR, in.data(), lengths.data(),
                    starts.data(), MPI_CHAR, MPI_COMM_WORLD, &request);
     await(request, patience);
-    for (size_t rank = 0; rank < ranks; rank++) round.texts.push_back(in.substr(starts[rank], lengths[rank]));
-    return round;
-}
-
-}  // namespace
-
-// A rank that has failed comes here while the others still call allToAll. That tells them, and it then says it again.
-std::vector<std::string> Ranks::gather(const std::string& text) const {
-    if (!connected_) return {text};
-    while (true) {
-        Round round = swapTexts(std::vector(mine_.count, text), Message::kLast, INFINITY);
-        if (round.lastMessages == mine_.count) return std::move(round.texts);
-    }
-}
-
-std::optional<std::vector<std::string>> Ranks::allToAll(const std::vector<std::string>& texts, double patience) const {
-    if (!connected_) return texts;
-    Round round = swapTexts(texts, Message::kMoreToCome, patience);
-    if (round.lastMessages > 0) return std::nullopt;
-    return std::move(round.texts);
+    for (int rank = 0; rank < mine_.count; rank++)
+        messages[rank] = Json::from_cbor(std::string_view(in).substr(starts[rank], lengths[rank]));
+    return messages;
 }
 
 std::string mpiLibrary() {
@@ -202,10 +191,7 @@ std::string mpiLibrary() {
 
 Ranks::Ranks(const Rank& mine) : mine_(mine) {}
 void Ranks::disconnect() {}
-std::vector<std::string> Ranks::gather(const std::string& text) const { return {text}; }
-std::optional<std::vector<std::string>> Ranks::allToAll(const std::vector<std::string>& texts, double) const {
-    return texts;
-}
+std::vector<Json> Ranks::transfer(std::vector<Json> messages, double) const { return messages; }
 std::string mpiLibrary() { return "none"; }
 
 #endif

@@ -8,6 +8,7 @@
 #include "src/ensemble/report.h"
 #include "src/input/fingerprint.h"
 #include "src/simulation/error_messages.h"
+#include "src/simulation/replan_schedule.h"
 #include "src/simulation/timing.h"
 
 namespace tallymd {
@@ -16,27 +17,6 @@ namespace {
 
 using Status = Outcome::Status;
 
-// Cuts a run into batches, each a call of Backend::advance. Each call ends in a wait for the device, so they should be
-// long; signals and the clock are looked at only between them, so they must be short. No result depends on the cuts.
-class BatchSize {
-public:
-    BatchSize(int64_t search, double seconds) : search_(search), seconds_(seconds) {}
-
-    int64_t nextEnd(int64_t step) const {
-        const int64_t end = step + steps_, aligned = end - end % search_;
-        return aligned > step ? aligned : end;
-    }
-
-    // A short call says little about a long one, so the length grows by a factor at a time.
-    void took(int64_t steps, double seconds) {
-        steps_ = int64_t(std::clamp(double(steps) * seconds_ / std::max(seconds, 1e-9), 1.0, 8.0 * double(steps_)));
-    }
-
-private:
-    int64_t search_, steps_ = 1;
-    double seconds_;
-};
-
 size_t bytesOf(const State& state) {
     return sizeof(Vec3) * (state.positions.size() + state.velocities.size() + state.lastSearch.positions.size());
 }
@@ -44,15 +24,10 @@ size_t bytesOf(const State& state) {
 }  // namespace
 
 Replica::Replica(const Job& job, int number, const RunHooks& hooks, Exchange* exchange)
-    : job_(job), hooks_(hooks), exchange_(exchange) {
-    outcome_.replica = number;
-    outcome_.folder = job.settings.output.directory;
-    if (job.settings.replicas > 1) outcome_.folder = replicaFolder(outcome_.folder, number);
-}
-
-void Replica::say(const std::string& line) const {
-    job_.say(job_.settings.replicas > 1 ? fmt::format("replica {}: {}", outcome_.replica, line) : line);
-}
+    : job_(job),
+      hooks_(hooks),
+      exchange_(exchange),
+      outcome_{.replica = number, .folder = outputFolderOf(job.settings, number)} {}
 
 void Replica::attempt(const std::function<void()>& stage) {
     if (outcome_.status != Status::kRunning) return;
@@ -77,7 +52,7 @@ void Replica::recordFailure(const State* lastGood) {
             writer_.reset();
             if (lastGood)
                 message += fmt::format("\nThe last good state, of step {}, is in {} and the .gro beside it.",
-                                       lastGood->step, folder_->writeLastGood(*lastGood, engine_->notes()).string());
+                                       lastGood->step, folder_->writeLastGood(*lastGood, engine_->metadata()).string());
             folder_->writeReport(runReport(*engine_, outcome_));
         }
     } catch (...) {
@@ -94,17 +69,9 @@ void Replica::recordFailure(const State* lastGood) {
 void Replica::refuseOtherLayout() const {
     const std::filesystem::path top = job_.settings.output.directory, first = replicaFolder(top, 0);
     const bool several = job_.settings.replicas > 1;
-    const auto holdsThisRun = [&](const std::filesystem::path& folder) {
-        return std::ranges::any_of(checkpointsIn(folder), [&](const std::filesystem::path& file) {
-            try {
-                job_.requireIdentity(readCheckpoint(file), 0, file);
-                return true;
-            } catch (const InputError&) {
-                return false;  // it is damaged, or of an earlier stage
-            }
-        });
-    };
-    if (!checkpointsIn(several ? first : top).empty() || !holdsThisRun(several ? top : first)) return;
+    const auto isOfThisRun = [&](const Checkpoint& checkpoint) { return job_.changesSince(checkpoint, 0).empty(); };
+    if (!checkpointsIn(several ? first : top).empty()) return;
+    if (std::ranges::none_of(soundCheckpointsIn(several ? top : first), isOfThisRun)) return;
     if (several)
         throw InputError(
             fmt::format("{} holds a single run, and `replicas` is now {}. To continue it as the first "
@@ -119,25 +86,16 @@ void Replica::open(Directory& top, OutputMode mode, int64_t lastStep, const Requ
                    const std::function<BackendOptions(const Request&)>& choose) {
     attempt([&] {
         if (mode == OutputMode::kResume) refuseOtherLayout();
-        folder_ = std::make_unique<OutputFolder>(top, outcome_.replica, mode, job_.system(), job_.settings,
-                                                 job_.input.trajectoryAtoms, job_.inputFiles(),
-                                                 [this](const std::string& line) { say("warning: " + line); });
-        resumed_ = folder_->findCheckpoint(lastStep);
-        if (resumed_) {
-            job_.requireIdentity(*resumed_, outcome_.replica, outcome_.folder);
-            folder_->check(*resumed_);
-            if (job_.settings.minimize && !savedStart(*resumed_))
-                say("warning: a resumed run does not minimise, and version 1.0 did not record whether `minimize` is "
-                    "new");
-        } else {
-            job_.checkStart(outcome_.replica, Job::Unfinished::kRefuse);
-        }
+        resumed_ = folder_.emplace(top, job_, outcome_.replica, mode).findCheckpoint(lastStep);
+        if (!resumed_) job_.checkStart(outcome_.replica, Job::Unfinished::kRefuse);
+        if (resumed_ && job_.settings.minimize && !RunHistory::read(resumed_->metadata).startHash)
+            say("warning: a resumed run does not minimise, and version 1.0 did not record whether `minimize` is new");
         engine_ = std::make_unique<Engine>(job_, choose(resumed_ ? keepChoices(request, *resumed_) : request),
                                            outcome_.replica);
         outcome_.choices = engine_->choices();
         if (resumed_)
             say(fmt::format("resuming at step {}; the run so far used {} with accumulation {}", resumed_->state.step,
-                            resumed_->note("choice.backend"), resumed_->note("choice.accumulation")));
+                            resumed_->metadata.text("choice.backend"), resumed_->metadata.text("choice.accumulation")));
         else if (mode == OutputMode::kResume)
             say(fmt::format("{} has no checkpoint yet, so the run starts afresh", outcome_.folder.string()));
     });
@@ -206,45 +164,55 @@ void Replica::writeCheckpoint(State state) {
     if (std::exchange(checkpointStep_, state.step) == state.step) return;
     checkpointQueued_ = true;
     const size_t bytes = bytesOf(state);
-    writer_->push(
-        bytes, [this, state = std::move(state), notes = engine_->notes()] { folder_->writeCheckpoint(state, notes); });
+    writer_->push(bytes, [this, state = std::move(state), metadata = engine_->metadata()] {
+        folder_->writeCheckpoint(state, metadata);
+    });
 }
 
 // Returns whether the run goes on. exchange.h says why checkpoints are written here.
-bool Replica::meetOthers(bool wantsCheckpoint) {
+bool Replica::attemptExchange(bool wantsCheckpoint) {
     if (std::exchange(checkpointQueued_, false)) writer_->finish();
     State state = engine_->backend().save();
-    const Exchange::Answer answer = exchange_->attempt(
-        outcome_.replica, *engine_, state, wantsCheckpoint ? Exchange::Wish::kCheckpoint : Exchange::Wish::kGoOn);
-    if (answer.checkpoint) writeCheckpoint(std::move(state));
-    if (answer.received) engine_->receive(*answer.received);
-    return answer.goOn;
+    using enum Exchange::Action;
+    const auto [decision, received] =
+        exchange_->attempt(outcome_.replica, *engine_, state, wantsCheckpoint ? kCheckpoint : kContinue);
+    if (decision == kCheckpoint) writeCheckpoint(std::move(state));
+    if (received) engine_->load(*received, Engine::Source::kExchange);
+    return decision < kStop;
 }
 
-// To `end`, or until it is told to stop. Nothing about the step that it reaches has been written yet.
+// Takes steps up to `end`, or until the run is told to stop. Nothing about the step that it reaches is written yet.
+//
+// The steps come in batches, each a call of Engine::advance. A call ends in a wait for the device, so batches should be
+// long; signals and the clock are looked at only between them, so they must be short. No result depends on the cuts.
 void Replica::stepToEnd(int64_t end) {
     constexpr double kBatchSeconds = 0.2, kMinBatchSeconds = 0.01;
     constexpr int64_t kWarmUpSteps = 200;
     const Settings::Output& output = job_.settings.output;
     const double checkpointSeconds = 60 * output.checkpointMinutes;
-    BatchSize batch(engine_->plan().schedule.search, std::clamp(checkpointSeconds, kMinBatchSeconds, kBatchSeconds));
+    const double batchSeconds = std::clamp(checkpointSeconds, kMinBatchSeconds, kBatchSeconds);
+    const int64_t search = engine_->plan().schedule.search;
+    std::vector<int64_t> intervals = frameIntervals(output);
+    intervals.push_back(job_.settings.exchangeInterval.value_or(0));
+    int64_t batch = 1;
     checkpointTime_ = outcome_.timedFrom = outcome_.timedTo = now();
     bool warm = false;
 
     for (int64_t step = engine_->step(); step < end && !hooks_.stop(); step = engine_->step()) {
         const bool checkpointDue = now() - checkpointTime_ >= checkpointSeconds;
         if (!exchange_ && checkpointDue) writeCheckpoint(engine_->backend().save());
-        if (exchange_ && exchange_->due(step) && !meetOthers(checkpointDue)) return;
+        if (exchange_ && exchange_->due(step) && !attemptExchange(checkpointDue)) return;
         writeFrameIfDue();
 
-        int64_t steps = std::min(end, batch.nextEnd(step)) - step;
-        for (const int64_t frames : frameIntervals(output))
-            if (frames > 0) steps = std::min(steps, frames - step % frames);
-        if (exchange_) steps = std::min(steps, exchange_->nextStep(step) - step);
+        const int64_t aligned = (step + batch) / search * search;
+        int64_t steps = std::min(end, aligned > step ? aligned : step + batch) - step;
+        for (const int64_t interval : intervals) steps = std::min(steps, nextMultiple(interval, step) - step);
         const double start = now();
         advance(step + steps);
         outcome_.timedTo = now();
-        batch.took(steps, outcome_.timedTo - start);
+        // A short call says little about a long one, so the batch grows by a factor at a time.
+        const double fitting = double(steps) * batchSeconds / std::max(outcome_.timedTo - start, 1e-9);
+        batch = int64_t(std::clamp(fitting, 1.0, 8.0 * double(batch)));
 
         if (!warm && outcome_.timedSteps >= kWarmUpSteps && end - step >= outcome_.timedSteps) {
             warm = true;
@@ -281,10 +249,6 @@ void Replica::finish() {
     folder_->writeReport(runReport(*engine_, outcome_));
 }
 
-void Replica::cancel() {
-    if (outcome_.status == Status::kRunning) outcome_.status = Status::kStopped;
-}
-
 void Replica::run() {
     attempt([&] {
         const int64_t end = job_.settings.dynamics.steps;
@@ -292,8 +256,8 @@ void Replica::run() {
         stepToEnd(end);
         writer_->finish();
     });
-    const auto wish = outcome_.status == Status::kFailed ? Exchange::Wish::kFail : Exchange::Wish::kStop;
-    const bool othersSound = !exchange_ || exchange_->leave(outcome_.replica, wish);
+    const auto request = outcome_.status == Status::kFailed ? Exchange::Action::kFail : Exchange::Action::kStop;
+    const bool othersSound = !exchange_ || exchange_->leave(outcome_.replica, request);
     attempt([&] {
         if (othersSound) return finish();
         say(fmt::format("stopped because another replica failed; its checkpoint stays at step {}", checkpointStep_));

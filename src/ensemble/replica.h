@@ -1,8 +1,6 @@
 // The run loop: one copy of a job, from its folder's checkpoint or from the input to its last step.
 #pragma once
 
-#include <array>
-
 #include "src/ensemble/exchange.h"
 #include "src/ensemble/folder.h"
 #include "src/ensemble/writer.h"
@@ -16,7 +14,7 @@ struct Outcome {
     int replica = 0;
     Status status = Status::kRunning;
     std::filesystem::path folder;
-    Notes choices;  // Engine::choices
+    std::map<std::string, std::string> choices;  // Engine::choices
     int64_t firstStep = 0, step = 0;
     // The rate is taken over these steps, which leave out a warm-up, and between these two readings of now().
     int64_t timedSteps = 0;
@@ -26,8 +24,6 @@ struct Outcome {
     std::vector<Average> averages;             // of energy.csv, once the run has finished
     std::vector<std::string> files;            // OutputFolder::files
     std::optional<Error> error;
-
-    const char* statusName() const { return std::array{"running", "finished", "stopped", "failed"}[int(status)]; }
 };
 
 // What the caller hears of a run, and how it stops one. They are called from every replica's thread.
@@ -55,18 +51,16 @@ public:
     // Opens the output files, and writes the first checkpoint and run.json.
     void begin();
     void run();
-    // Marks a replica that was not run as stopped.
-    void cancel();
 
     const Outcome& outcome() const { return outcome_; }
     const Engine* engine() const { return engine_.get(); }
 
 private:
     void attempt(const std::function<void()>& stage);
-    void say(const std::string& line) const;
+    void say(const std::string& line) const { job_.sayOf(outcome_.replica, line); }
     void refuseOtherLayout() const;
     void stepToEnd(int64_t end);
-    bool meetOthers(bool wantsCheckpoint);
+    bool attemptExchange(bool wantsCheckpoint);
     void finish();
     void advance(int64_t step);
     void writeFrameIfDue();
@@ -77,12 +71,12 @@ private:
     const RunHooks& hooks_;
     Exchange* exchange_;
     Outcome outcome_;
-    std::unique_ptr<OutputFolder> folder_;
+    std::optional<OutputFolder> folder_;
     std::optional<Checkpoint> resumed_;
     std::unique_ptr<Engine> engine_;
     int64_t checkpointStep_ = -1;
     double checkpointTime_ = 0;
-    bool checkpointQueued_ = false;   // it may not be on the disk yet
+    bool checkpointQueued_ = false;   // a checkpoint may not be on the disk yet
     std::unique_ptr<Writer> writer_;  // from when the files are open; last, because its tasks use the rest
 };
 

@@ -1,5 +1,6 @@
 #include "src/ensemble/report.h"
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "src/simulation/build_info.h"
@@ -8,14 +9,14 @@ namespace tallymd {
 
 std::string jsonText(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
-Json buildJson(const Notes& choices) {
+Json buildJson(const std::map<std::string, std::string>& choices) {
     Json json;
     for (const auto& [key, value] : buildFacts()) json[key] = value;
     json["device"] = choices.contains("device") ? choices.at("device") : deviceName(BackendKind::kCpu, 0);
     return json;
 }
 
-Json choicesJson(int atoms, const Notes& choices) {
+Json choicesJson(int atoms, const std::map<std::string, std::string>& choices) {
     constexpr std::string_view kByKernel = "accumulation.";
     Json json{{"atoms", atoms}};
     for (const char* key : {"backend", "accumulation"})
@@ -30,7 +31,7 @@ Json outcomeJson(int atoms, const Outcome& outcome) {
     Json json = choicesJson(atoms, outcome.choices);
     json["replica"] = outcome.replica;
     json["directory"] = outcome.folder.string();
-    json["status"] = outcome.statusName();
+    json["status"] = std::array{"running", "finished", "stopped", "failed"}[int(outcome.status)];
     json["first_step"] = outcome.firstStep;
     json["step"] = outcome.step;
     json["ns_per_day"] = outcome.nsPerDay;

@@ -15,8 +15,6 @@
 namespace tallymd {
 namespace {
 
-constexpr std::string_view kFirstColumns = "step,time";
-
 // All but the step and the time.
 std::vector<std::string> cellsOf(const std::string& line) {
     std::vector<std::string> cells;
@@ -41,13 +39,13 @@ std::vector<double> weightsOf(const std::vector<int64_t>& steps) {
 }  // namespace
 
 std::string headerOf(const Row& example) {
-    std::string header(kFirstColumns);
+    std::string header = "step,time";
     for (const auto& [name, value] : example.values) header += ',' + name;
     return header + '\n';
 }
 
 Table::Table(File& file, int64_t keep, const Row& example, double timestep)
-    : file_(file), keep_(keep), header_(headerOf(example)), timestep_(timestep) {
+    : file_(file), header_(headerOf(example)), timestep_(timestep) {
     constexpr int64_t kMaxHeader = 1 << 16;
     const std::string start = keep > 0 ? file_.read(0, std::min(keep, kMaxHeader)) : header_;
     names_ = cellsOf(start.substr(0, start.find('\n')));
@@ -60,13 +58,8 @@ Table::Table(File& file, int64_t keep, const Row& example, double timestep)
     }
 }
 
-void Table::cutBack() {
-    file_.truncate(keep_);
-    if (keep_ == 0) file_.append(header_);
-}
-
 void Table::append(std::span<const Row> rows) {
-    std::string text;
+    std::string text = file_.size() == 0 ? header_ : "";
     for (const Row& row : rows) {
         text += fmt::format("{},{:.14g}", row.step, double(row.step) * timestep_);
         for (const size_t column : columns_) {

@@ -23,20 +23,17 @@ std::string headerOf(const Row& example);
 
 class Table {
 public:
-    // Will go on after the first `keep` bytes of the file, and with the columns that it has, which may be fewer than
-    // the example's. Throws InputError if it has others. The file is unchanged until `cutBack`.
+    // Goes on after the first `keep` bytes of the file, and with the columns that it has, which may be fewer than the
+    // example's. Throws InputError if it has others. The caller cuts off the rest before the first `append`.
     Table(File& file, int64_t keep, const Row& example, double timestep);
 
-    // Drops the rest of the file. Call it before the first `append`.
-    void cutBack();
-    // Throws Instability, and writes nothing, if a value is not finite.
+    // An empty file gets the header first. Throws Instability, and writes nothing, if a value is not finite.
     void append(std::span<const Row> rows);
     // Over the time that the rows of the file cover. Empty if it has none.
     std::vector<Average> averages() const;
 
 private:
     File& file_;
-    int64_t keep_;
     std::string header_;
     double timestep_;
     std::vector<std::string> names_;

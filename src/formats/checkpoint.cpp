@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "src/formats/bytes.h"
+#include "src/formats/stored_run.h"
 #include "src/model/errors.h"
 
 namespace tallymd {
@@ -18,7 +19,7 @@ namespace {
 
 constexpr std::string_view kMagic = "TALLYMD\n";
 constexpr uint32_t kVersion = 1;
-// Most states have no force provider, so each provider's state is a note.
+// Most states have no force provider, so each provider's state is in the metadata.
 std::string forceStateKey(size_t provider) { return fmt::format("force_state.{}", provider); }
 constexpr int64_t kLargestStep = int64_t(1) << 62;  // leaves room to count on
 
@@ -96,11 +97,27 @@ bool isSound(const State& state) {
 
 }  // namespace
 
-Notes Checkpoint::notesUnder(std::string_view prefix) const {
-    Notes found;
-    for (const auto& [key, value] : notes)
+std::vector<double> Metadata::numbers(const std::string& key) const {
+    std::istringstream words(text(key));
+    words.imbue(std::locale::classic());
+    std::vector<double> numbers(std::istream_iterator<double>(words), {});
+    if (!words.eof()) refuse(key);
+    return numbers;
+}
+
+void Metadata::setNumbers(const std::string& key, const std::vector<double>& numbers) {
+    (*this)[key] = fmt::format("{}", fmt::join(numbers, " "));
+}
+
+Metadata Metadata::under(std::string_view prefix) const {
+    Metadata found;
+    for (const auto& [key, value] : *this)
         if (key.starts_with(prefix)) found[key.substr(prefix.size())] = value;
     return found;
+}
+
+void Metadata::refuse(const std::string& key) const {
+    throw InputError(fmt::format("the checkpoint's entry {} has an impossible value: {}", key, text(key)));
 }
 
 uint32_t checksum(std::string_view bytes) {
@@ -116,7 +133,7 @@ void requireSound(const State& state) {
     throw Instability(Instability::Cause::kNotFinite, state.step, atoms);
 }
 
-std::string encodeCheckpoint(const State& state, const Notes& notes) {
+std::string encodeCheckpoint(const State& state, Metadata metadata) {
     requireSound(state);
     LittleEndian out{std::string(kMagic)};
     out.put<uint32_t>(kVersion);
@@ -124,11 +141,9 @@ std::string encodeCheckpoint(const State& state, const Notes& notes) {
     out.put<double>(state.couplingWork);
     putBox(out, state.box);
     putBox(out, state.lastSearch.box);
-    Notes all = notes;
-    for (size_t k = 0; k < state.forceStates.size(); k++)
-        all[forceStateKey(k)] = fmt::format("{}", fmt::join(state.forceStates[k], " "));
-    out.put<uint32_t>(all.size());
-    for (const auto& [key, value] : all) {
+    for (size_t k = 0; k < state.forceStates.size(); k++) metadata.setNumbers(forceStateKey(k), state.forceStates[k]);
+    out.put<uint32_t>(metadata.size());
+    for (const auto& [key, value] : metadata) {
         putText(out, key);
         putText(out, value);
     }
@@ -156,14 +171,13 @@ Checkpoint decodeCheckpoint(std::string_view bytes, const std::string& name) {
     state.couplingWork = in.get<double>();
     state.box = in.box();
     search.box = in.box();
-    for (auto notes = in.get<uint32_t>(); notes > 0; notes--) {
+    for (auto entries = in.get<uint32_t>(); entries > 0; entries--) {
         const std::string key = in.text();
-        checkpoint.notes[key] = in.text();
+        checkpoint.metadata[key] = in.text();
     }
-    while (const auto note = checkpoint.notes.extract(forceStateKey(state.forceStates.size()))) {
-        std::istringstream numbers(note.mapped());
-        numbers.imbue(std::locale::classic());
-        state.forceStates.emplace_back(std::istream_iterator<double>(numbers), std::istream_iterator<double>());
+    for (size_t k = 0; checkpoint.metadata.contains(forceStateKey(k)); k++) {
+        state.forceStates.push_back(checkpoint.metadata.numbers(forceStateKey(k)));
+        checkpoint.metadata.erase(forceStateKey(k));
     }
     for (auto* array : {&state.positions, &state.velocities, &search.positions}) *array = in.array();
     in.get<uint32_t>();
@@ -183,28 +197,11 @@ Checkpoint readCheckpoint(const std::filesystem::path& path) {
     std::error_code error;
     const auto size = std::filesystem::file_size(path, error);
     if (error) throw InputError(fmt::format("{}: cannot read the checkpoint: {}", path.string(), error.message()));
-    // The start alone tells whether this is worth reading whole.
     std::ifstream file(path, std::ios::binary);
-    std::string bytes;
-    const auto readUpTo = [&](size_t end) {
-        const size_t start = bytes.size();
-        bytes.resize(end);
-        if (!file.read(&bytes[start], std::streamsize(end - start)))
-            throw ResourceError(fmt::format("cannot read {}", path.string()));
-    };
-    readUpTo(std::min<size_t>(size, kMagic.size()));
-    if (bytes == kMagic) readUpTo(size);
+    // The start alone tells whether the file is worth reading whole.
+    std::string bytes(fileStartsWith(path, kMagic) ? size : std::min<size_t>(size, kMagic.size()), '\0');
+    if (!file.read(bytes.data(), std::ssize(bytes))) throw ResourceError(fmt::format("cannot read {}", path.string()));
     return decodeCheckpoint(bytes, path.string());
-}
-
-std::optional<Checkpoint> readCheckpointIfSound(const std::filesystem::path& path) {
-    try {
-        return readCheckpoint(path);
-    } catch (const NewerCheckpoint&) {
-        throw;
-    } catch (const InputError&) {
-        return std::nullopt;
-    }
 }
 
 }  // namespace tallymd

@@ -3,29 +3,33 @@
 
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "src/model/errors.h"
 
 namespace tallymd {
 
-// Text about the run, by key: "identity.*" is what must not change, "choice.*" is what it ran on, and "file.*" is how
-// far each output had got. Readers ignore keys that they do not know.
-using Notes = std::map<std::string, std::string>;
+// Text about the run, by key. docs/running.md lists the keys, and readers ignore those that they do not know.
+struct Metadata : std::map<std::string, std::string> {
+    using map::map;
 
-// The atoms' names and residues, for a topology that has none of its own (src/topology/names.h).
-constexpr const char* kNamesNote = "names";
+    std::string text(const std::string& key, const char* absent = "") const { return contains(key) ? at(key) : absent; }
+    // The numbers of a value, between blanks; none if the key is absent. Throws InputError for any other text.
+    std::vector<double> numbers(const std::string& key) const;
+    void setNumbers(const std::string& key, const std::vector<double>& numbers);
+    // The entries whose keys start with the prefix, without it.
+    Metadata under(std::string_view prefix) const;
+    [[noreturn]] void refuse(const std::string& key) const;
+};
+
+// The atoms' names and residues, for a topology that has none of its own.
+constexpr const char* kNamesKey = "names";
 
 struct Checkpoint {
     State state;
-    Notes notes;
-
-    // Empty if there is none.
-    std::string note(const std::string& key) const { return notes.contains(key) ? notes.at(key) : ""; }
-    // The notes whose keys start with the prefix, without it.
-    Notes notesUnder(std::string_view prefix) const;
+    Metadata metadata;
 };
 
 // Undamaged, but written by a later release.
@@ -34,12 +38,10 @@ struct NewerCheckpoint : InputError {
 };
 
 // Throws Instability if the state is not sound.
-std::string encodeCheckpoint(const State& state, const Notes& notes);
+std::string encodeCheckpoint(const State& state, Metadata metadata);
 // Both throw InputError for anything but a whole, undamaged checkpoint. `name` is for the message.
 Checkpoint decodeCheckpoint(std::string_view bytes, const std::string& name);
 Checkpoint readCheckpoint(const std::filesystem::path& path);
-// Nothing if the file is damaged. It still throws NewerCheckpoint.
-std::optional<Checkpoint> readCheckpointIfSound(const std::filesystem::path& path);
 
 uint32_t checksum(std::string_view bytes);
 // Throws Instability unless every number is finite and the box has a volume.

@@ -51,9 +51,9 @@ Coordinates coordinatesOfCheckpoint(const Path& path) {
     Coordinates result{.positions = std::move(checkpoint.state.positions),
                        .velocities = std::move(checkpoint.state.velocities),
                        .box = reduced(checkpoint.state.box, Location{path.native()}),
-                       .namesUnknown = !checkpoint.notes.contains(kNamesNote),
+                       .namesUnknown = !checkpoint.metadata.contains(kNamesKey),
                        .images = Coordinates::Images::kAny};
-    decodeNames(checkpoint.note(kNamesNote), Location{path.native()}, result);
+    decodeNames(checkpoint.metadata.text(kNamesKey), Location{path.native()}, result);
     return result;
 }
 

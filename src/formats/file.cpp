@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <system_error>
 #include <utility>
 
 #include "src/model/errors.h"
@@ -21,29 +22,35 @@ namespace {
 
 constexpr int64_t kChunk = 1 << 20;  // bytes that are read at a time
 
-fs::path nameIn(int folder, const fs::path& path) { return folder == AT_FDCWD ? path : path.filename(); }
+[[noreturn]] void cannot(const char* action, const fs::path& path, int error) {
+    throw ResourceError(fmt::format("cannot {} {}: {}", action, path.string(), std::generic_category().message(error)));
+}
 
 }  // namespace
 
-File::File(fs::path path, int folder)
-    : path_(std::move(path)),
-      folder_(folder),
-      descriptor_(::openat(folder, nameIn(folder, path_).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-    if (descriptor_ < 0) fail("write", errno);
-    seekEnd();
+Descriptor::Descriptor(int parent, const fs::path& name, int flags, fs::path path)
+    : path_(std::move(path)), descriptor_(::openat(parent, name.c_str(), flags | O_CLOEXEC, 0666)) {
+    if (descriptor_ < 0) cannot("write", path_, errno);
 }
 
-File::~File() { ::close(descriptor_); }
+Descriptor::~Descriptor() { ::close(descriptor_); }
 
-void File::fail(const char* action, int error) const {
-    throw ResourceError(
-        fmt::format("cannot {} {}: {}", action, path_.string(), std::generic_category().message(error)));
+bool Descriptor::hasName(int parent, const fs::path& name) const {
+    struct stat opened {};
+    struct stat named {};
+    return ::fstat(descriptor_, &opened) == 0 && ::fstatat(parent, name.c_str(), &named, 0) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+File::File(const Descriptor& parent, const std::string& name)
+    : Descriptor(parent.descriptor_, name, O_RDWR | O_CREAT, parent.path_ / name) {
+    seekEnd();
 }
 
 std::string File::read(int64_t offset, int64_t count) const {
     std::string bytes(count, '\0');
     const ssize_t got = ::pread(descriptor_, bytes.data(), count, offset);
-    if (got != count) fail("read", got < 0 ? errno : EIO);
+    if (got != count) cannot("read", path_, got < 0 ? errno : EIO);
     return bytes;
 }
 
@@ -76,7 +83,7 @@ void File::overwrite(int64_t offset, std::string_view bytes) {
             const int error = errno;
             // Drop a partial record. Should that fail too, resuming cuts it off.
             [[maybe_unused]] const int dropped = ::ftruncate(descriptor_, size_);
-            fail("write", error);
+            cannot("write", path_, error);
         }
         bytes.remove_prefix(written);
         offset += written;
@@ -90,64 +97,126 @@ void File::append(std::string_view bytes) {
 }
 
 void File::truncate(int64_t size) {
-    if (size != size_ && ::ftruncate(descriptor_, size) != 0) fail("shorten", errno);
+    if (size != size_ && ::ftruncate(descriptor_, size) != 0) cannot("shorten", path_, errno);
     size_ = size;
 }
 
 void File::sync() {
     requireOwnLength();
     // EINVAL: the file system has nothing to sync.
-    if (::fsync(descriptor_) != 0 && errno != EINVAL) fail("write", errno);
+    if (::fsync(descriptor_) != 0 && errno != EINVAL) cannot("write", path_, errno);
 }
 
-bool File::lock() { return lockDescriptor(descriptor_); }
+Directory::Directory(const fs::path& path) : Descriptor(AT_FDCWD, path / ".", O_RDONLY | O_DIRECTORY, path) {}
 
-bool File::hasItsName() const { return isSameFile(descriptor_, folder_, nameIn(folder_, path_)); }
+Directory::Directory(const Directory& parent, const std::string& name)
+    : Descriptor(parent.withSubdirectory(name).descriptor_, name, O_RDONLY | O_DIRECTORY,
+                 name == "." ? parent.path_ : parent.path_ / name) {}
 
-void File::restore() {
-    const std::unique_ptr<File> copy = replace(path_, folder_, [&](File& file) {
-        for (int64_t offset = 0; offset < size_; offset += kChunk)
-            file.append(read(offset, std::min(kChunk, size_ - offset)));
-    });
-    std::swap(descriptor_, copy->descriptor_);
+const Directory& Directory::withSubdirectory(const std::string& name) const {
+    if (!exists(name) && ::mkdirat(descriptor_, name.c_str(), 0777) != 0) cannot("create", path_ / name, errno);
+    return *this;
 }
 
-std::unique_ptr<File> File::replace(const fs::path& path, int folder, const std::function<void(File&)>& fill,
-                                    const fs::path& previous) {
-    const fs::path name = nameIn(folder, path), beside = name.string() + ".tmp";
-    auto file = std::make_unique<File>(path.string() + ".tmp", folder);
+// The lock on the directory holds even if the lock file is deleted, and the lock file also works over NFS. Some network
+// file systems have no locks. A run must still be possible there, so only a holder counts as a refusal.
+void Directory::lock() {
+    if (::faccessat(descriptor_, ".", W_OK, AT_EACCESS) != 0) cannot("write", path_, errno);
+    lock_ = std::make_unique<File>(*this, kLockFile);
+    for (const int descriptor : {descriptor_, lock_->descriptor_})
+        if (::flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+            throw InputError(
+                fmt::format("another run is using {}; wait for it, or choose another --output", path_.string()));
+}
+
+bool Directory::exists(const std::string& name) const {
+    struct stat status {};
+    return ::fstatat(descriptor_, name.c_str(), &status, 0) == 0;
+}
+
+int64_t Directory::sizeOf(const std::string& name) const {
+    struct stat status {};
+    return ::fstatat(descriptor_, name.c_str(), &status, 0) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+File& Directory::file(const std::string& name) {
+    if (!files_.contains(name)) files_.emplace(name, std::make_unique<File>(*this, name));
+    return *files_.at(name);
+}
+
+std::unique_ptr<File> Directory::writeBeside(const std::string& name, const std::function<void(File&)>& fill,
+                                             const std::string& previous) {
+    const std::string beside = name + ".tmp";
+    auto file = std::make_unique<File>(*this, beside);
     try {
         file->truncate(0);
         fill(*file);
         file->sync();
-        file->path_ = path;
-        if (!previous.empty() && ::renameat(folder, name.c_str(), folder, previous.c_str()) != 0 && errno != ENOENT)
-            file->fail("replace", errno);
-        if (::renameat(folder, beside.c_str(), folder, name.c_str()) != 0) file->fail("replace", errno);
+        file->path_ = path_ / name;
+        if (!previous.empty() && ::renameat(descriptor_, name.c_str(), descriptor_, previous.c_str()) != 0 &&
+            errno != ENOENT)
+            cannot("replace", file->path_, errno);
+        if (::renameat(descriptor_, beside.c_str(), descriptor_, name.c_str()) != 0)
+            cannot("replace", file->path_, errno);
     } catch (const ResourceError&) {
-        ::unlinkat(folder, beside.c_str(), 0);
+        ::unlinkat(descriptor_, beside.c_str(), 0);
         throw;
     }
-    // A rename lasts through a power cut only once its folder is synced.
-    const int parent = ::openat(folder, (name.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (parent < 0) return file;
-    ::fsync(parent);
-    ::close(parent);
+    ::fsync(descriptor_);  // a rename lasts through a power cut only once its directory is synced
     return file;
 }
 
-bool isSameFile(int descriptor, int folder, const fs::path& name) {
-    struct stat opened {};
-    struct stat named {};
-    return ::fstat(descriptor, &opened) == 0 && ::fstatat(folder, name.c_str(), &named, 0) == 0 &&
-           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+void Directory::replace(const std::string& name, std::string_view bytes, const std::string& previous) {
+    const auto fill = [&](File& file) { file.append(bytes); };
+    files_.insert_or_assign(name, writeBeside(name, fill, previous));
 }
 
-// Some network file systems have no locks. A run must still be possible there, so only a holder counts as a refusal.
-bool lockDescriptor(int descriptor) { return ::flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+void Directory::remove(const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+        files_.erase(name);
+        ::unlinkat(descriptor_, (name + ".tmp").c_str(), 0);
+        if (::unlinkat(descriptor_, name.c_str(), 0) == 0 || errno == ENOENT) continue;
+        if (errno != EISDIR) cannot("remove", path_ / name, errno);
+        ::unlinkat(descriptor_, name.c_str(), AT_REMOVEDIR);
+    }
+}
+
+std::string Directory::setAside(const std::string& name, const std::string& why) const {
+    std::string aside;
+    for (int number = 1; aside.empty() || exists(aside); number++) aside = fmt::format("old{}.{}", number, name);
+    if (::renameat(descriptor_, name.c_str(), descriptor_, aside.c_str()) != 0) cannot("move", path_ / name, errno);
+    return fmt::format("{} {}, so it was moved to {}", (path_ / name).string(), why, (path_ / aside).string());
+}
+
+std::vector<std::string> Directory::restore(When when) {
+    const auto time = std::chrono::steady_clock::now();
+    if (when == When::kOnceASecond && time - restoredAt_ < std::chrono::seconds(1)) return {};
+    restoredAt_ = time;
+
+    std::vector<std::string> warnings;
+    if (struct stat status{}; ::fstat(descriptor_, &status) != 0 || status.st_nlink == 0)
+        throw ResourceError(fmt::format("the folder {} was deleted during the run", path_.string()));
+    if (lock_ && !lock_->hasName(descriptor_, kLockFile)) lock();
+    if (lock_ && !hasName(AT_FDCWD, path_) && !std::exchange(moved_, true))
+        warnings.push_back(
+            fmt::format("the folder {} was renamed; the run goes on writing to it under its new name", path_.string()));
+    for (const auto& [name, file] : files_) {
+        if (file->hasName(descriptor_, name)) continue;
+        if (exists(name)) warnings.push_back(setAside(name, "is no longer the file that the run was writing"));
+        // The contents are still open. The file goes on under the descriptor of their copy.
+        const auto fill = [&source = *file](File& copy) {
+            while (copy.size() < source.size())
+                copy.append(source.read(copy.size(), std::min(kChunk, source.size() - copy.size())));
+        };
+        std::swap(file->descriptor_, writeBeside(name, fill)->descriptor_);
+        warnings.push_back(fmt::format("{} was deleted or replaced during the run, and has been written again in full",
+                                       file->path().string()));
+    }
+    return warnings;
+}
 
 void replaceFile(const fs::path& path, std::string_view bytes) {
-    File::replace(path, AT_FDCWD, [&](File& file) { file.append(bytes); });
+    Directory(path.parent_path()).replace(path.filename(), bytes);
 }
 
 void refuseToReplace(const fs::path& output, std::span<const fs::path> inputs, const char* flag) {

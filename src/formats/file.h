@@ -1,34 +1,44 @@
-// Files that survive a kill, a power cut or a full disk. A failure to write is a ResourceError that names the file.
+// Files that survive a kill, a power cut or a full disk. A failure is a ResourceError that names the file.
 #pragma once
 
-#include <fcntl.h>
-
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tallymd {
 
-class File {
+// An open file or directory. The path is the one that it had when it was opened, and serves for messages.
+class Descriptor {
 public:
-    // Opens the file for reading and appending, and creates it if need be. If `folder` is the descriptor of an open
-    // directory, the file is the entry of that name in it, and the rest of the path serves only for messages.
-    explicit File(std::filesystem::path path, int folder = AT_FDCWD);
-    File(const File&) = delete;
-    File& operator=(const File&) = delete;
-    ~File();
-
-    // Fills a file beside `path`, syncs and renames it, so that `path` is never half written. The file that was there
-    // becomes `previous`, if that is given.
-    static std::unique_ptr<File> replace(const std::filesystem::path& path, int folder,
-                                         const std::function<void(File&)>& fill,
-                                         const std::filesystem::path& previous = {});
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+    ~Descriptor();
 
     const std::filesystem::path& path() const { return path_; }
+
+private:
+    friend class File;
+    friend class Directory;
+    Descriptor(int parent, const std::filesystem::path& name, int flags, std::filesystem::path path);
+    // Whether this name in the directory `parent` still refers to what is open.
+    bool hasName(int parent, const std::filesystem::path& name) const;
+
+    std::filesystem::path path_;
+    int descriptor_;
+};
+
+class File : public Descriptor {
+public:
+    // Opens or creates the entry of this name in the open directory `parent`.
+    File(const Descriptor& parent, const std::string& name);
+
     int64_t size() const { return size_; }
     std::string read(int64_t offset, int64_t count) const;
     // Calls `visit` for each line that ends in a newline, without it.
@@ -40,29 +50,56 @@ public:
     void overwrite(int64_t offset, std::string_view bytes);
     void truncate(int64_t size);
     void sync();
-    // Claims the file until it is closed or the process dies. False if someone else holds it.
-    bool lock();
-
-    // False if the file has been deleted, renamed or replaced since it was opened.
-    bool hasItsName() const;
-    // Copies the contents, which are still open, to the file's name, and goes on with the copy.
-    void restore();
 
 private:
-    [[noreturn]] void fail(const char* action, int error) const;
     void requireOwnLength() const;
 
-    std::filesystem::path path_;
-    int folder_, descriptor_;
     int64_t size_ = 0;
 };
 
-// Whether `name`, looked up from the directory `folder`, is what the descriptor has open.
-bool isSameFile(int descriptor, int folder, const std::filesystem::path& name);
-// As File::lock.
-bool lockDescriptor(int descriptor);
+// A directory that is held open, so that every write goes into it whatever becomes of its path. Use it from one thread
+// at a time.
+class Directory : public Descriptor {
+public:
+    static constexpr const char* kLockFile = ".lock";
 
-// File::replace with these bytes.
+    explicit Directory(const std::filesystem::path& path);
+    // Creates the directory in its parent if need be. The name "." opens the parent itself again.
+    Directory(const Directory& parent, const std::string& name);
+
+    // Keeps other runs out for as long as this object lives. Throws InputError if another run is there.
+    void lock();
+
+    bool exists(const std::string& name) const;
+    // 0 for anything but a regular file.
+    int64_t sizeOf(const std::string& name) const;
+
+    // Opens or creates a file. It stays open, and `restore` watches it, until it is replaced or removed here.
+    File& file(const std::string& name);
+    // Writes beside the file, syncs and renames, so that the file is never half written. The file that was there
+    // becomes `previous`, if that is given. The new file is watched too.
+    void replace(const std::string& name, std::string_view bytes, const std::string& previous = "");
+    // Removes those of these files and empty directories that exist, and any halves of them that a kill has left.
+    void remove(const std::vector<std::string>& names);
+    // Renames a file to the first free name of old1.NAME, old2.NAME and so on, and returns a warning that says why.
+    std::string setAside(const std::string& name, const std::string& why) const;
+
+    // Puts back the watched files that another program has deleted or replaced, and returns a warning for each.
+    enum class When { kNow, kOnceASecond };
+    std::vector<std::string> restore(When when = When::kNow);
+
+private:
+    std::unique_ptr<File> writeBeside(const std::string& name, const std::function<void(File&)>& fill,
+                                      const std::string& previous = "");
+    const Directory& withSubdirectory(const std::string& name) const;
+
+    std::unique_ptr<File> lock_;
+    std::map<std::string, std::unique_ptr<File>> files_;
+    std::chrono::steady_clock::time_point restoredAt_;
+    bool moved_ = false;
+};
+
+// Directory::replace, by path.
 void replaceFile(const std::filesystem::path& path, std::string_view bytes);
 
 // Throws InputError if `output` is one of the inputs, under any name. `flag` is what the user named it with.

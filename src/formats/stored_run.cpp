@@ -7,8 +7,6 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "src/formats/checkpoint.h"
-
 namespace tallymd {
 
 namespace fs = std::filesystem;
@@ -30,19 +28,6 @@ std::string readReport(const fs::path& path, std::set<std::string>& names) {
     }
 }
 
-void addNamesInCheckpoint(const fs::path& path, std::set<std::string>& names) {
-    try {
-        const Checkpoint checkpoint = readCheckpoint(path);
-        for (const auto& [name, mark] : checkpoint.notesUnder("file.")) names.insert(name);
-        for (const auto& [name, atoms] : checkpoint.notesUnder("atoms.")) {
-            const std::string structure = checkpoint.note("structure." + name);
-            if (!atoms.empty()) names.insert(structure.empty() ? kGroupFile : structure);
-        }
-    } catch (const InputError&) {
-        return;  // a damaged checkpoint names nothing
-    }
-}
-
 }  // namespace
 
 bool fileStartsWith(const fs::path& path, std::string_view header) {
@@ -61,11 +46,27 @@ std::vector<fs::path> checkpointsIn(const fs::path& folder) {
     return files;
 }
 
+std::vector<Checkpoint> soundCheckpointsIn(const fs::path& folder) {
+    std::vector<Checkpoint> checkpoints;
+    for (const fs::path& file : checkpointsIn(folder)) {
+        try {
+            checkpoints.push_back(readCheckpoint(file));
+        } catch (const std::runtime_error&) {
+            continue;  // a run that needs this checkpoint reads it itself, and reports the fault
+        }
+    }
+    return checkpoints;
+}
+
 StoredRun::StoredRun(const fs::path& folder) {
     std::set<std::string> names;
     status = readReport(folder / kReportFile, names);
     const std::vector<fs::path> checkpoints = checkpointsIn(folder);
-    for (const fs::path& checkpoint : checkpoints) addNamesInCheckpoint(checkpoint, names);
+    for (const auto& [state, metadata] : soundCheckpointsIn(folder)) {
+        for (const auto& [name, mark] : metadata.under("file.")) names.insert(name);
+        for (const auto& [name, atoms] : metadata.under("atoms."))
+            if (!atoms.empty()) names.insert(metadata.text("structure." + name, kGroupFile));
+    }
     if (!status.empty() || !checkpoints.empty())
         names.insert({kEnergyFile, kLastGoodCheckpointFile, kLastGoodStructureFile});
     if (status.empty() && !checkpoints.empty()) names.insert("final.gro");
@@ -92,20 +93,6 @@ void refuseEarlierRun(const fs::path& result) {
         fmt::format("{} already holds a run ({}); add --resume to continue it or --overwrite to replace it, or choose "
                     "another --output",
                     result.parent_path().string(), result.filename().string()));
-}
-
-std::string whyUnfinished(const fs::path& coordinates) {
-    std::error_code error;
-    const fs::path file = fs::canonical(coordinates, error), folder = file.parent_path();
-    // Whoever names the last good state knows that the run failed.
-    if (error || file.filename() == kLastGoodCheckpointFile || file.filename() == kLastGoodStructureFile) return "";
-    if (!fs::exists(folder / kReportFile, error)) return "";
-    const StoredRun run(folder);
-    if (run.status.empty() || run.status == "finished" || !run.owns(file.filename())) return "";
-    return fmt::format("{} is from a run that {}", coordinates.string(),
-                       run.status == "failed"    ? "failed"
-                       : run.status == "stopped" ? "was stopped before its last step"
-                                                 : "is still going, or was killed");
 }
 
 }  // namespace tallymd

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "src/formats/checkpoint.h"
+
 namespace tallymd {
 
 constexpr const char *kCheckpointFile = "state.ckpt", *kPreviousCheckpointFile = "state.prev.ckpt",
@@ -13,8 +15,6 @@ constexpr const char *kCheckpointFile = "state.ckpt", *kPreviousCheckpointFile =
                      *kReportFile = "run.json", *kLastGoodCheckpointFile = "last_good.ckpt",
                      *kLastGoodStructureFile = "last_good.gro", *kLogFile = "run.log",
                      *kOtherLogFile = "tallymd.log";  // where the user has a run.log of their own
-// A checkpoint's note of the step that its run was to reach.
-constexpr const char* kLastStepNote = "run.steps";
 
 // The first bytes of a log and of exchange.csv, which tell them from a user's files of the same names.
 constexpr std::string_view kLogHeader = "==== tallymd ", kExchangeHeader = "step,first,second,accepted";
@@ -23,6 +23,8 @@ bool fileStartsWith(const std::filesystem::path& path, std::string_view header);
 std::filesystem::path replicaFolder(const std::filesystem::path& top, int replica);
 // Those of a run's two checkpoints that are in this folder, the newer first.
 std::vector<std::filesystem::path> checkpointsIn(const std::filesystem::path& folder);
+// The same, read, and without any that cannot be read.
+std::vector<Checkpoint> soundCheckpointsIn(const std::filesystem::path& folder);
 
 // What a folder's run.json and checkpoints say, as far as they can be read.
 struct StoredRun {
@@ -37,8 +39,5 @@ struct StoredRun {
 
 // Throws the InputError of a fresh run that finds this result of an earlier one.
 [[noreturn]] void refuseEarlierRun(const std::filesystem::path& result);
-
-// If the file is a state from a run that did not reach its last step, a sentence that says so. Otherwise empty.
-std::string whyUnfinished(const std::filesystem::path& coordinates);
 
 }  // namespace tallymd

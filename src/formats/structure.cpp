@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <string_view>
 #include <utility>
 
 #include "src/model/errors.h"
+#include "src/text/text.h"
 
 namespace tallymd {
 namespace {
@@ -179,16 +179,10 @@ std::string restartText(const Structure& s) {
 
 }  // namespace
 
-std::string lowerCaseExtension(const std::filesystem::path& name) {
-    std::string extension = name.extension().string();
-    for (char& letter : extension) letter = char(std::tolower(uint8_t(letter)));
-    return extension;
-}
-
 std::string structureText(const std::filesystem::path& name, const System& system, const State& state, double time,
                           std::span<const int32_t> atoms) {
     const Structure structure{.system = system, .state = state, .time = time, .atoms = atoms};
-    const std::string extension = lowerCaseExtension(name);
+    const std::string extension = input::extensionOf(name);
     if (extension == ".gro") return groText(structure);
     if (extension == ".pdb") return pdbText(structure);
     if (extension == ".rst7") return restartText(structure);

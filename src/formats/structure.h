@@ -18,7 +18,4 @@ constexpr double kAngstroms = 10;  // in a nanometre
 std::string structureText(const std::filesystem::path& name, const System& system, const State& state, double time,
                           std::span<const int32_t> atoms = {});
 
-// Such as ".gro".
-std::string lowerCaseExtension(const std::filesystem::path& name);
-
 }  // namespace tallymd

@@ -7,6 +7,7 @@
 #include "src/formats/bytes.h"
 #include "src/formats/structure.h"
 #include "src/model/errors.h"
+#include "src/text/text.h"
 
 namespace tallymd {
 
@@ -84,23 +85,14 @@ int32_t dcdField(const File& file, int64_t offset) {
 
 }  // namespace
 
-Trajectory::Format Trajectory::formatOf(const std::filesystem::path& path) {
-    const std::string extension = lowerCaseExtension(path);
-    if (extension == ".xtc") return Format::kXtc;
-    if (extension == ".trr") return Format::kTrr;
-    if (extension == ".dcd") return Format::kDcd;
-    throw InputError(fmt::format("{}: a trajectory's name must end in .xtc, .trr or .dcd", path.string()));
-}
-
 Trajectory::Trajectory(File& file, int64_t keep, int atoms, double timestep, const Settings::Output& output)
-    : format_(formatOf(file.path())),
+    : format_(input::extensionOf(file.path())),
       file_(file),
-      keep_(keep),
       atoms_(atoms),
       timestep_(timestep),
       precision_(output.xtcPrecision),
       interval_(output.trajectoryInterval) {
-    if (format_ != Format::kDcd || keep == 0) return;
+    if (format_ != ".dcd" || keep == 0) return;
     if (dcdField(file, kDcdInterval) != storedStep(interval_))
         throw InputError(fmt::format(
             "{}: a DCD file has one interval, here {} steps; keep output.trajectory_interval, or name a new file",
@@ -110,12 +102,8 @@ Trajectory::Trajectory(File& file, int64_t keep, int atoms, double timestep, con
     if (std::fabs(gamma) > 1) dcdAngles_ = DcdAngles::kDegrees;
 }
 
-void Trajectory::cutBack() {
-    file_.truncate(keep_);
-    if (format_ == Format::kDcd && keep_ > 0) countDcdFrames();
-}
-
-void Trajectory::countDcdFrames() {
+void Trajectory::updateHeader() {
+    if (format_ != ".dcd" || file_.size() == 0) return;
     const int64_t frames = (file_.size() - kDcdHeader) / (56 + 3 * (8 + 4 * int64_t(atoms_)));
     const int64_t lastStep = dcdField(file_, kDcdFirstStep) + (frames - 1) * interval_;
     for (const auto& [offset, value] : {std::pair{kDcdFrames, frames}, std::pair{kDcdLastStep, lastStep}}) {
@@ -127,14 +115,11 @@ void Trajectory::countDcdFrames() {
 
 void Trajectory::append(const State& state, const std::vector<Vec3>& forces) {
     const double time = double(state.step) * timestep_;
-    switch (format_) {
-        case Format::kXtc: file_.append(xtcFrame(state, time, precision_)); break;
-        case Format::kTrr: file_.append(trrFrame(state, forces, atoms_, time)); break;
-        case Format::kDcd:
-            file_.append((file_.size() > 0 ? "" : dcdHeader(atoms_, state.step, interval_, timestep_)) +
-                         dcdFrame(state, dcdAngles_));
-            countDcdFrames();
-    }
+    if (format_ == ".xtc") return file_.append(xtcFrame(state, time, precision_));
+    if (format_ == ".trr") return file_.append(trrFrame(state, forces, atoms_, time));
+    file_.append((file_.size() > 0 ? "" : dcdHeader(atoms_, state.step, interval_, timestep_)) +
+                 dcdFrame(state, dcdAngles_));
+    updateHeader();
 }
 
 }  // namespace tallymd

@@ -20,23 +20,18 @@ public:
     // A new DCD file holds the cosines of its cell's angles. Version 1.0 wrote degrees, and its files go on in degrees.
     enum class DcdAngles { kCosines, kDegrees };
 
-    // Will go on after the first `keep` bytes of the file, which must end with a whole frame. Throws InputError if the
-    // format cannot continue at the interval in `output`. The file is unchanged until `cutBack`.
+    // Goes on after the first `keep` bytes of the file, which must end with a whole frame. Throws InputError if the
+    // format cannot continue at the interval in `output`. The caller cuts off the rest, and then calls `updateHeader`.
     Trajectory(File& file, int64_t keep, int atoms, double timestep, const Settings::Output& output);
 
-    // Drops the rest of the file. Call it before the first `append`.
-    void cutBack();
+    // Makes the header of a DCD file count the frames that the file holds.
+    void updateHeader();
     // Writes the whole frame or none of it. Only TRR takes forces, and a state without positions.
     void append(const State& state, const std::vector<Vec3>& forces = {});
 
 private:
-    enum class Format { kXtc, kTrr, kDcd };
-    static Format formatOf(const std::filesystem::path& path);
-    void countDcdFrames();
-
-    Format format_;
+    std::string format_;  // the extension, in lower case
     File& file_;
-    int64_t keep_;
     int atoms_;
     double timestep_, precision_;
     int64_t interval_;

@@ -3,15 +3,39 @@
 // The run follows it in stairs of 100 steps. They depend on the step alone, so a resumed run takes the same ones.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <iterator>
 
 #include "src/model/settings.h"
 
 namespace tallymd {
 
+// Each stair costs a GPU one wait for the host. It is also the longest default interval of the thermostat.
+constexpr int64_t kStair = 100;
+
+inline double timeOfStair(const Settings& settings, int64_t step) {
+    return double(step - step % kStair) * settings.dynamics.timestep;
+}
+
 // The schedule must not be empty.
-double scheduledTemperature(const Settings& settings, int64_t step);
-// The first step after this one at which that may change; the largest integer if there is none.
-int64_t nextScheduledStep(const Settings& settings, int64_t step);
+inline double scheduledTemperature(const Settings& settings, int64_t step) {
+    const auto& points = settings.thermostat.schedule;
+    const double time = timeOfStair(settings, step);
+    const auto next = std::ranges::find_if(points, [&](const auto& point) { return point[0] > time; });
+    if (next == points.begin()) return points.front()[1];
+    if (next == points.end()) return points.back()[1];
+    const auto [fromTime, fromTemperature] = *std::prev(next);
+    const auto [toTime, toTemperature] = *next;
+    return std::lerp(fromTemperature, toTemperature, (time - fromTime) / (toTime - fromTime));
+}
+
+// The first step after this one at which the temperature may change; the largest integer if there is none.
+inline int64_t nextScheduledStep(const Settings& settings, int64_t step) {
+    const auto& points = settings.thermostat.schedule;
+    if (points.empty() || timeOfStair(settings, step) >= points.back()[0]) return INT64_MAX;
+    return step - step % kStair + kStair;
+}
 
 }  // namespace tallymd

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <bit>
-#include <locale>
-#include <sstream>
-#include <string>
+#include <charconv>
+#include <vector>
 
 #include "kernels/physics/random.h"
 #include "src/input/fingerprint.h"
@@ -15,37 +13,47 @@ namespace tallymd {
 
 namespace {
 
-constexpr const char *kStart = "random.start", *kConditions = "plan.conditions", *kPlannedAt = "plan.step";
-
-constexpr std::string_view kParameter = "parameter.";
-
-// In the order of the note.
-std::array<double*, 10> numbersOf(Conditions& c) {
-    return {&c.box.a.x, &c.box.b.x,     &c.box.b.y, &c.box.c.x,     &c.box.c.y,
-            &c.box.c.z, &c.temperature, &c.density, &c.chargeOrder, &c.exclusionReach};
-}
-
-[[noreturn]] void refuseNote(const Checkpoint& checkpoint, const std::string& key) {
-    throw InputError(fmt::format("the checkpoint's note {} has an impossible value: {}", key, checkpoint.note(key)));
-}
-
-std::istringstream textOf(const Checkpoint& checkpoint, const std::string& key) {
-    std::istringstream text(checkpoint.note(key));
-    text.imbue(std::locale::classic());
-    return text;
+template <class Integer>
+std::optional<Integer> integerIn(const Metadata& metadata, const std::string& key, int base, Integer min) {
+    if (!metadata.contains(key)) return std::nullopt;
+    const std::string& text = metadata.at(key);
+    Integer value = 0;
+    if (std::from_chars(text.data(), text.data() + text.size(), value, base).ec != std::errc() || value < min)
+        metadata.refuse(key);
+    return value;
 }
 
 }  // namespace
 
-uint64_t Origin::key(uint64_t seed) const { return start ? deriveSeed(seed, *start) : seed; }
+std::optional<int64_t> storedInteger(const Metadata& metadata, const std::string& key, int64_t min) {
+    return integerIn(metadata, key, 10, min);
+}
 
-void Origin::addTo(Notes& notes) const {
-    if (start) notes[kStart] = fmt::format("{:016x}", *start);
-    Conditions copy = conditions;
-    std::string text;
-    for (const double* number : numbersOf(copy)) text += fmt::format("{}{}", text.empty() ? "" : " ", *number);
-    notes[kConditions] = text;
-    notes[kPlannedAt] = std::to_string(plannedAt);
+RunHistory RunHistory::read(const Metadata& metadata) {
+    RunHistory history{.startHash = integerIn<uint64_t>(metadata, "random.start", 16, 0),
+                       .plannedAt = storedInteger(metadata, "plan.step", 0).value_or(0)};
+    for (const auto& [key, text] : metadata.under("parameter."))
+        for (const double value : metadata.numbers("parameter." + key)) history.parameters[key] = value;
+    if (!metadata.contains("plan.step")) return history;
+    const std::vector<double> n = metadata.numbers("plan.conditions");
+    if (n.size() < 10 || n[0] <= 0 || n[2] <= 0 || n[5] <= 0 || n[6] < 0 || n[7] <= 0)
+        metadata.refuse("plan.conditions");
+    history.conditions = {.box = {.a = {n[0], 0, 0}, .b = {n[1], n[2], 0}, .c = {n[3], n[4], n[5]}},
+                          .temperature = n[6],
+                          .density = n[7],
+                          .chargeOrder = n[8],
+                          .exclusionReach = n[9]};
+    return history;
+}
+
+void RunHistory::write(Metadata& metadata) const {
+    if (startHash) metadata["random.start"] = fmt::format("{:016x}", *startHash);
+    for (const auto& [key, value] : parameters) metadata.setNumbers("parameter." + key, {value});
+    if (!conditions) return;
+    const auto& [box, temperature, density, chargeOrder, exclusionReach] = *conditions;
+    metadata.setNumbers("plan.conditions", {box.a.x, box.b.x, box.b.y, box.c.x, box.c.y, box.c.z, temperature, density,
+                                            chargeOrder, exclusionReach});
+    metadata["plan.step"] = std::to_string(plannedAt);
 }
 
 uint64_t hashOfStart(const State& state, const Settings& settings) {
@@ -54,44 +62,6 @@ uint64_t hashOfStart(const State& state, const Settings& settings) {
     if (const auto& goal = settings.minimize)
         hash = deriveSeed(hash, std::bit_cast<uint64_t>(goal->maxForce) + uint64_t(goal->maxSteps));
     return hash;
-}
-
-std::optional<uint64_t> savedStart(const Checkpoint& checkpoint) {
-    if (!checkpoint.notes.contains(kStart)) return std::nullopt;
-    uint64_t start = 0;
-    if (!(textOf(checkpoint, kStart) >> std::hex >> start)) refuseNote(checkpoint, kStart);
-    return start;
-}
-
-std::optional<int64_t> savedInteger(const Checkpoint& checkpoint, const std::string& key, int64_t min) {
-    if (!checkpoint.notes.contains(key)) return std::nullopt;
-    int64_t value = 0;
-    if (!(textOf(checkpoint, key) >> value) || value < min) refuseNote(checkpoint, key);
-    return value;
-}
-
-void addParameters(const std::map<std::string, double>& parameters, Notes& notes) {
-    for (const auto& [key, value] : parameters) notes[std::string(kParameter) + key] = fmt::format("{}", value);
-}
-
-std::map<std::string, double> savedParameters(const Checkpoint& checkpoint) {
-    std::map<std::string, double> parameters;
-    for (const auto& [key, text] : checkpoint.notes)
-        if (key.starts_with(kParameter) && !(textOf(checkpoint, key) >> parameters[key.substr(kParameter.size())]))
-            refuseNote(checkpoint, key);
-    return parameters;
-}
-
-std::optional<Origin> savedOrigin(const Checkpoint& checkpoint) {
-    const std::optional<int64_t> plannedAt = savedInteger(checkpoint, kPlannedAt, 0);
-    if (!plannedAt) return std::nullopt;
-    Origin origin{.start = savedStart(checkpoint), .plannedAt = *plannedAt};
-    Conditions& c = origin.conditions;
-    std::istringstream text = textOf(checkpoint, kConditions);
-    for (double* number : numbersOf(c)) text >> *number;
-    const bool possible = c.box.a.x > 0 && c.box.b.y > 0 && c.box.c.z > 0 && c.temperature >= 0 && c.density > 0;
-    if (!text || !possible) refuseNote(checkpoint, kConditions);
-    return origin;
 }
 
 }  // namespace tallymd

@@ -7,10 +7,10 @@
 #include <mutex>
 #include <utility>
 
-#include "kernels/reduce/names.h"
+#include "kernels/physics/random.h"
 #include "src/backend/tuner.h"
 #include "src/simulation/annealing.h"
-#include "src/simulation/build_info.h"
+#include "src/simulation/replan_schedule.h"
 #include "src/simulation/timing.h"
 
 namespace tallymd {
@@ -20,10 +20,6 @@ namespace {
 // The transform libraries' planners take one caller at a time.
 std::mutex planners;
 
-bool drawsNoise(const Settings& settings) {
-    return settings.thermostat.type != Thermostat::kNone || settings.barostat.type != Barostat::kNone;
-}
-
 }  // namespace
 
 Engine::Engine(const Job& job, const BackendOptions& options, int replica)
@@ -32,9 +28,9 @@ Engine::Engine(const Job& job, const BackendOptions& options, int replica)
       replica_(replica),
       settings_(job.settingsOf(replica)),
       plan_(makePlan(job.system(), job.startOf(replica), settings_, preferencesOf(options.kind))),
-      origin_{.start = hashOfStart(job.startOf(replica), settings_), .conditions = plan_.conditions},
-      temperatureWatch_(settings_, plan_) {
-    plan_.coupling.key = {.seed = origin_.key(settings_.dynamics.seed), .replica = uint32_t(replica)};
+      history_{.conditions = plan_.conditions},
+      temperatureMonitor_(settings_, plan_) {
+    setStartHash(hashOfStart(job.startOf(replica), settings_));
     buildBackend();
 }
 
@@ -60,15 +56,15 @@ void Engine::applyParameters() {
     applied_ = std::move(wanted);
 }
 
-Notes Engine::notesOfForces() const {
-    Notes notes;
+Metadata Engine::metadataOfForces() const {
+    Metadata metadata;
     for (const auto& force : job_.system().forces)
-        force->noteSettings(settings_, double(step_) * settings_.dynamics.timestep, notes);
-    return notes;
+        force->noteSettings(settings_, double(step_) * settings_.dynamics.timestep, metadata);
+    return metadata;
 }
 
 // The parameters that keep the force providers from jumping when a run goes on under these settings.
-std::map<std::string, double> Engine::carriedOver(const Notes& old, const Settings& settings, int64_t step) const {
+std::map<std::string, double> Engine::carriedOver(const Metadata& old, const Settings& settings, int64_t step) const {
     std::map<std::string, double> changes;
     for (const auto& force : job_.system().forces)
         changes.merge(force->carryOver(old, settings, double(step) * settings.dynamics.timestep));
@@ -78,23 +74,23 @@ std::map<std::string, double> Engine::carriedOver(const Notes& old, const Settin
 void Engine::set(const std::string& key, double value) {
     Settings settings = settings_;
     setParameter(settings, key, value);
-    std::map<std::string, double> changes = carriedOver(notesOfForces(), settings, step_);
+    std::map<std::string, double> changes = carriedOver(metadataOfForces(), settings, step_);
     changes[key] = value;
     for (const auto& [name, number] : changes) setParameter(settings, name, number);
     const bool newTemperature = settings.thermostat.temperature != settings_.thermostat.temperature;
     settings_ = settings;
-    for (const auto& [name, number] : changes) changes_[name] = number;
+    for (const auto& [name, number] : changes) history_.parameters[name] = number;
     applyParameters();
     if (!newTemperature) return;
-    temperatureWatch_ = TemperatureWatch(settings_, plan_);
+    temperatureMonitor_ = TemperatureMonitor(settings_, plan_);
     Conditions coming = plan_.conditions;
     coming.temperature = value;
     if (const auto reason = whyOutgrown(plan_, coming)) planAgain(backend().save(), *reason);
 }
 
-void Engine::useAccumulation(const Accumulation& accumulation) {
-    if (accumulation == options_.accumulation) return;
-    options_.accumulation = accumulation;
+void Engine::useOptions(const BackendOptions& options) {
+    if (options == options_) return;
+    options_ = options;
     buildBackend();
 }
 
@@ -105,115 +101,36 @@ Engine::~Engine() {
 
 // If the replicas start from the same coordinates, the first speaks for all.
 void Engine::say(const std::string& line) const {
-    if (!settings_.system.replicaCoordinates.empty()) return sayOfReplica(line);
+    if (!settings_.system.replicaCoordinates.empty()) return job_.sayOf(replica_, line);
     if (replica_ == 0) job_.say(line);
-}
-
-void Engine::sayOfReplica(const std::string& line) const {
-    job_.say(settings_.replicas > 1 ? fmt::format("replica {}: {}", replica_, line) : line);
-}
-
-bool Engine::relax(State& state, const Settings::Minimize& goal, const MinimiserProgress& progress) {
-    using Outcome = Minimisation::Outcome;
-    const System& system = job_.system();
-    if (const auto clashes = findClashes(system, state); !clashes.empty())
-        say(fmt::format("minimising away {} clashes; the closest is {:.3f} nm, between {} and {}", clashes.size(),
-                        clashes[0].distance, system.describe(clashes[0].atoms[0]),
-                        system.describe(clashes[0].atoms[1])));
-    // A strained structure has forces beyond the range of a narrow strategy.
-    const Accumulation asked = options_.accumulation;
-    Accumulation wide = asked;
-    for (std::string& name : wide.of) name = wideStrategy(name);
-    useAccumulation(wide);
-    const Minimisation result = minimise(system, *backend_, goal, state, progress);
-    useAccumulation(asked);
-    if (result.outcome == Outcome::kStopped) return false;
-    minimisation_ = result;
-    say(fmt::format("minimised in {} steps from {:.6g} to {:.6g} kJ/mol; the largest force is {:.4g} kJ/mol/nm, on {}",
-                    result.steps, result.initialPotential, result.potential, result.maxForce,
-                    system.describe(result.maxForceAtom)));
-    if (result.outcome != Outcome::kConverged)
-        say(fmt::format("warning: the minimiser did not reach minimize.max_force = {}: {}", goal.maxForce,
-                        result.outcome == Outcome::kStalled ? "no step lowers the energy at this precision"
-                                                            : "it took minimize.max_steps steps"));
-    return true;
-}
-
-void Engine::refuseClashes(const State& state) const {
-    constexpr size_t kListed = 5;
-    const System& system = job_.system();
-    const std::vector<Contact> clashes = findClashes(system, state);
-    if (clashes.empty()) return;
-    std::string message = "atoms clash before step 0, so dynamics would be unstable:";
-    for (const auto& [atoms, distance] : std::span(clashes).first(std::min(kListed, clashes.size())))
-        message += fmt::format("\n  {} and {} are {:.3f} nm apart", system.describe(atoms[0]),
-                               system.describe(atoms[1]), distance);
-    if (clashes.size() > kListed) message += fmt::format("\n  and {} more pairs", clashes.size() - kListed);
-    message += job_.settings.minimize
-                   ? "\nMinimisation did not separate them: allow it more steps, or fix the structure."
-                   : "\nMinimise first (add `minimize: {}` to the config), and check the box.";
-    throw Error(Error::Kind::kUnstable, message);
-}
-
-bool Engine::prepare(const MinimiserProgress& progress) {
-    const Settings& settings = settings_;
-    State state = job_.startOf(replica_);
-    if (settings.minimize && !relax(state, *settings.minimize, progress)) return false;
-    refuseClashes(state);
-    constrainPositions(job_.system(), state);
-    // The plan for a strained input allows for bonds that swing far.
-    if (settings.minimize) {
-        const Origin relaxed{.start = origin_.start, .conditions = measureStart(job_.system(), state, settings_)};
-        const Plan plan = makePlan(job_.system(), relaxed.conditions, settings_, preferencesOf(options_.kind));
-        if (plan.splitting.radius != plan_.splitting.radius) {
-            say("planning again for the minimised structure");
-            adopt(relaxed, settings_);
-        }
-    }
-
-    // A stage that only minimised leaves zeros, which are no velocities.
-    const bool moving =
-        std::any_of(state.velocities.begin(), state.velocities.end(), [](Vec3 v) { return norm2(v) > 0; });
-    std::optional<double> temperature = settings.dynamics.initialTemperature;
-    if (!temperature && !moving && settings.thermostat.type != Thermostat::kNone &&
-        !settings.dynamics.restsWithoutVelocities)
-        temperature = parameters().temperature;
-    if (temperature) drawVelocities(job_.system(), plan_, *temperature, state);
-    say(temperature ? fmt::format("velocities: drawn at {} K", *temperature)
-        : moving    ? "velocities: from " + job_.coordinatesOf(replica_).string()
-                    : "velocities: none are given or drawn, so the atoms start at rest");
-    if (settings.dynamics.wholeStepVelocities) {
-        load(state);
-        rewindVelocities(job_.system(), backend().evaluate().forces, settings.dynamics.timestep, state);
-    } else if (moving && !temperature) {
-        const double removed = constrainVelocities(job_.system(), settings.dynamics.timestep, state);
-        if (removed > 0)
-            say(fmt::format("velocities: {:.1f}% of their kinetic energy went against the constraints, and was removed",
-                            100 * removed));
-    }
-    warnOfSettings();
-    load(state);
-    return true;
 }
 
 // Builds the plan and the back end anew where they differ from the present ones, and says what has changed. If the plan
 // is refused, nothing changes.
-void Engine::adopt(const Origin& origin, const Settings& settings) {
-    const bool samePlan = origin.conditions == origin_.conditions &&
+void Engine::usePlan(const Conditions& conditions, int64_t step, const Settings& settings) {
+    const bool samePlan = conditions == plan_.conditions &&
                           thermostatInterval(settings) == thermostatInterval(settings_) &&
                           barostatInterval(settings) == barostatInterval(settings_);
     if (!samePlan) {
-        Plan plan = makePlan(job_.system(), origin.conditions, settings, preferencesOf(options_.kind));
+        Plan plan = makePlan(job_.system(), conditions, settings, preferencesOf(options_.kind));
         const std::vector<std::string> before = describe(plan_);
         for (const std::string& line : describe(plan))
-            if (std::ranges::count(before, line) == 0) sayOfReplica(line);
+            if (std::ranges::count(before, line) == 0) job_.sayOf(replica_, line);
+        plan.coupling.key = plan_.coupling.key;
         plan_ = std::move(plan);
     }
-    origin_ = origin;
+    history_.conditions = conditions;
+    history_.plannedAt = step;
     settings_ = settings;
-    plan_.coupling.key = {.seed = origin_.key(settings_.dynamics.seed), .replica = uint32_t(replica_)};
     if (!samePlan || !backend_) buildBackend();
     applyParameters();
+}
+
+// The back end gets the new key at the next call of `advance`.
+void Engine::setStartHash(std::optional<uint64_t> hash) {
+    const uint64_t seed = settings_.dynamics.seed;
+    history_.startHash = hash;
+    plan_.coupling.key = {.seed = hash ? deriveSeed(seed, *hash) : seed, .replica = uint32_t(replica_)};
 }
 
 Backend& Engine::backend() {
@@ -222,69 +139,39 @@ Backend& Engine::backend() {
 }
 
 void Engine::planAgain(State state, const std::string& reason) {
-    sayOfReplica(fmt::format("planning again at step {}: {}", state.step, reason));
-    adopt({.start = origin_.start, .conditions = measure(job_.system(), state, settings_), .plannedAt = state.step},
-          settings_);
+    job_.sayOf(replica_, fmt::format("planning again at step {}: {}", state.step, reason));
+    usePlan(measure(job_.system(), state, settings_), state.step, settings_);
     const double growth = std::cbrt(state.box.volume() / job_.startOf(replica_).box.volume());
     if (plan_.mesh.used() && settings_.pme.grid && growth > 1.02)
-        sayOfReplica(
-            fmt::format("warning: pme.grid is fixed, so its spacing is now {:.0f}% coarser than in the input's "
-                        "box and the forces are less accurate; give pme.spacing instead",
-                        100 * (growth - 1)));
+        job_.sayOf(replica_,
+                   fmt::format("warning: pme.grid is fixed, so its spacing is now {:.0f}% coarser than in the input's "
+                               "box and the forces are less accurate; give pme.spacing instead",
+                               100 * (growth - 1)));
     state.lastSearch = {};
-    backend().load(state);
-    step_ = state.step;
+    reload(options_, state);
 }
 
-void Engine::load(const State& state) {
-    if (const auto reason = whyOutgrown(plan_, measure(job_.system(), state, settings_)))
-        return planAgain(state, *reason);
-    backend().load(state);
-    step_ = state.step;
-}
-
-void Engine::receive(const State& state) {
-    if (const auto reason = whyBoxOutgrows(plan_, state.box)) return planAgain(state, *reason);
-    backend().load(state);
-}
-
-void Engine::startFrom(const State& state) {
-    adopt({.start = hashOfStart(state, settings_), .conditions = origin_.conditions, .plannedAt = state.step},
-          settings_);
-    load(state);
-}
-
-void Engine::resume(const Checkpoint& checkpoint) {
-    const State& state = checkpoint.state;
-    Settings settings = keepStored(job_.settingsOf(replica_), checkpoint);
-    std::map<std::string, double> changes;
-    std::optional<Origin> origin;
-    if (job_.changesSince(checkpoint, replica_).empty()) {
-        origin = savedOrigin(checkpoint);
-        changes = savedParameters(checkpoint);
-        auto& thermostat = settings.thermostat.interval;
-        auto& barostat = settings.barostat.interval;
-        if (!thermostat) thermostat = savedInteger(checkpoint, "identity.thermostat.interval", 1);
-        if (!barostat) barostat = savedInteger(checkpoint, "identity.barostat.interval", 1);
-    } else {
-        changes = carriedOver(checkpoint.notes, settings, state.step);
+void Engine::load(const State& state, Source source) {
+    std::optional<std::string> reason = whyBoxOutgrows(plan_, state.box);
+    if (!reason && source != Source::kExchange) {
+        reason = whyOutgrown(plan_, measure(job_.system(), state, settings_));
+        // Without a barostat, the plan leaves the list no room to shrink.
+        if (state.box.minWidth() < 2 * plan_.list.lennardJones) reason = "the box is too small for the neighbour list";
     }
-    for (const auto& [key, value] : changes) setParameter(settings, key, value);
-    if (!origin)
-        origin = Origin{.start = savedStart(checkpoint),
-                        .conditions = measure(job_.system(), state, settings),
-                        .plannedAt = state.step};
-    adopt(*origin, settings);
-    changes_ = changes;
-    temperatureWatch_ = TemperatureWatch(settings_, plan_);
-    warnOfSettings();
-    backend().load(state);
-    step_ = state.step;
+    if (reason)
+        planAgain(state, *reason);
+    else
+        reload(options_, state);
+    if (source != Source::kNewRun) return;
+    setStartHash(hashOfStart(state, settings_));
+    history_.plannedAt = state.step;
 }
 
-Backend& Engine::loadUnder(const BackendOptions& options, const State& state) {
-    if (std::exchange(options_, options) != options) buildBackend();
+// Hands the state to a back end with these options, under the present plan.
+Backend& Engine::reload(const BackendOptions& options, const State& state) {
+    useOptions(options);
     backend().load(state);
+    step_ = state.step;
     return backend();
 }
 
@@ -293,7 +180,7 @@ std::vector<std::string> Engine::tune() {
     if (!tuner) return {};
     const std::string before = description()[0];
     const State state = backend().save();
-    const auto load = [&](const BackendOptions& options) -> Backend& { return loadUnder(options, state); };
+    const auto load = [&](const BackendOptions& options) -> Backend& { return reload(options, state); };
     const Choice choice = tuner->choose(options_, {.plan = plan_, .step = step_, .load = load, .clock = now});
     load(choice.options);
     job_.say(choice.reasons);
@@ -302,8 +189,7 @@ std::vector<std::string> Engine::tune() {
 }
 
 Evaluation Engine::evaluate() {
-    if (const BackendOptions options = forEvaluation(options_); options != options_)
-        loadUnder(options, backend().save());
+    if (const BackendOptions options = forEvaluation(options_); options != options_) reload(options, backend().save());
     return backend().evaluate();
 }
 
@@ -313,13 +199,14 @@ void Engine::warnOfSettings() {
     for (const std::string& warning : plan_.warnings) say("warning: " + warning);
 }
 
-// It comes as the run leaves a step, so a checkpoint of that step holds the old plan, and resuming it checks again.
-void Engine::check() {
-    const CheckSchedule schedule(plan_, origin_.plannedAt);
+// The plan is checked as the run leaves a step. A checkpoint of that step therefore holds the old plan, and a run that
+// resumes from it repeats the check.
+void Engine::checkPlan() {
+    const ReplanSchedule schedule{.plan = plan_, .plannedAt = history_.plannedAt};
     if (schedule.stateDue(step_)) {
         State state = backend().save();
-        watchTemperature(step_, kineticTemperature(job_.system(), state));
-        const auto update = CheckSchedule::structureDue(step_) ? updateBulk : updateTemperature;
+        monitorTemperature(step_, kineticTemperature(job_.system(), state));
+        const auto update = ReplanSchedule::structureDue(step_) ? updateBulk : updateTemperature;
         const Conditions now = update(plan_.conditions, job_.system(), state, settings_);
         std::optional<std::string> reason = whyOutgrown(plan_, now);
         if (!reason) reason = whyWasteful(plan_, now);
@@ -329,14 +216,17 @@ void Engine::check() {
     }
 }
 
-void Engine::watchTemperature(int64_t step, double temperature) {
-    if (const auto warning = temperatureWatch_.add(step, temperature)) sayOfReplica("warning: " + *warning);
+void Engine::monitorTemperature(int64_t step, double temperature) {
+    if (const auto warning = temperatureMonitor_.add(step, temperature)) job_.sayOf(replica_, "warning: " + *warning);
 }
 
 std::vector<Record> Engine::advance(int64_t step) {
     warnOfSettings();
-    // Not before, so that a caller who sets many states only for their energies does not pay for it.
-    if (backendSeed_ != plan_.coupling.key.seed && drawsNoise(settings_)) {
+    // A new random key is applied only now, so that a caller who loads many states for their energies alone does not
+    // pay for a back end each time.
+    const bool drawsNoise =
+        settings_.thermostat.type != Thermostat::kNone || settings_.barostat.type != Barostat::kNone;
+    if (backendSeed_ != plan_.coupling.key.seed && drawsNoise) {
         const State state = backend().save();
         buildBackend();
         backend().load(state);
@@ -346,12 +236,12 @@ std::vector<Record> Engine::advance(int64_t step) {
     std::vector<Record> records;
     tables_.clear();
     while (step_ < step) {
-        check();
+        checkPlan();
         applyParameters();
-        const int64_t end =
-            std::min({step, CheckSchedule(plan_, origin_.plannedAt).next(step_), nextScheduledStep(settings_, step_)});
+        const int64_t end = std::min({step, ReplanSchedule{.plan = plan_, .plannedAt = history_.plannedAt}.next(step_),
+                                      nextScheduledStep(settings_, step_)});
         for (const Record& record : backend().advance(end)) {
-            watchTemperature(record.step, record.temperature);
+            monitorTemperature(record.step, record.temperature);
             records.push_back(record);
         }
         for (const auto& [name, rows] : backend().tables())
@@ -373,54 +263,6 @@ std::vector<std::string> Engine::description() const {
     lines.insert(lines.begin(), fmt::format("{} atoms on {}: {}", job_.system().size(), backendName(options_.kind),
                                             backend_ ? backend_->description() : "could not be built again"));
     return lines;
-}
-
-Notes Engine::choices() const {
-    Notes choices{{"backend", backendName(options_.kind)}, {"accumulation", options_.accumulation.name()}};
-    for (int kernel = 0; kernel < Accumulation::kKernels; kernel++)
-        choices[std::string("accumulation.") + Accumulation::kKernelNames[kernel]] = options_.accumulation.of[kernel];
-    if (options_.kind == BackendKind::kGpu) {
-        choices["device"] = deviceName(options_.kind, options_.device);
-        choices["gpu.streams"] = std::to_string(options_.streams);
-        choices["gpu.graphs"] = options_.graphs ? "true" : "false";
-    }
-    if (backend_ && backend_->clusterSize() > 0) choices["gpu.cluster_size"] = std::to_string(backend_->clusterSize());
-    return choices;
-}
-
-Notes Engine::notes() const {
-    Settings own = job_.settingsOf(replica_);
-    own.dynamics.seed = settings_.dynamics.seed;  // a resumed replica keeps the seed that was drawn for it
-    Notes notes;
-    for (const auto& [key, value] : job_.identity(replica_, own)) notes["identity." + key] = value;
-    notes["identity.thermostat.interval"] = std::to_string(thermostatInterval(settings_));
-    notes["identity.barostat.interval"] = std::to_string(barostatInterval(settings_));
-    origin_.addTo(notes);
-    if (job_.input.names) notes[kNamesNote] = *job_.input.names;
-    addParameters(changes_, notes);
-    notes.merge(notesOfForces());
-    // What is not tuned yet stays open for the run that resumes.
-    for (const auto& [key, value] : choices())
-        if (!options_.tuner || key == "backend" || key == "accumulation") notes["choice." + key] = value;
-    return notes;
-}
-
-Request keepChoices(Request request, const Checkpoint& checkpoint) {
-    const auto chosen = [&](const char* key) { return checkpoint.note(std::string("choice.") + key); };
-    for (int kernel = 0; kernel < Accumulation::kKernels; kernel++) {
-        const std::string kept =
-            checkpoint.note(std::string("choice.accumulation.") + Accumulation::kKernelNames[kernel]);
-        if (request.accumulation.of[kernel] == "auto" && strategyNumber(kept) >= 0)
-            request.accumulation.of[kernel] = kept;
-    }
-    if (!request.gpu.clusterSize && !chosen("gpu.cluster_size").empty())
-        request.gpu.clusterSize = chosen("gpu.cluster_size") == "16" ? 16 : 8;
-    // The streams were chosen for one model of card, and no result depends on them.
-    if (!request.gpu.streams && request.kind.value_or(BackendKind::kGpu) == BackendKind::kGpu &&
-        !chosen("device").empty() && !whyUnavailable(BackendKind::kGpu, request.device) &&
-        chosen("device") == deviceName(BackendKind::kGpu, request.device))
-        request.gpu.streams = chosen("gpu.streams") == "1" ? 1 : 2;
-    return request;
 }
 
 }  // namespace tallymd

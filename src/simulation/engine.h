@@ -6,7 +6,7 @@
 #include "src/prepare/prepare.h"
 #include "src/simulation/checkpoint_metadata.h"
 #include "src/simulation/job.h"
-#include "src/simulation/replan_schedule.h"
+#include "src/simulation/temperature_monitor.h"
 
 namespace tallymd {
 
@@ -21,14 +21,13 @@ public:
     // Loads the job's input, made ready for step 0: minimised if the config says so, checked for clashes, constrained
     // and given velocities. False, with nothing loaded, if `progress` stopped the minimiser.
     bool prepare(const MinimiserProgress& progress = {});
-    // Goes on from another state with the same random numbers, and with a new plan if the state needs one.
-    void load(const State& state);
-    // Likewise for the state of a neighbouring replica, of which only the box is held against the plan.
-    void receive(const State& state);
-    // As `load`, but the state is the start of a run, and so gets random numbers of its own.
-    void startFrom(const State& state);
-    // Loads the state under a plan made for it, and says why. If the plan is refused, nothing changes.
-    void planAgain(State state, const std::string& reason);
+    // Goes on from another state, with a new plan if the state needs one. If that plan is refused, nothing changes.
+    enum class Source {
+        kSameRun,   // the run keeps its random numbers
+        kNewRun,    // the state is the start of a run, and so gets random numbers of its own
+        kExchange,  // as kSameRun, but only the box is held against the plan
+    };
+    void load(const State& state, Source source = Source::kSameRun);
     // Goes on with the checkpoint's random numbers and, if no setting has changed, with its plan.
     void resume(const Checkpoint& checkpoint);
     // Settles what `auto` left open, by timing steps from the loaded state, which stays as it is. Says and returns the
@@ -36,8 +35,8 @@ public:
     std::vector<std::string> tune();
     // Energies and forces of the loaded state. Before `tune`, an open strategy becomes one of unlimited range.
     Evaluation evaluate();
-    // To the given step, not by it. On the way it plans again if the run outgrows the plan, which replaces the back
-    // end.
+    // Takes steps until the step count is `step`. If the run outgrows its plan on the way, the engine plans again,
+    // which replaces the back end.
     std::vector<Record> advance(int64_t step);
     // The rows that the last call of `advance` added to the force providers' tables.
     const Tables& tables() const { return tables_; }
@@ -57,26 +56,28 @@ public:
     std::vector<std::string> description() const;
     // "backend", "accumulation", "accumulation.KERNEL" and, on a GPU, "device", "gpu.streams", "gpu.graphs" and
     // "gpu.cluster_size".
-    Notes choices() const;
+    std::map<std::string, std::string> choices() const;
     // What a checkpoint says about the run.
-    Notes notes() const;
+    Metadata metadata() const;
 
 private:
     bool relax(State& state, const Settings::Minimize& goal, const MinimiserProgress& progress);
     void refuseClashes(const State& state) const;
+    void giveVelocities(State& state);
     void say(const std::string& line) const;
-    void sayOfReplica(const std::string& line) const;
 
     void buildBackend();
-    Backend& loadUnder(const BackendOptions& options, const State& state);
-    void useAccumulation(const Accumulation& accumulation);
+    void useOptions(const BackendOptions& options);
+    Backend& reload(const BackendOptions& options, const State& state);
+    void setStartHash(std::optional<uint64_t> hash);
     Parameters parameters() const;
     void applyParameters();
-    Notes notesOfForces() const;
-    std::map<std::string, double> carriedOver(const Notes& old, const Settings& settings, int64_t step) const;
-    void adopt(const Origin& origin, const Settings& settings);
-    void check();
-    void watchTemperature(int64_t step, double temperature);
+    Metadata metadataOfForces() const;
+    std::map<std::string, double> carriedOver(const Metadata& old, const Settings& settings, int64_t step) const;
+    void usePlan(const Conditions& conditions, int64_t step, const Settings& settings);
+    void planAgain(State state, const std::string& reason);
+    void checkPlan();
+    void monitorTemperature(int64_t step, double temperature);
     void warnOfSettings();
 
     const Job& job_;
@@ -84,12 +85,11 @@ private:
     int replica_;
     Settings settings_;  // the job's, but a resumed run keeps the coupling intervals that it had
     Plan plan_;
-    Origin origin_;
-    TemperatureWatch temperatureWatch_;
+    RunHistory history_;
+    TemperatureMonitor temperatureMonitor_;
     std::unique_ptr<Backend> backend_;
-    uint64_t backendSeed_ = 0;               // of the plan that it copied
-    std::optional<Parameters> applied_;      // what the back end has
-    std::map<std::string, double> changes_;  // made by `set`
+    uint64_t backendSeed_ = 0;           // of the plan that the back end copied
+    std::optional<Parameters> applied_;  // what the back end has
     Tables tables_;
     std::optional<Minimisation> minimisation_;
     int64_t step_ = 0;

@@ -47,16 +47,15 @@ fs::path findConfig(const std::string& name) {
                     name, (program / built::kDataFromProgram / "configs").lexically_normal().string()));
 }
 
-Settings keepStored(Settings settings, const Checkpoint& checkpoint) {
-    return keepStored(std::move(settings), checkpoint.notesUnder("identity."));
+Settings settingsForResuming(Settings settings) {
+    for (int replica = 0; replica < settings.replicas; replica++)
+        if (const auto checkpoints = soundCheckpointsIn(outputFolderOf(settings, replica)); !checkpoints.empty())
+            return keepStored(settings, checkpoints[0].metadata.under("identity."));
+    return settings;
 }
 
-Settings settingsForResuming(Settings settings) {
-    const fs::path top = settings.output.directory;
-    for (int replica = 0; replica < settings.replicas; replica++)
-        for (const fs::path& file : checkpointsIn(settings.replicas > 1 ? replicaFolder(top, replica) : top))
-            if (const auto checkpoint = readCheckpointIfSound(file)) return keepStored(settings, *checkpoint);
-    return settings;
+fs::path outputFolderOf(const Settings& settings, int replica) {
+    return settings.replicas > 1 ? replicaFolder(settings.output.directory, replica) : settings.output.directory;
 }
 
 Job::Job(const fs::path& config, const Options& options)
@@ -114,6 +113,10 @@ void Job::say(const std::string& line) const {
     if (options.log) options.log(line);
 }
 
+void Job::sayOf(int replica, const std::string& line) const {
+    say(settings.replicas > 1 ? fmt::format("replica {}: {}", replica, line) : line);
+}
+
 void Job::say(const std::vector<std::string>& lines) const {
     for (const std::string& line : lines) say(line);
 }
@@ -136,12 +139,12 @@ void Job::requireSystem(const Checkpoint& checkpoint, const fs::path& where) con
         throw InputError(fmt::format("{}: the checkpoint is of another system: it has {} atoms, and {} gives {}",
                                      where.string(), checkpoint.state.positions.size(), settings.file.string(),
                                      system().size()));
-    if (checkpoint.note("identity.system") == systemFingerprint(system())) return;
+    if (checkpoint.metadata.text("identity.system") == systemFingerprint(system())) return;
     std::string message = fmt::format(
         "{}: the checkpoint is of another system: the topology, masses, restraints or constraints that {} gives have "
         "changed",
         where.string(), settings.file.string());
-    if (!savedOrigin(checkpoint))
+    if (!RunHistory::read(checkpoint.metadata).conditions)
         message +=
             ".\nIt is from version 1.0. If the files are as they were, that version misread them (see CHANGELOG.md). "
             "To go on, give the checkpoint as system.coordinates and choose another --output.";
@@ -152,8 +155,8 @@ std::string Job::changesSince(const Checkpoint& checkpoint, int replica) const {
     const char* coordinatesKey =
         settings.system.replicaCoordinates.empty() ? "system.coordinates" : "system.replica_coordinates";
     std::string changes;
-    const Settings own = keepStored(settingsOf(replica), checkpoint);
-    const Identity stored = withMissingKeys(checkpoint.notesUnder("identity."), own);
+    const Settings own = keepStored(settingsOf(replica), checkpoint.metadata.under("identity."));
+    const Identity stored = withMissingKeys(checkpoint.metadata.under("identity."), own);
     const Identity present = identity(replica, own);
     // grompp draws new velocities each time, also for a .tpr that only adds steps.
     const bool redrawn = input::isTpr(coordinatesOf(replica)) && stored.contains(kPositions) &&
@@ -180,7 +183,7 @@ void Job::requireIdentity(const Checkpoint& checkpoint, int replica, const fs::p
                         "settings, give the checkpoint as system.coordinates and choose another --output.",
                         where.string(), settings.file.string(), changes));
     // The hash of a run's start covers the goal of its minimisation.
-    const std::optional<uint64_t> start = savedStart(checkpoint);
+    const std::optional<uint64_t> start = RunHistory::read(checkpoint.metadata).startHash;
     if (settings.minimize && start && *start != hashOfStart(startOf(replica), settingsOf(replica)))
         throw InputError(
             fmt::format("{}: cannot resume, because `minimize` is new or has changed, and it acts only before step 0. "
@@ -191,19 +194,26 @@ void Job::requireIdentity(const Checkpoint& checkpoint, int replica, const fs::p
 
 void Job::checkStart(int replica, Unfinished unfinished) const {
     const fs::path file = coordinatesOf(replica);
-    const std::string reason = whyUnfinished(file);
-    if (!reason.empty() && unfinished == Unfinished::kRefuse)
+    // Whoever names the last good state knows that the run failed.
+    std::error_code error;
+    const fs::path target = fs::canonical(file, error), name = target.filename();
+    if (error || name == kLastGoodCheckpointFile || name == kLastGoodStructureFile) return;
+    const StoredRun run(target.parent_path());
+    if (!run.status.empty() && run.owns(name) && run.status != "finished") {
+        const std::string reason = fmt::format("{} is from a run that {}", file.string(),
+                                               run.status == "failed"    ? "failed"
+                                               : run.status == "stopped" ? "was stopped before its last step"
+                                                                         : "is still going, or was killed");
+        if (unfinished == Unfinished::kWarn) return say("warning: " + reason);
         throw InputError(
             reason +
             ". Finish that run first or, to start from this state all the same, copy the file to another name.");
-    if (!reason.empty()) return say("warning: " + reason);
-    // A checkpoint that was copied or is not the newest has only its own note to tell.
-    if (file.extension() != ".ckpt") return;
-    if (file.filename() == kCheckpointFile && StoredRun(file.parent_path()).status == "finished") return;
-    const Checkpoint checkpoint = readCheckpoint(file);
-    if (const auto steps = savedInteger(checkpoint, kLastStepNote, 0); steps && checkpoint.state.step < *steps)
-        say(fmt::format("warning: {} is from step {} of a run of {} steps", file.string(), checkpoint.state.step,
-                        *steps));
+    }
+    // A checkpoint that was copied or is not the newest has only its own metadata to tell.
+    if (file.extension() != ".ckpt" || (name == kCheckpointFile && run.status == "finished")) return;
+    const auto [state, metadata] = readCheckpoint(file);
+    if (const auto steps = storedInteger(metadata, kLastStepKey, 0); steps && state.step < *steps)
+        say(fmt::format("warning: {} is from step {} of a run of {} steps", file.string(), state.step, *steps));
 }
 
 }  // namespace tallymd

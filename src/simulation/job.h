@@ -14,10 +14,9 @@ namespace tallymd {
 // A config that comes with tallymd, such as `small`, wherever it is installed. Any other name is returned as it is.
 std::filesystem::path findConfig(const std::string& name);
 
-// What the user left open stays as the checkpoint's run had it.
-Settings keepStored(Settings settings, const Checkpoint& checkpoint);
-// The same for the first sound checkpoint in the output folder, if there is one.
+// What the user left open stays as it is in the first sound checkpoint of the output folder, if there is one.
 Settings settingsForResuming(Settings settings);
+std::filesystem::path outputFolderOf(const Settings& settings, int replica);
 
 class Job {
 public:
@@ -32,10 +31,12 @@ public:
     // The file that this replica starts from, and its state. One that is the replica's own is read when first wanted.
     std::filesystem::path coordinatesOf(int replica) const;
     const State& startOf(int replica) const;
-    // All that it is read from, which no output may replace.
+    // All that the job is read from, which no output may replace.
     std::vector<std::filesystem::path> inputFiles() const;
     void say(const std::string& line) const;
     void say(const std::vector<std::string>& lines) const;
+    // If there are several replicas, the line starts with the number of this one.
+    void sayOf(int replica, const std::string& line) const;
     // Resolves `auto`, and says what was chosen and why.
     BackendOptions choose(const Request& wanted) const;
 

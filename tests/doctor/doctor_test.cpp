@@ -232,7 +232,7 @@ TEST(Auto, LeavesTheStateUntouched) {
     const auto afterSteps = [&](const BackendOptions& options) {
         Engine engine(job, options);
         engine.prepare();
-        EXPECT_EQ(engine.notes().contains("choice.accumulation.bonded"), options.tuner == nullptr);
+        EXPECT_EQ(engine.metadata().contains("choice.accumulation.bonded"), options.tuner == nullptr);
         engine.tune();
         engine.advance(3);
         EXPECT_EQ(engine.options().tuner, nullptr);
@@ -248,7 +248,7 @@ TEST(Auto, KeepsTheClusterSizeOfAResumedRunUnlessTheConfigNamesOne) {
     const Job job(TALLYMD_SOURCE_DIR "/tests/cli/tiny/tiny.yaml",
                   {.backend = "emulated32", .overrides = {"gpu.cluster_size=16"}});
     Engine engine(job, choose(job.request).options);
-    const Checkpoint checkpoint{.state = job.input.state, .notes = engine.notes()};
+    const Checkpoint checkpoint{.state = job.input.state, .metadata = engine.metadata()};
     const auto sizeFor = [&](const Request& request) {
         return Engine(job, choose(request).options).backend().clusterSize();
     };

@@ -18,8 +18,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         } catch (const InputError&) {
             continue;
         }
-        const Checkpoint second = decodeCheckpoint(encodeCheckpoint(first.state, first.notes), "fuzz");
-        if (second.notes != first.notes || second.state.positions != first.state.positions ||
+        const Checkpoint second = decodeCheckpoint(encodeCheckpoint(first.state, first.metadata), "fuzz");
+        if (second.metadata != first.metadata || second.state.positions != first.state.positions ||
             second.state.velocities != first.state.velocities)
             std::abort();
     }

@@ -31,9 +31,9 @@ State randomState(int atoms, double extent, double bond, uint64_t seed) {
 TEST(Checkpoint, KeepsEveryBit) {
     for (int seed = 1; seed <= 20; seed++) {
         const State state = randomState(seed, 5, 0.1, seed);
-        const Notes notes{{"choice.backend", "cpu"}, {"", std::string("\0\n\xff", 3)}};
-        const Checkpoint read = decodeCheckpoint(encodeCheckpoint(state, notes), "test");
-        EXPECT_EQ(read.notes, notes);
+        const Metadata metadata{{"choice.backend", "cpu"}, {"", std::string("\0\n\xff", 3)}};
+        const Checkpoint read = decodeCheckpoint(encodeCheckpoint(state, metadata), "test");
+        EXPECT_EQ(read.metadata, metadata);
         EXPECT_EQ(stateHash(read.state), stateHash(state));
         EXPECT_EQ(read.state.step, state.step);
         EXPECT_EQ(read.state.couplingWork, state.couplingWork);
@@ -62,7 +62,7 @@ TEST(Checkpoint, BelievesNoCountAndNoOtherVersion) {
         return out.bytes;
     };
     EXPECT_THROW(decodeCheckpoint(patched(8), "test"), NewerCheckpoint);
-    EXPECT_THROW(decodeCheckpoint(patched(180), "test"), InputError);  // the number of notes
+    EXPECT_THROW(decodeCheckpoint(patched(180), "test"), InputError);  // the number of metadata entries
     EXPECT_THROW(decodeCheckpoint(patched(184), "test"), InputError);  // the number of atoms
 }
 
@@ -181,8 +181,8 @@ TEST(Trajectory, RefusesAHugeCoordinateBeforeWritingAnyOfTheFrame) {
     for (const char* name : {"huge.xtc", "huge.trr", "huge.DCD"}) {
         State state = randomState(20, 3, 0.1, 1);
         const std::filesystem::path path = testing::TempDir() + std::to_string(getpid()) + name;
-        File file(path);
-        Trajectory trajectory(file, 0, 20, 0.002, {});
+        Directory directory(path.parent_path());
+        Trajectory trajectory(directory.file(path.filename()), 0, 20, 0.002, {});
         trajectory.append(state);
         const auto size = std::filesystem::file_size(path);
         state.positions.back().z = path.extension() == ".xtc" ? 3e6 : 1e39;

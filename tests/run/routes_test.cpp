@@ -18,7 +18,7 @@ protected:
 
     std::string hashOfRun(Options options) const {
         options.overrides.push_back("output.directory=" + (scratch / "out").string());
-        const Job job(inputs / "md.yaml", options, false);
+        const Job job(inputs / "md.yaml", options);
         RunLog log;
         const Outcome outcome = runEnsemble(job, Ranks(Rank{}), OutputMode::kOverwrite, {}, log).replicas.at(0);
         EXPECT_FALSE(outcome.error) << outcome.error->what();

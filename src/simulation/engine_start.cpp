@@ -1,0 +1,96 @@
+// What the engine does to a state before step 0.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kernels/reduce/names.h"
+#include "src/simulation/engine.h"
+
+namespace tallymd {
+
+bool Engine::relax(State& state, const Settings::Minimize& goal, const MinimiserProgress& progress) {
+    using Outcome = Minimisation::Outcome;
+    const System& system = job_.system();
+    if (const auto clashes = findClashes(system, state); !clashes.empty())
+        say(fmt::format("minimising away {} clashes; the closest is {:.3f} nm, between {} and {}", clashes.size(),
+                        clashes[0].distance, system.describe(clashes[0].atoms[0]),
+                        system.describe(clashes[0].atoms[1])));
+    // A strained structure has forces beyond the range of a narrow strategy.
+    const BackendOptions asked = options_;
+    BackendOptions wide = asked;
+    for (std::string& strategy : wide.accumulation.of) strategy = wideStrategy(strategy);
+    useOptions(wide);
+    const Minimisation result = minimise(system, *backend_, goal, state, progress);
+    useOptions(asked);
+    if (result.outcome == Outcome::kStopped) return false;
+    minimisation_ = result;
+    say(fmt::format("minimised in {} steps from {:.6g} to {:.6g} kJ/mol; the largest force is {:.4g} kJ/mol/nm, on {}",
+                    result.steps, result.initialPotential, result.potential, result.maxForce,
+                    system.describe(result.maxForceAtom)));
+    if (result.outcome != Outcome::kConverged)
+        say(fmt::format("warning: the minimiser did not reach minimize.max_force = {}: {}", goal.maxForce,
+                        result.outcome == Outcome::kStalled ? "no step lowers the energy at this precision"
+                                                            : "it took minimize.max_steps steps"));
+    return true;
+}
+
+void Engine::refuseClashes(const State& state) const {
+    constexpr size_t kListed = 5;
+    const System& system = job_.system();
+    const std::vector<Contact> clashes = findClashes(system, state);
+    if (clashes.empty()) return;
+    std::string message = "atoms clash before step 0, so dynamics would be unstable:";
+    for (const auto& [atoms, distance] : std::span(clashes).first(std::min(kListed, clashes.size())))
+        message += fmt::format("\n  {} and {} are {:.3f} nm apart", system.describe(atoms[0]),
+                               system.describe(atoms[1]), distance);
+    if (clashes.size() > kListed) message += fmt::format("\n  and {} more pairs", clashes.size() - kListed);
+    message += job_.settings.minimize
+                   ? "\nMinimisation did not separate them: allow it more steps, or fix the structure."
+                   : "\nMinimise first (add `minimize: {}` to the config), and check the box.";
+    throw Error(Error::Kind::kUnstable, message);
+}
+
+bool Engine::prepare(const MinimiserProgress& progress) {
+    State state = job_.startOf(replica_);
+    if (settings_.minimize && !relax(state, *settings_.minimize, progress)) return false;
+    refuseClashes(state);
+    constrainPositions(job_.system(), state);
+    // The plan for a strained input allows for bonds that swing far.
+    if (settings_.minimize) {
+        const Conditions relaxed = measureStart(job_.system(), state, settings_);
+        const Plan plan = makePlan(job_.system(), relaxed, settings_, preferencesOf(options_.kind));
+        if (plan.splitting.radius != plan_.splitting.radius) {
+            say("planning again for the minimised structure");
+            usePlan(relaxed, 0, settings_);
+        }
+    }
+    giveVelocities(state);
+    warnOfSettings();
+    load(state);
+    return true;
+}
+
+void Engine::giveVelocities(State& state) {
+    // A stage that only minimised leaves zeros, which are no velocities.
+    const bool moving =
+        std::any_of(state.velocities.begin(), state.velocities.end(), [](Vec3 v) { return norm2(v) > 0; });
+    std::optional<double> temperature = settings_.dynamics.initialTemperature;
+    if (!temperature && !moving && settings_.thermostat.type != Thermostat::kNone &&
+        !settings_.dynamics.restsWithoutVelocities)
+        temperature = parameters().temperature;
+    if (temperature) drawVelocities(job_.system(), plan_, *temperature, state);
+    say(temperature ? fmt::format("velocities: drawn at {} K", *temperature)
+        : moving    ? "velocities: from " + job_.coordinatesOf(replica_).string()
+                    : "velocities: none are given or drawn, so the atoms start at rest");
+    if (settings_.dynamics.wholeStepVelocities) {
+        load(state);
+        rewindVelocities(job_.system(), backend().evaluate().forces, settings_.dynamics.timestep, state);
+    } else if (moving && !temperature) {
+        const double removed = constrainVelocities(job_.system(), settings_.dynamics.timestep, state);
+        if (removed > 0)
+            say(fmt::format("velocities: {:.1f}% of their kinetic energy went against the constraints, and was removed",
+                            100 * removed));
+    }
+}
+
+}  // namespace tallymd
