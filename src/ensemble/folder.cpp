@@ -8,6 +8,7 @@
 #include "src/formats/bytes.h"
 #include "src/formats/structure.h"
 #include "src/simulation/checkpoint_metadata.h"
+#include "src/text/text.h"
 
 namespace tallymd {
 
@@ -27,6 +28,14 @@ std::string markOfAtoms(std::span<const int32_t> atoms) {
     LittleEndian numbers;
     for (const int32_t atom : atoms) numbers.put<int32_t>(atom);
     return atoms.empty() ? "" : fmt::format("{} {:08x}", atoms.size(), checksum(numbers.bytes));
+}
+
+// For one of a run's own files, whatever output.final was when it was written.
+bool isFinalStructure(const fs::path& name) {
+    const std::string extension = input::extensionOf(name), stem = name.stem();
+    const bool ofGroup = stem.substr(0, stem.find_last_not_of("0123456789") + 1) == "group" && extension == ".gro";
+    return (extension == ".gro" || extension == ".pdb" || extension == ".rst7") && !ofGroup &&
+           name != kLastGoodStructureFile;
 }
 
 // Keeps only these atoms, if any are given. They are in ascending order.
@@ -193,7 +202,10 @@ void OutputFolder::open(const std::optional<Checkpoint>& checkpoint) {
     };
     for (const auto& [name, growing] : growing_)
         if (!checkpoint || checkpoint->metadata.text("file." + name).empty()) keepUnknown(name, growing.empty);
-    if (!checkpoint || std::ranges::count(earlierFiles_, finalState) == 0) keepUnknown(finalState, 0);
+    for (const std::string& name : results())
+        if (!growing_.contains(name) && (!checkpoint || std::ranges::count(earlierFiles_, name) == 0) &&
+            name != groupFile_)
+            keepUnknown(name, 0);
     if (!checkpoint && trajectoryHasGroup()) keepUnknown(groupFile_, 0);
 
     openWriters(false);
@@ -206,7 +218,13 @@ void OutputFolder::open(const std::optional<Checkpoint>& checkpoint) {
     // From here on, the newest checkpoint must match the files as they now are.
     directory_->replace(kCheckpointFile, encodeCheckpoint(checkpoint->state, withMarks(checkpoint->metadata)));
     // The final structure is there only while the run stands at its last step.
-    if (checkpoint->state.step < settings_.dynamics.steps) directory_->remove({finalState});
+    if (checkpoint->state.step >= settings_.dynamics.steps) return;
+    directory_->remove({finalState});
+    for (std::string& name : earlierFiles_) {
+        if (!isFinalStructure(name) || name.starts_with("old") || !directory_->exists(name)) continue;
+        const std::string earlier = std::exchange(name, directory_->nameAside(name));  // it stays this run's file
+        warn(directory_->setAside(earlier, "is the final structure of an earlier step"));
+    }
 }
 
 void OutputFolder::restore(Directory::When when) {

@@ -181,9 +181,13 @@ void Directory::remove(const std::vector<std::string>& names) {
     }
 }
 
+std::string Directory::nameAside(const std::string& name) const {
+    for (int number = 1;; number++)
+        if (std::string aside = fmt::format("old{}.{}", number, name); !exists(aside)) return aside;
+}
+
 std::string Directory::setAside(const std::string& name, const std::string& why) const {
-    std::string aside;
-    for (int number = 1; aside.empty() || exists(aside); number++) aside = fmt::format("old{}.{}", number, name);
+    const std::string aside = nameAside(name);
     if (::renameat(descriptor_, name.c_str(), descriptor_, aside.c_str()) != 0) cannot("move", path_ / name, errno);
     return fmt::format("{} {}, so it was moved to {}", (path_ / name).string(), why, (path_ / aside).string());
 }

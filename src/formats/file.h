@@ -81,7 +81,9 @@ public:
     void replace(const std::string& name, std::string_view bytes, const std::string& previous = "");
     // Removes those of these files and empty directories that exist, and any halves of them that a kill has left.
     void remove(const std::vector<std::string>& names);
-    // Renames a file to the first free name of old1.NAME, old2.NAME and so on, and returns a warning that says why.
+    // The first free name of old1.NAME, old2.NAME and so on.
+    std::string nameAside(const std::string& name) const;
+    // Renames a file to that, and returns a warning that says why.
     std::string setAside(const std::string& name, const std::string& why) const;
 
     // Puts back the watched files that another program has deleted or replaced, and returns a warning for each.

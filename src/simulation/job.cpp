@@ -194,8 +194,12 @@ void Job::requireIdentity(const Checkpoint& checkpoint, int replica, const fs::p
 
 void Job::checkStart(int replica, Unfinished unfinished) const {
     const fs::path file = coordinatesOf(replica);
-    // Whoever names the last good state knows that the run failed.
     std::error_code error;
+    if (const auto& starts = settings.system.replicaCoordinates;
+        replica == 0 && starts.size() == 1 && fs::exists(replicaFolder(starts[0], settings.replicas), error))
+        say(fmt::format("warning: `replicas` is {}, so nothing goes on from {} or any after it", settings.replicas,
+                        replicaFolder(starts[0], settings.replicas).string()));
+    // Whoever names the last good state knows that the run failed.
     const fs::path target = fs::canonical(file, error), name = target.filename();
     if (error || name == kLastGoodCheckpointFile || name == kLastGoodStructureFile) return;
     const StoredRun run(target.parent_path());

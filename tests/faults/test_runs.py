@@ -88,6 +88,11 @@ class Checks(RunTest):
         log = self.simulate("--set=system.coordinates=out/state.ckpt", "--output", "next", *BRIEFLY)["log"]
         self.assertNotIn("warning", log)
 
+    def test_a_stage_says_that_it_drops_replicas(self):
+        self.simulate("--output", "three", "--set=replicas=3", "--steps", "0")
+        log = self.simulate("--set=system.replica_coordinates=three", "--set=replicas=2", "--steps", "0")["log"]
+        self.assertRegex(log, "warning: .*nothing goes on from .*three/replica_002")
+
 
 class Resuming(RunTest):
     def test_a_key_that_version_1_0_lacked_is_compared_with_its_value_then(self):
@@ -158,6 +163,21 @@ class UsersFiles(RunTest):
         (self.out / "model.pdb").write_text("mine")
         self.simulate("--resume", *BRIEFLY, "--set=output.final=model.pdb")
         self.assertEqual(self.files()["old1.model.pdb"], b"mine")
+
+    def test_a_final_structure_does_not_outlive_its_step(self):
+        self.simulate("--steps", "10")
+        first = self.files()["final.gro"]
+        self.simulate("--resume", "--steps", "10", "--set=output.final=same_step.pdb")
+        self.assertEqual(self.files()["final.gro"], first)
+        self.simulate("--resume", *BRIEFLY, "--set=output.final=end.pdb")
+        self.assertEqual(self.files()["old1.final.gro"], first)
+        self.assertFalse({"final.gro", "same_step.pdb"} & set(self.files()))
+
+    def test_resuming_without_a_checkpoint_keeps_a_run_json(self):
+        self.out.mkdir()
+        (self.out / "run.json").write_text("mine")
+        self.simulate("--resume", *BRIEFLY)
+        self.assertEqual(self.files()["old1.run.json"], b"mine")
 
 
 class DuringTheRun(RunTest):
