@@ -6,8 +6,7 @@
 //   kName          is unique among the kinds.
 //   atoms          holds the numbers of up to five atoms.
 //   form           is optional: an enum that chooses among formulas with the same parameters.
-//   parameters()   points to every member of type T. A kind with a `length` among them is a bond: it holds a molecule
-//                  together, and a constraint may replace it. A kind of one atom has a `reference` and an `offset`.
+//   parameters()   points to every member of type T.
 //   interact()     takes the atoms as a chain of links, link[k] = x[k + 1] - x[k], so that no formula meets a large
 //                  coordinate or the periodic boundary. T is float or, on a CPU, a vector that holds several terms of
 //                  one form. Degenerate geometry (collinear or coincident atoms) gives no force.
@@ -32,6 +31,10 @@ namespace tallymd {
 
 // A new kind goes at the end, because the fingerprints in checkpoints depend on this order.
 using BondedKinds = TypeList<Bond, Angle, Dihedral, OneFour, Cmap, PositionRestraint, MorseBond, FlatBottomedRestraint>;
+// The kinds that hold a molecule together, and that a constraint may replace. Each has a `length`.
+using ChemicalBondKinds = TypeList<Bond, MorseBond>;
+// The kinds that hold one atom near a target. Each has a `reference` and an `offset`.
+using PositionRestraintKinds = TypeList<PositionRestraint, FlatBottomedRestraint>;
 
 // The kinds that the kernels compute: those of a System, and last the one that a plan may add.
 template <class... Kinds>
@@ -43,10 +46,6 @@ constexpr int kAtomsOf = std::extent_v<decltype(Kind::atoms)>;
 template <class Kind>
 constexpr bool kHasForm = requires(Kind term) {
     term.form;
-};
-template <class Kind>
-constexpr bool kIsBond = requires(Kind term) {
-    term.length;
 };
 template <class Kind>
 constexpr bool kIsCmap = requires(Kind term) {

@@ -272,7 +272,7 @@ void Simulation::setVelocities(const std::vector<Vector>& velocities) {
 void Simulation::setBox(const std::array<Vector, 3>& box) {
     impl_->guarded([&] {
         const auto row = [&](int d) { return Vec3{box[d][0], box[d][1], box[d][2]}; };
-        impl_->setBox(checkedBox({row(0), row(1), row(2)}, "the box"));
+        impl_->setBox(input::checkedBox({row(0), row(1), row(2)}, {"the box"}));
     });
 }
 

@@ -1,4 +1,8 @@
 // Names the back ends and builds the one that is asked for.
+#include <fftw3.h>
+
+#include <mutex>
+
 #include "src/backend/backend.h"
 #include "src/backend/cpu/cpu.h"
 #include "src/backend/gpu/gpu.h"
@@ -31,6 +35,11 @@ Preferences preferencesOf(BackendKind kind) {
 
 std::unique_ptr<Backend> makeBackend(const System& system, const Plan& plan, const BackendOptions& options) {
     if (const auto reason = whyUnavailable(options.kind, options.device)) throw ResourceError(*reason);
+    static std::once_flag plannersLocked;  // replicas build their back ends in threads
+    std::call_once(plannersLocked, [] {
+        fftw_make_planner_thread_safe();
+        fftwf_make_planner_thread_safe();
+    });
     if (options.kind == BackendKind::kReference) return makeReferenceBackend(system, plan);
     if (options.kind == BackendKind::kCpu) return makeCpuBackend(system, plan, options);
     return makeGpuBackend(system, plan, options);

@@ -8,7 +8,7 @@
 
 #include "kernels/physics/minimise.h"
 #include "src/backend/backend.h"
-#include "src/plan/packs.h"
+#include "src/plan/tables.h"
 
 namespace tallymd {
 

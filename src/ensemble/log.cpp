@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "built.h"
+#include "src/formats/formats.h"
 #include "src/formats/gromacs/tpr.h"
 #include "src/formats/stored_run.h"
 #include "src/model/errors.h"
@@ -33,7 +34,7 @@ std::string commandText() {
 
 std::string configText(const fs::path& config) {
     std::string text;
-    if (std::error_code error; !fs::is_regular_file(config, error) || input::isTpr(config)) return text;
+    if (std::error_code error; !fs::is_regular_file(config, error) || input::formatOf(config).isRunInput) return text;
     std::ifstream lines(config);
     for (std::string line; std::getline(lines, line);) text += "    " + line + '\n';
     return text;

@@ -5,7 +5,7 @@
 
 #include "src/backend/force_provider.h"
 #include "src/config/schema.h"
-#include "src/input/input.h"
+#include "src/topology/input.h"
 
 namespace tallymd {
 

@@ -2,8 +2,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/formats/coordinates.h"
+#include "src/formats/formats.h"
 #include "src/text/limits.h"
+#include "src/topology/coordinates.h"
 
 namespace tallymd::input {
 

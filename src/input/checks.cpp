@@ -5,6 +5,7 @@
 #include <set>
 
 #include "src/config/schema.h"
+#include "src/formats/formats.h"
 #include "src/formats/gromacs/tpr.h"
 #include "src/formats/openmm/openmm.h"
 #include "src/input/input.h"
@@ -66,10 +67,7 @@ IdleKeys findIdleKeys(const Settings& settings, const Input* input) {
     const Settings::Output& output = settings.output;
     const Thermostat thermostat = settings.thermostat.type;
     const bool noThermostat = thermostat == Thermostat::kNone, noBarostat = settings.barostat.type == Barostat::kNone;
-    const Path& topology = settings.system.topology;
-    const bool preprocessed = !isTpr(topology) && !isOpenmm(topology) && extensionOf(topology) != ".prmtop" &&
-                              extensionOf(topology) != ".parm7";
-    if (!preprocessed)
+    if (!formatOf(settings.system.topology).preprocessed)
         idle.add("system.defines system.include_paths", "system.topology",
                  "only a GROMACS .top is preprocessed; `restraints` holds atoms in any topology");
     if (settings.system.restraintScaling != RestraintScaling::kCentreOfMass)

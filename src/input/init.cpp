@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "src/config/schema.h"
+#include "src/formats/formats.h"
 #include "src/formats/gromacs/tpr.h"
 #include "src/formats/openmm/openmm.h"
 #include "src/input/input.h"
@@ -102,14 +103,14 @@ std::string summaryOf(const Input& input, const Settings& settings) {
 }  // namespace
 
 InitResult initialConfig(const InitRequest& request) {
-    const bool tpr = isTpr(request.topology);
+    const bool tpr = formatOf(request.topology).isRunInput;
     if (!tpr && !request.coordinates)
         Location{request.topology}.fail("name the coordinates too; only a .tpr has its own");
     const Path source = request.mdp.value_or(request.topology);
     const bool translated = request.mdp || tpr;
     Config config;
     if (translated) config = translate(request.mdp ? readMdp(source) : readTpr(source).settings, request.strict);
-    const bool openmm = !translated && isOpenmm(source);
+    const bool openmm = !translated && formatOf(source).takesNames;
     if (openmm) config = readOpenmmSettings(source, *request.coordinates, request.strict, OwnBarostat::kReplaced);
     setPaths(config, request, "");
     if (request.box) config.set("system.box", *request.box, "--box");

@@ -10,7 +10,7 @@
 #include "src/model/errors.h"
 #include "src/model/settings.h"
 #include "src/model/system.h"
-#include "src/topology/groups.h"
+#include "src/topology/input.h"
 
 namespace tallymd {
 
@@ -20,8 +20,6 @@ Settings readSettings(const std::filesystem::path& config, const std::vector<std
                       bool strict = false);
 // The same for a config that is not in a file. Its paths are relative to the working folder.
 Settings parseSettings(const std::string& config, const std::vector<std::string>& overrides = {}, bool strict = false);
-
-struct Input;
 
 // Every setting that has an effect, under its config key, as a JSON object. It is itself a valid config.
 std::string settingsAsJson(const Settings& settings, const Input* input = nullptr);
@@ -43,23 +41,9 @@ Identity withMissingKeys(Identity stored, const Settings& settings);
 // The settings for resuming: what the user left open stays as the stored run had it (Key::before). Adds notes.
 Settings keepStored(Settings settings, const Identity& stored);
 
-struct Input {
-    System system;
-    State state;                           // step 0, exactly as the coordinate file gives it
-    std::vector<int32_t> trajectoryAtoms;  // ascending; empty means all
-    Groups groups;
-    std::optional<std::string> names;          // for checkpoints, where the atoms take their names from the coordinates
-    std::vector<std::string> warnings;         // what the user should act on
-    std::vector<std::string> notes;            // what each group, restraint and force resolved to
-    std::vector<std::filesystem::path> files;  // every one that was read, includes too
-};
-
 // Reads the topology and coordinates, and applies the constraints, restraints, hydrogen masses, permittivity and
 // replication asked for.
 Input readInput(const Settings& settings);
-
-// Checks a box, and tilts it back to within half a box length, as for one that is read. Messages name `where`.
-Box checkedBox(const Box& box, const std::string& where);
 
 // For a stage whose coordinates do not exist yet: one copy of the system and its groups, with no state.
 Input readTopologyAlone(const Settings& settings);

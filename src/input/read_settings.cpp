@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include "src/config/schema.h"
+#include "src/formats/formats.h"
 #include "src/formats/gromacs/tpr.h"
 #include "src/formats/openmm/openmm.h"
 #include "src/input/suggest.h"
@@ -53,18 +54,19 @@ Settings settingsOf(Config config, const Path& file, const Words& overrides, boo
         if (config.has(key.name)) settings.stated.insert(key.name);
     if (config.has("dynamics.seed") && toReal(yamlOf(*config.find("dynamics.seed"))).value_or(-1) == -1)
         settings.suggested.insert("dynamics.seed");
-    if (isOpenmm(system.topology))
+    if (formatOf(system.topology).takesNames)
         addOpenmmSettings(config, settings, strict);
     else if (!translated && !hasNonbonded)
         addForceFieldSettings(config, settings);
     readKeys(config, settings);
 
     if (!config.has("system.coordinates")) {
-        if (!isTpr(system.topology)) config.locate("system").fail("system.coordinates is required");
+        if (!formatOf(system.topology).isRunInput) config.locate("system").fail("system.coordinates is required");
         system.coordinates = system.topology;
     }
     // The grid of a .tpr is for one copy.
-    if (isTpr(file) && settings.pme.grid && sourceOf(config.sources, "pme.grid").order == Source::kTranslated)
+    if (formatOf(file).isRunInput && settings.pme.grid &&
+        sourceOf(config.sources, "pme.grid").order == Source::kTranslated)
         for (int d = 0; d < 3; d++) (*settings.pme.grid)[d] *= system.replicate[d];
     applyRules(config, settings);
     settings.sources = config.sources;
@@ -78,10 +80,10 @@ Settings settingsOf(Config config, const Path& file, const Words& overrides, boo
 using namespace input;
 
 Settings readSettings(const Path& file, const Words& overrides, bool strict) {
-    if (isOpenmm(file))
+    if (formatOf(file).takesNames)
         Location{file.native()}.fail(
             "an OpenMM System has no coordinates; make a config with `tallymd init {} COORDINATES`", file.native());
-    if (!isTpr(file)) return settingsOf(readConfig(file), file, overrides, strict);
+    if (!formatOf(file).isRunInput) return settingsOf(readConfig(file), file, overrides, strict);
     const RunInput run = readTpr(file);
     Config config = translate(run.settings, strict);
     if (run.topology.targets)

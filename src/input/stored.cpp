@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "src/config/schema.h"
+#include "src/formats/formats.h"
 #include "src/formats/gromacs/tpr.h"
 #include "src/formats/openmm/openmm.h"
 #include "src/input/fingerprint.h"
@@ -27,7 +28,7 @@ std::string storedText(const Key& key) {
 
 // grompp draws a new ld-seed each time, also for a .tpr that only adds steps.
 bool hasSeedOfTpr(const Settings& settings) {
-    if (!isTpr(settings.system.topology)) return false;
+    if (!formatOf(settings.system.topology).isRunInput) return false;
     const Mdp mdp = readTpr(settings.system.topology).settings;
     const auto seed = mdp.options.find(folded("ld-seed"));
     return seed != mdp.options.end() && seed->second.numbers[0] == double(settings.dynamics.seed);
@@ -36,10 +37,12 @@ bool hasSeedOfTpr(const Settings& settings) {
 // Whether the user chose the key's value, rather than a default or a translation that the stored run predates.
 bool isChosen(const Key& key, const Settings& settings, const Identity& stored) {
     if (key.name == "dynamics.seed" && (settings.dynamics.seedIsDrawn || hasSeedOfTpr(settings))) return false;
-    if (isTpr(settings.file) && !stored.contains(key.name)) return false;
+    if (formatOf(settings.file).isRunInput && !stored.contains(key.name)) return false;
     // Version 1.1 left out the accuracy of P3M-AD and of two cut-offs, and shifted every plain cut-off.
-    if (isTpr(settings.file) && key.name.starts_with("pme.") && stored.at(key.name) == kUnset) return false;
-    if (isTpr(settings.file) && storedText(key) == "cut-off" && stored.at(key.name) == "reaction-field") return false;
+    if (formatOf(settings.file).isRunInput && key.name.starts_with("pme.") && stored.at(key.name) == kUnset)
+        return false;
+    if (formatOf(settings.file).isRunInput && storedText(key) == "cut-off" && stored.at(key.name) == "reaction-field")
+        return false;
     return settings.stated.contains(key.name) && !settings.suggested.contains(key.name);
 }
 
@@ -55,7 +58,7 @@ Identity identityOf(const System& system, const State& start, const Settings& se
     for (const Key& key : keysOf(copy))
         if (isStored(key, settings)) identity[key.name] = storedText(key);
     // A key that a run from a .tpr predates stays out of its later checkpoints too, so that isChosen can tell.
-    if (isTpr(settings.file) && settings.system.inputVersion == 1)
+    if (formatOf(settings.file).isRunInput && settings.system.inputVersion == 1)
         for (const Key& key : keysOf(copy))
             if (isNewerThanRun(key, settings)) identity.erase(key.name);
     if (settings.exchangeInterval) identity["replicas"] = std::to_string(settings.replicas);
@@ -81,14 +84,14 @@ Settings keepStored(Settings settings, const Identity& stored) {
     // Release 1.1 took other settings from some OpenMM Systems. An interval is stored as it was chosen, not as given.
     const bool ofRelease11 = !stored.contains("system.input_version") || stored.at("system.input_version") == "1";
     const auto wasTranslated = [&](const std::string& name) {
-        return ofRelease11 && isOpenmm(settings.system.topology) && stored.contains(name) &&
+        return ofRelease11 && formatOf(settings.system.topology).takesNames && stored.contains(name) &&
                !settings.vary.contains(name) && !name.ends_with(".interval");
     };
     settings.resumed = true;
     const Identity earlier = withMissingKeys(stored, settings);
     for (const Key& key : keysOf(settings)) {
         // Release 1.1 applied a .tpr's refcoord-scaling to the restraints of overrides too.
-        if (key.name == "system.restraint_scaling" && ofRelease11 && isTpr(settings.file) &&
+        if (key.name == "system.restraint_scaling" && ofRelease11 && formatOf(settings.file).isRunInput &&
             !settings.system.restraintScaling && !settings.restraints.empty())
             readKey(translate(readTpr(settings.file).settings, false), key);
         const bool open = settings.suggested.contains(key.name) || (isStored(key, settings) && wasTranslated(key.name));

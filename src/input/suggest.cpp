@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "src/config/schema.h"
+#include "src/formats/formats.h"
 #include "src/formats/gromacs/tpr.h"
 #include "src/formats/openmm/openmm.h"
 
@@ -188,7 +189,7 @@ void addForceFieldSettings(Config& config, Settings& settings) {
     std::map<std::string, std::string> values;
     std::string reason = "These are the settings of " + topology + ".";
     try {
-        const Config own = isTpr(topology) ? translate(readTpr(topology).settings, false) : Config{};
+        const Config own = formatOf(topology).isRunInput ? translate(readTpr(topology).settings, false) : Config{};
         for (const auto& entry : own.sources)
             if (isInteraction(entry.first)) values[entry.first] = yamlOf(*own.find(entry.first));
     } catch (const InputError&) {
@@ -224,7 +225,8 @@ Words unsuitableDefaults(const Settings& settings, const Input& input) {
                        "default; set barostat.coupling, to semi-isotropic for a membrane"));
 
     const Protocol protocol = protocolFor(input.system);
-    if (protocol.name.empty() || isTpr(settings.file) || isOpenmm(settings.system.topology)) return warnings;
+    if (protocol.name.empty() || formatOf(settings.file).isRunInput || formatOf(settings.system.topology).takesNames)
+        return warnings;
     Words missing;
     for (const auto& [key, yaml] : protocol.valuesAt(protocol.cutoff))
         if (isInteraction(key) && key != "nonbonded.switch_distance" && !settings.stated.contains(key) &&

@@ -17,6 +17,8 @@
 
 namespace tallymd {
 
+constexpr int kMaxGridSize = 4096, kMaxGridPoints = 1 << 29;  // of a PME grid: on an axis, and in all
+
 enum class Electrostatics { kPme, kReactionField, kCutoff };
 enum class ConstrainedBonds { kNone, kHydrogen, kAll };
 enum class WaterModel { kRigid, kFlexible };

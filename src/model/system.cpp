@@ -4,10 +4,10 @@
 
 namespace tallymd {
 
-bool System::hasPositionRestraints() const {
-    bool found = false;
-    forEachPositionRestraint(*this, [&](const auto&) { found = true; });
-    return found;
+int64_t System::positionRestraints() const {
+    int64_t count = 0;
+    forEachType(PositionRestraintKinds{}, [&]<class Kind>(int, Kind) { count += std::ssize(terms<Kind>()); });
+    return count;
 }
 
 Vec3 System::restrainedAxes() const {
@@ -39,6 +39,12 @@ std::string System::describe(int atom) const {
     const Atom& a = atoms[atom];
     const std::string code(a.insertionCode == ' ' ? 0 : 1, a.insertionCode);
     return fmt::format("atom {} ({} of {} {}{})", atom + 1, names[a.name], names[a.residueName], a.residueNumber, code);
+}
+
+double kineticEnergy(const System& system, const std::vector<Vec3>& velocities) {
+    double twice = 0;
+    for (size_t i = 0; i < velocities.size(); i++) twice += system.atoms[i].mass * norm2(velocities[i]);
+    return twice / 2;
 }
 
 }  // namespace tallymd

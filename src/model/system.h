@@ -1,6 +1,8 @@
 // Everything about a system that stays the same during a run. Atoms are numbered from 0, in input order.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -17,8 +19,18 @@ namespace tallymd {
 using VirtualSite = VirtualSiteOf<double>;
 using Constraint = ConstraintOf<double>;
 
+using AtomPair = std::array<int32_t, 2>;
+
+template <class T>
+void sortUnique(std::vector<T>& values) {
+    std::ranges::sort(values);
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+enum class ParticleKind : uint8_t { kMobile, kVirtualSite };
+
 struct Atom {
-    double mass;                // 0 for a virtual site, and only for one
+    double mass;                // amu; a virtual site has none
     double charge;              // e
     int32_t type;               // a row of System::lennardJones
     int32_t name, residueName;  // indices in System::names
@@ -26,6 +38,12 @@ struct Atom {
     char insertionCode = ' ', chain = ' ';
     // Where a file marks a boundary that the members above may not show. Ask System::startsResidue for all of them.
     bool firstOfResidue = false, firstOfMolecule = false;
+    bool hydrogen = false;
+    ParticleKind kind = ParticleKind::kMobile;
+
+    bool isMobile() const { return kind == ParticleKind::kMobile; }
+    bool isSite() const { return kind == ParticleKind::kVirtualSite; }
+    bool isHeavy() const { return !hydrogen && !isSite(); }
 };
 
 struct LennardJones {
@@ -36,6 +54,10 @@ struct LennardJones {
 struct RigidWater {
     int32_t atoms[3];  // O, H, H
     double oh, hh;
+
+    std::array<Constraint, 3> constraints() const {
+        return {{{{atoms[0], atoms[1]}, oh}, {{atoms[0], atoms[2]}, oh}, {{atoms[1], atoms[2]}, hh}}};
+    }
 };
 
 // Energies on a size x size grid that starts at -180 degrees; the second angle runs fastest.
@@ -91,21 +113,22 @@ struct System {
 
     int size() const { return int(atoms.size()); }
     const LennardJones& pair(int typeA, int typeB) const { return lennardJones[typeA * types + typeB]; }
-    bool hasPositionRestraints() const;  // of any kind
-    Vec3 restrainedAxes() const;         // 1 on each axis along which some position restraint acts
+    int64_t positionRestraints() const;  // of all kinds
+    bool hasPositionRestraints() const { return positionRestraints() > 0; }
+    Vec3 restrainedAxes() const;  // 1 on each axis along which some position restraint acts
     bool hasLennardJones(int type) const;
     bool startsResidue(int atom) const;
     // For messages: "atom 17 (CA of LYS 1)", counting from 1.
     std::string describe(int atom) const;
 };
 
+double kineticEnergy(const System& system, const std::vector<Vec3>& velocities);
+
 // Calls visit(restraint) for the position restraints of every kind. The system may be const or not.
 template <class AnySystem, class Visit>
 void forEachPositionRestraint(AnySystem& system, const Visit& visit) {
-    forEachType(BondedKinds{}, [&]<class Kind>(int, Kind) {
-        if constexpr (kAtomsOf<Kind> == 1) {
-            for (auto& restraint : system.template terms<Kind>()) visit(restraint);
-        }
+    forEachType(PositionRestraintKinds{}, [&]<class Kind>(int, Kind) {
+        for (auto& restraint : system.template terms<Kind>()) visit(restraint);
     });
 }
 

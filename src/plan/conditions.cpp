@@ -8,49 +8,14 @@
 #include <numeric>
 #include <vector>
 
-#include "src/plan/parts.h"
+#include "src/model/cells.h"
+#include "src/plan/steps.h"
 
 namespace tallymd {
 namespace {
 
 // The charge order from which a system counts as a crystal. Liquids stay below a third of it.
 constexpr double kCrystalOrder = 0.02;
-
-// The box cut along its vectors into cells that are at least `width` wide.
-class CellGrid {
-public:
-    CellGrid(const Box& box, double width, double maxOnAxis) : box_(box) {
-        for (int d = 0; d < 3; d++) size_[d] = int64_t(std::clamp(box.width(d) / width, 1.0, maxOnAxis));
-    }
-
-    int64_t count() const { return size_[0] * size_[1] * size_[2]; }
-
-    int64_t cellOf(Vec3 position) const {
-        const Vec3 s = box_.fractional(position);
-        int64_t cell = 0;
-        for (int d = 0; d < 3; d++)
-            cell = cell * size_[d] + int64_t(std::fmin(s[d] - std::floor(s[d]), 0.9999999) * double(size_[d]));
-        return cell;
-    }
-
-    // The cell itself and those that touch it, each once.
-    std::vector<int64_t> around(int64_t cell) const {
-        const int64_t index[3] = {cell / size_[2] / size_[1], cell / size_[2] % size_[1], cell % size_[2]};
-        std::vector<int64_t> cells{0};
-        for (int d = 0; d < 3; d++) {
-            std::vector<int64_t> longer;
-            for (const int64_t head : cells)
-                for (int64_t n = 0; n < std::min<int64_t>(size_[d], 3); n++)
-                    longer.push_back(head * size_[d] + (index[d] + size_[d] - 1 + n) % size_[d]);
-            cells = std::move(longer);
-        }
-        return cells;
-    }
-
-private:
-    Lattice<double> box_;
-    std::array<int64_t, 3> size_{};
-};
 
 // Empty space does not thin this density. Where there are more cells than counters, several share one, which only
 // raises the result.
@@ -60,7 +25,8 @@ double localDensity(const State& state, double cutoff) {
     double neighbours = 0;
     for (const Vec3& position : state.positions) neighbours += 2 * count[cells.cellOf(position) % count.size()]++;
     const double atoms = double(state.positions.size());
-    return std::max(atoms, neighbours / atoms * double(cells.count())) / state.box.volume();
+    return std::max(atoms, neighbours / atoms * double(cells.size[0] * cells.size[1] * cells.size[2])) /
+           state.box.volume();
 }
 
 // Atoms picked in proportion to the size of their charge. The golden ratio keeps the picks out of step with any period
@@ -89,26 +55,18 @@ double chargeOrder(const System& system, const State& state) {
     if (charges < kMinCharges) return 0;
 
     const double outer = std::min(kOuter, state.box.minWidth() / 2), inner = kInnerShare * outer;
-    const Lattice<double> box(state.box);
-    const CellGrid cells(state.box, outer, 32);
-    const std::vector<int> picks = pickCharges(system, kSamples);
-    std::vector<std::vector<int>> samplesNear(cells.count());
-    for (int sample = 0; sample < kSamples; sample++)
-        for (const int64_t cell : cells.around(cells.cellOf(state.positions[picks[sample]])))
-            samplesNear[cell].push_back(sample);
-
-    std::vector<std::array<double, kShells>> shells(kSamples);
+    const Cells cells(state.box, state.positions, outer);
+    std::vector<std::array<double, kShells>> shells;
     double squaredCharges = 0;
-    for (int j = 0; j < system.size(); j++) {
-        const double charge = system.atoms[j].charge;
-        if (charge == 0) continue;
-        for (const int sample : samplesNear[cells.cellOf(state.positions[j])]) {
-            const double r2 = norm2(box.nearest(state.positions[j] - state.positions[picks[sample]]));
-            if (r2 < inner * inner || r2 >= outer * outer) continue;
-            const int shell = std::min(int((std::sqrt(r2) - inner) / (outer - inner) * kShells), kShells - 1);
-            shells[sample][shell] += system.atoms[picks[sample]].charge > 0 ? charge : -charge;
+    for (const int pick : pickCharges(system, kSamples)) {
+        std::array<double, kShells>& around = shells.emplace_back();
+        cells.forEachNear(state.positions[pick], [&](int other, Vec3 d) {
+            if (norm2(d) < inner * inner) return;
+            const double charge = system.atoms[other].charge;
+            const int shell = std::min(int((norm(d) - inner) / (outer - inner) * kShells), kShells - 1);
+            around[shell] += system.atoms[pick].charge > 0 ? charge : -charge;
             squaredCharges += charge * charge;
-        }
+        });
     }
     if (squaredCharges == 0) return 0;
 
@@ -124,18 +82,6 @@ double chargeOrder(const System& system, const State& state) {
     return std::max(0.0, products / ((kSamples - 1) * squaredCharges) - 4.0 / double(charges));
 }
 
-// Without a thermostat a cold start may heat up, so the thermostat's default temperature is the lowest assumed.
-double assumedTemperature(double measured, const Settings& settings) {
-    return std::max(measured, settings.thermostat.temperature);
-}
-
-Conditions measureAt(const System& system, const State& state, const Settings& settings, double temperature) {
-    Conditions conditions = updateBulk({}, system, state, settings);
-    conditions.temperature = assumedTemperature(temperature, settings);
-    conditions.exclusionReach = exclusionReach(system, state, conditions.temperature, settings.nonbonded.cutoff);
-    return conditions;
-}
-
 // Four standard deviations of the temperature, as a share of it. A small system's noise must start nothing.
 double noiseOf(const Plan& plan) {
     return 4 * std::sqrt(2 / double(std::max<int64_t>(plan.coupling.degreesOfFreedom, 1)));
@@ -145,13 +91,11 @@ double noiseOf(const Plan& plan) {
 
 bool Conditions::crystalline() const { return chargeOrder > kCrystalOrder; }
 
-Conditions measureStart(const System& system, const State& state, const Settings& settings) {
-    return measureAt(system, state, settings,
-                     settings.dynamics.initialTemperature.value_or(kineticTemperature(system, state)));
-}
-
-Conditions measure(const System& system, const State& state, const Settings& settings) {
-    return measureAt(system, state, settings, kineticTemperature(system, state));
+Conditions measure(const System& system, const State& state, const Settings& settings, std::optional<double> drawnAt) {
+    Conditions now = updateBulk({}, system, state, settings);
+    if (drawnAt) now.temperature = std::max(*drawnAt, settings.thermostat.temperature);
+    now.exclusionReach = exclusionReach(system, state, now.temperature, settings.nonbonded.cutoff);
+    return now;
 }
 
 Conditions updateBulk(Conditions before, const System& system, const State& state, const Settings& settings) {
@@ -162,7 +106,8 @@ Conditions updateBulk(Conditions before, const System& system, const State& stat
 
 Conditions updateTemperature(Conditions before, const System& system, const State& state, const Settings& settings) {
     before.box = state.box;
-    before.temperature = assumedTemperature(kineticTemperature(system, state), settings);
+    // Without a thermostat a cold start may heat up, so the thermostat's default temperature is the lowest assumed.
+    before.temperature = std::max(kineticTemperature(system, state), settings.thermostat.temperature);
     return before;
 }
 
@@ -172,10 +117,8 @@ double lennardJonesShare(const System& system) {
 }
 
 double kineticTemperature(const System& system, const State& state) {
-    double twiceKinetic = 0;
-    for (size_t i = 0; i < state.velocities.size(); i++)
-        twiceKinetic += system.atoms[i].mass * norm2(state.velocities[i]);
-    return twiceKinetic / (kBoltzmann * double(std::max<int64_t>(degreesOfFreedom(system), 1)));
+    return 2 * kineticEnergy(system, state.velocities) /
+           (kBoltzmann * double(std::max<int64_t>(degreesOfFreedom(system), 1)));
 }
 
 // The mesh's squared error is a sum over the axes of about the eighth power of the spacing.

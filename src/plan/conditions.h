@@ -21,10 +21,9 @@ struct Conditions {
     bool crystalline() const;
 };
 
-// For a run that starts from this state, and so at dynamics.initial_temperature if that is set.
-Conditions measureStart(const System& system, const State& state, const Settings& settings);
-// For a run that has reached this state.
-Conditions measure(const System& system, const State& state, const Settings& settings);
+// `drawnAt` is the temperature of velocities that are yet to be drawn for the state.
+Conditions measure(const System& system, const State& state, const Settings& settings,
+                   std::optional<double> drawnAt = {});
 // These measure less, and take the rest from `before`: all but exclusionReach, or only the box and the temperature.
 Conditions updateBulk(Conditions before, const System& system, const State& state, const Settings& settings);
 Conditions updateTemperature(Conditions before, const System& system, const State& state, const Settings& settings);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "src/plan/parts.h"
+#include "src/plan/steps.h"
 
 namespace tallymd {
 namespace {
@@ -35,8 +35,8 @@ void checkInterval(const char* section, int64_t interval, double tau, double tim
 }  // namespace
 
 int64_t degreesOfFreedom(const System& system) {
-    const int64_t massive = std::ranges::count_if(system.atoms, [](const Atom& atom) { return atom.mass > 0; });
-    return 3 * massive - int64_t(3 * system.waters.size() + system.constraints.size());
+    const int64_t mobile = std::ranges::count_if(system.atoms, &Atom::isMobile);
+    return 3 * mobile - int64_t(3 * system.waters.size() + system.constraints.size());
 }
 
 int64_t thermostatInterval(const Settings& settings) {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "src/plan/parts.h"
+#include "src/plan/steps.h"
 
 namespace tallymd {
 namespace {
@@ -14,10 +14,10 @@ constexpr int kDefaultOrder = 4;
 double edge(const Box& box, int d) { return norm(d == 0 ? box.a : d == 1 ? box.b : box.c); }
 
 void checkSize(const Settings& settings, double a, double b, double c) {
-    if (std::max({a, b, c}) <= kMaxPointsOnAxis && a * b * c <= kMaxPoints) return;
+    if (std::max({a, b, c}) <= kMaxGridSize && a * b * c <= kMaxGridPoints) return;
     refuse(settings, fmt::format("a PME grid of {:.0f} x {:.0f} x {:.0f} is past the limit of {} points on an axis and "
                                  "{} in all; use a smaller box, or set a coarser pme.grid or pme.spacing",
-                                 a, b, c, kMaxPointsOnAxis, kMaxPoints));
+                                 a, b, c, kMaxGridSize, kMaxGridPoints));
 }
 
 // The sizes that GROMACS picks from, so that a spacing means the same grid in both programs.

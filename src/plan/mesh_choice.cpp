@@ -6,7 +6,7 @@
 
 #include "src/plan/mesh_error.h"
 #include "src/plan/numerics.h"
-#include "src/plan/parts.h"
+#include "src/plan/steps.h"
 
 namespace tallymd {
 namespace {
@@ -141,8 +141,8 @@ private:
         };
         std::vector<int> sizes[3];
         for (int d = 0; d < 3; d++) {
-            const double smallest = std::clamp(0.9 * sizeAt(d, cutoff_), 2.0 * order, kMaxPointsOnAxis + 1);
-            const double largest = std::min(1.15 * std::max(sizeAt(d, minRadius_), smallest) + 2, kMaxPointsOnAxis);
+            const double smallest = std::clamp(0.9 * sizeAt(d, cutoff_), 2.0 * order, kMaxGridSize + 1.0);
+            const double largest = std::min(1.15 * std::max(sizeAt(d, minRadius_), smallest) + 2, double(kMaxGridSize));
             for (int size = int(smallest); size <= largest; size++)
                 if (isSmoothSize(size, d)) sizes[d].push_back(size);
         }
@@ -155,7 +155,7 @@ private:
                     for (int d = 0; d < 3; d++) squared += std::pow(edges_[d] / grid[d] / spacing, 2 * order) / 3;
                     const double radius = std::max(middle * std::pow(squared, 0.5 / (order + 1)), minRadius_);
                     const double ratio = spacing * std::pow(squared, 0.5 / order) / radius;
-                    if (radius <= 1.01 * cutoff_ && double(a) * b * c <= kMaxPoints)
+                    if (radius <= 1.01 * cutoff_ && double(a) * b * c <= kMaxGridPoints)
                         found.push_back(
                             {.cost = pairCost(radius) + meshCost(grid, order), .grid = grid, .ratio = ratio});
                 }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "src/model/errors.h"
-#include "src/plan/parts.h"
+#include "src/plan/steps.h"
 
 namespace tallymd {
 namespace {
@@ -70,7 +70,8 @@ Plan makePlan(const System& system, const Conditions& conditions, const Settings
 Plan makePlan(const System& system, const State& start, const Settings& settings, const Preferences& preferences) {
     if (system.atoms.empty()) refuse(settings, "the system has no atoms");
     checkBox(start.box, settings);
-    return makePlan(system, measureStart(system, start, settings), settings, preferences);
+    return makePlan(system, measure(system, start, settings, settings.dynamics.initialTemperature), settings,
+                    preferences);
 }
 
 std::vector<std::string> describe(const Plan& plan) {

@@ -53,8 +53,8 @@ struct Star {
     double length[3];
 };
 
-// Constraints that fit no star, by connected group.
-struct CoupledGroup {
+// A connected set of constraints that fits no star.
+struct CoupledConstraints {
     std::vector<int32_t> atoms;
     // No two constraints of one colour share an atom, so each colour can be relaxed in parallel.
     std::vector<std::vector<Constraint>> colours;
@@ -79,7 +79,7 @@ struct Plan {
     ListRadii list;
 
     std::vector<Star> stars;  // with `coupled`, all of System::constraints
-    std::vector<CoupledGroup> coupled;
+    std::vector<CoupledConstraints> coupled;
     // For each of System::maps, size x size cells of 16 coefficients: the energy in a cell is the sum of
     // c[4 i + j] s^i t^j, with s and t in [0, 1) along the first and second angle.
     std::vector<std::vector<double>> cmapCoefficients;
@@ -94,7 +94,7 @@ struct Plan {
 // too small for the cut-off.
 Plan makePlan(const System& system, const Conditions& conditions, const Settings& settings,
               const Preferences& preferences);
-// The same, for measureStart(start).
+// The same, for a run that starts from this state, and so at dynamics.initial_temperature if that is set.
 Plan makePlan(const System& system, const State& start, const Settings& settings, const Preferences& preferences);
 
 // The config's interval, or else the one that follows from the time constant and the time step.

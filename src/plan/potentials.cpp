@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "src/plan/numerics.h"
-#include "src/plan/parts.h"
+#include "src/plan/steps.h"
 
 namespace tallymd {
 namespace {

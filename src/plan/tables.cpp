@@ -1,6 +1,9 @@
 #include "src/plan/tables.h"
 
+#include <algorithm>
 #include <map>
+
+#include "src/plan/steps.h"
 
 namespace tallymd {
 namespace {
@@ -29,9 +32,9 @@ CmapArrays::CmapArrays(const System& system, const Plan& plan) {
 }
 
 ConstraintGroups::ConstraintGroups(const System& system, const Plan& plan, WaterSites waterSites)
-    : shapes{{.form = GroupShape::kLone}}, ledBy(system.size()), inGroup(system.sites.size()) {
+    : shapes{{.form = GroupShape::kLone}}, ledBy(system.size()), withWater(system.sites.size()) {
     for (int atom = 0; atom < system.size(); atom++)
-        if (system.atoms[atom].mass > 0) ledBy[atom] = {.atoms = {atom, -1, -1, -1}, .shape = 0};
+        if (system.atoms[atom].isMobile()) ledBy[atom] = {.atoms = {atom, -1, -1, -1}, .shape = 0};
 
     using Bits = std::array<uint32_t, sizeof(GroupShape) / sizeof(uint32_t)>;
     std::map<Bits, int32_t> known;
@@ -49,8 +52,8 @@ ConstraintGroups::ConstraintGroups(const System& system, const Plan& plan, Water
         GroupShape shape{.form = GroupShape::kWater,
                          .water = waterShape(water.oh, water.hh, system.atoms[o].mass, system.atoms[h1].mass)};
         const VirtualSite* const site = siteOn[o] < 0 ? nullptr : &system.sites[siteOn[o]];
-        if (waterSites == WaterSites::kInGroup && site != nullptr && site->atoms[2] == h1 && site->atoms[3] == h2) {
-            inGroup[siteOn[o]] = true;
+        if (waterSites == WaterSites::kWithWater && site != nullptr && site->atoms[2] == h1 && site->atoms[3] == h2) {
+            withWater[siteOn[o]] = true;
             atoms[3] = site->atoms[0];
             shape.site = Vec3{site->a, site->b, site->c}.as<float>();
         }
@@ -61,8 +64,55 @@ ConstraintGroups::ConstraintGroups(const System& system, const Plan& plan, Water
         for (int k = 0; k < 3; k++) shape.length[k] = star.atoms[k + 1] < 0 ? 0 : float(star.length[k]);
         add(std::to_array(star.atoms), shape);
     }
-    for (const CoupledGroup& coupled : plan.coupled)
+    for (const CoupledConstraints& coupled : plan.coupled)
         for (const int atom : coupled.atoms) ledBy[atom] = {};
+}
+
+Packs::Packs(const System& system) {
+    constexpr size_t kPackAtoms = 255;  // a pack ends with the set of constraints that brings it to this size
+    std::vector<std::vector<Constraint>> colours;
+    std::vector<bool> packed(system.size());
+    const auto addAtom = [&](int atom) {
+        if (!packed[atom]) atoms.push_back(atom);
+        packed[atom] = true;
+    };
+    const auto addConstraint = [&](size_t colour, const Constraint& constraint) {
+        colours.resize(std::max(colours.size(), colour + 1));
+        colours[colour].push_back(constraint);
+        for (const int atom : constraint.atoms) addAtom(atom);
+    };
+    const auto endPackFrom = [&](size_t size) {
+        if (atoms.size() - atomStart.back() < size) return;
+        for (const std::vector<Constraint>& colour : colours) {
+            constraints.insert(constraints.end(), colour.begin(), colour.end());
+            constraintStart.push_back(int32_t(constraints.size()));
+        }
+        colours.clear();
+        atomStart.push_back(int32_t(atoms.size()));
+        colourStart.push_back(int32_t(constraintStart.size()) - 1);
+    };
+
+    Plan plan;
+    planConstraints(system, plan);
+    for (const CoupledConstraints& coupled : plan.coupled) {
+        for (size_t colour = 0; colour < coupled.colours.size(); colour++)
+            for (const Constraint& constraint : coupled.colours[colour]) addConstraint(colour, constraint);
+        endPackFrom(kPackAtoms);
+    }
+    for (const Star& star : plan.stars) {
+        for (size_t arm = 0; arm < 3 && star.atoms[arm + 1] >= 0; arm++)
+            addConstraint(arm, {.atoms = {star.atoms[0], star.atoms[arm + 1]}, .length = star.length[arm]});
+        endPackFrom(kPackAtoms);
+    }
+    for (const RigidWater& water : system.waters) {
+        for (size_t side = 0; side < 3; side++) addConstraint(side, water.constraints()[side]);
+        endPackFrom(kPackAtoms);
+    }
+    for (int atom = 0; atom < system.size(); atom++) {
+        addAtom(atom);
+        endPackFrom(kPackAtoms);
+    }
+    endPackFrom(1);
 }
 
 }  // namespace tallymd

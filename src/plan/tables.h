@@ -1,4 +1,4 @@
-// Tables in single precision that the CPU and the GPU back ends both use.
+// Tables that the CPU and the GPU back ends both use.
 #pragma once
 
 #include <array>
@@ -28,14 +28,24 @@ struct ConstraintGroups {
         int32_t shape = -1;
     };
 
-    // A linear site on the O, H and H of a rigid water may be the fourth member of that water's group.
-    enum class WaterSites { kApart, kInGroup };
+    // A linear site on the O, H and H of a rigid water may be moved with that water, as its fourth member.
+    enum class WaterSites { kApart, kWithWater };
 
     ConstraintGroups(const System& system, const Plan& plan, WaterSites waterSites);
 
     std::vector<GroupShape> shapes;  // equal ones are stored once
-    std::vector<Members> ledBy;      // by atom; the shape is -1 unless the atom is the first of a group
-    std::vector<bool> inGroup;       // for each of System::sites
+    std::vector<Members> ledBy;      // by atom; the shape is -1 unless the atom leads a constraint group
+    std::vector<bool> withWater;     // for each of System::sites
+};
+
+// The minimiser's division of the atoms into packs. MinimiserData in kernels/physics/minimise.h describes the arrays.
+struct Packs {
+    explicit Packs(const System& system);
+
+    int count() const { return int(atomStart.size()) - 1; }
+
+    std::vector<int32_t> atomStart{0}, atoms, colourStart{0}, constraintStart{0};
+    std::vector<Constraint> constraints;  // those of rigid water too
 };
 
 }  // namespace tallymd

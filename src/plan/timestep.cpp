@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-#include "src/plan/parts.h"
+#include "src/plan/steps.h"
 
 namespace tallymd {
 
@@ -16,7 +16,7 @@ void checkTimestep(const System& system, const Settings& settings, Plan& plan) {
     std::span<const int32_t> fastest;
     const auto consider = [&](std::span<const int32_t> atoms, double curvature) {
         const double a = system.atoms[atoms[0]].mass, b = system.atoms[atoms[1]].mass;
-        if (a <= 0 || b <= 0 || curvature <= 0) return;
+        if (system.atoms[atoms[0]].isSite() || system.atoms[atoms[1]].isSite() || curvature <= 0) return;
         const double period = 2 * kPi * std::sqrt(a * b / (a + b) / curvature);
         if (period >= shortest) return;
         shortest = period;

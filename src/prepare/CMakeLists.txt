@@ -1,1 +1,1 @@
-tallymd_module(prepare tallymd_reference)
+tallymd_module(prepare tallymd_plan)

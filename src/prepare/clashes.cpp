@@ -3,9 +3,8 @@
 #include <cmath>
 
 #include "kernels/physics/random.h"
-#include "src/backend/reference/cells.h"
+#include "src/model/cells.h"
 #include "src/prepare/prepare.h"
-#include "src/prepare/untangle.h"
 
 namespace tallymd {
 namespace {
@@ -16,7 +15,7 @@ constexpr int kMaxRounds = 200;
 bool interact(const System& system, int i, int j) {
     const Atom &a = system.atoms[i], &b = system.atoms[j];
     const auto [c6, c12] = system.pair(a.type, b.type);
-    return a.mass > 0 && b.mass > 0 && (c6 != 0 || c12 != 0 || a.charge * b.charge != 0) &&
+    return !a.isSite() && !b.isSite() && (c6 != 0 || c12 != 0 || a.charge * b.charge != 0) &&
            !std::ranges::binary_search(system.exclusions.of(i), j);
 }
 
@@ -87,7 +86,7 @@ void untangle(const System& system, const Shake& shake, State& state) {
             const auto [i, j] = bond.atoms;
             const Vec3 d = box.nearest(x[i] - x[j]);
             const double allowed = tolerableLength(bond);
-            if (norm(d) <= allowed || system.atoms[i].mass == 0 || system.atoms[j].mass == 0) continue;
+            if (norm(d) <= allowed || !system.atoms[i].isMobile() || !system.atoms[j].isMobile()) continue;
             const Vec3 pull = (1 - std::lerp(std::abs(bond.length), allowed, 0.9) / norm(d)) / 2 * d;
             x[i] -= pull;
             x[j] += pull;

@@ -10,7 +10,6 @@
 
 #include "src/backend/minimiser_vectors.h"
 #include "src/prepare/prepare.h"
-#include "src/prepare/untangle.h"
 
 namespace tallymd {
 namespace {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "src/backend/backend.h"
+#include "src/model/shake.h"
 
 namespace tallymd {
 
@@ -42,6 +43,10 @@ void rewindVelocities(const System& system, const std::vector<Vec3>& forces, dou
 // Draws Maxwell-Boltzmann velocities from plan.coupling.key, removes what goes against the constraints and the motion
 // of the centre of mass, and scales them to exactly `temperature`. The positions must be on the constraints.
 void drawVelocities(const System& system, const Plan& plan, double temperature, State& state);
+
+// Pushes apart atoms so close that their force might overflow a fixed-point sum, and shortens bonds so long that theirs
+// might. It keeps the constraints. The minimiser starts with it.
+void untangle(const System& system, const Shake& shake, State& state);
 
 struct Minimisation {
     enum class Outcome {

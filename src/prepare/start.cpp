@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "src/backend/reference/shake.h"
+#include "src/model/shake.h"
 #include "src/prepare/prepare.h"
 
 namespace tallymd {
@@ -33,11 +33,9 @@ double constrainVelocities(const System& system, double timestep, State& state) 
     move.reserve(state.velocities.size());
     for (const Vec3& velocity : state.velocities) move.push_back(-timestep * velocity);
     Shake(system, Shake::Masses::kTrue).constrain(state.box, state.positions, move);
-    double total = 0, removed = 0;
-    for (int i = 0; i < system.size(); i++) {
-        total += system.atoms[i].mass * norm2(state.velocities[i]);
-        removed += system.atoms[i].mass * norm2(state.velocities[i] + (1 / timestep) * move[i]);
-    }
+    std::vector<Vec3> taken;
+    for (int i = 0; i < system.size(); i++) taken.push_back(state.velocities[i] + (1 / timestep) * move[i]);
+    const double total = kineticEnergy(system, state.velocities), removed = kineticEnergy(system, taken);
     if (removed <= kNegligible * total) return 0;
     for (int i = 0; i < system.size(); i++) state.velocities[i] = (-1 / timestep) * move[i];
     return removed / total;
@@ -47,7 +45,7 @@ void rewindVelocities(const System& system, const std::vector<Vec3>& forces, dou
     state.velocities.resize(system.size());
     std::vector<Vec3> move(system.size());
     for (int i = 0; i < system.size(); i++)
-        if (const double mass = system.atoms[i].mass; mass > 0)
+        if (const double mass = system.atoms[i].mass; system.atoms[i].isMobile())
             move[i] = -timestep * (state.velocities[i] - timestep / (2 * mass) * forces[i]);
     Shake(system, Shake::Masses::kTrue).constrain(state.box, state.positions, move);
     for (int i = 0; i < system.size(); i++) state.velocities[i] = (-1 / timestep) * move[i];
@@ -60,16 +58,15 @@ void drawVelocities(const System& system, const Plan& plan, double temperature, 
     Vec3 drift;
     for (int i = 0; i < system.size(); i++) {
         const double mass = system.atoms[i].mass;
-        if (mass > 0) v[i] = std::sqrt(kBoltzmann * temperature / mass) * random.normals<double>(i).vector;
+        if (system.atoms[i].isMobile())
+            v[i] = std::sqrt(kBoltzmann * temperature / mass) * random.normals<double>(i).vector;
         drift += mass / plan.coupling.totalMass * v[i];
     }
     Shake(system, Shake::Masses::kTrue).project(state.box, state.positions, v);
 
-    double twiceKinetic = 0;
-    for (int i = 0; i < system.size(); i++) {
-        if (system.atoms[i].mass > 0) v[i] -= drift;
-        twiceKinetic += system.atoms[i].mass * norm2(v[i]);
-    }
+    for (int i = 0; i < system.size(); i++)
+        if (system.atoms[i].isMobile()) v[i] -= drift;
+    const double twiceKinetic = 2 * kineticEnergy(system, v);
     const double wanted = double(plan.coupling.degreesOfFreedom) * kBoltzmann * temperature;
     const double factor = twiceKinetic > 1e-20 * wanted ? std::sqrt(wanted / twiceKinetic) : 0;
     for (Vec3& velocity : v) velocity = factor * velocity;

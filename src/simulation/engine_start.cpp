@@ -57,7 +57,7 @@ bool Engine::prepare(const MinimiserProgress& progress) {
     constrainPositions(job_.system(), state);
     // The plan for a strained input allows for bonds that swing far.
     if (settings_.minimize) {
-        const Conditions relaxed = measureStart(job_.system(), state, settings_);
+        const Conditions relaxed = measure(job_.system(), state, settings_, settings_.dynamics.initialTemperature);
         const Plan plan = makePlan(job_.system(), relaxed, settings_, preferencesOf(options_.kind));
         if (plan.splitting.radius != plan_.splitting.radius) {
             say("planning again for the minimised structure");

@@ -50,7 +50,7 @@ std::string symptom(const Instability& instability, const System* system = nullp
 
 // Whether every particle weighs as much as a bead of a coarse-grained model, the lightest of which has 24 amu.
 bool hasOnlyBeads(const System& system) {
-    return std::ranges::none_of(system.atoms, [](const Atom& atom) { return atom.mass > 0 && atom.mass < 23.5; });
+    return std::ranges::none_of(system.atoms, [](const Atom& atom) { return !atom.isSite() && atom.mass < 23.5; });
 }
 
 // The longest time step in common use for the lightest atom that can vibrate or turn, in ps.
@@ -61,17 +61,15 @@ double usualTimestep(const System& system) {
         double mass = INFINITY;
         for (const auto& term : terms)
             for (const int atom : term.atoms)
-                if (system.atoms[atom].mass > 0) mass = std::min(mass, system.atoms[atom].mass);
+                if (system.atoms[atom].isMobile()) mass = std::min(mass, system.atoms[atom].mass);
         return mass;
     };
     double mass = INFINITY;
-    forEachType(BondedKinds{}, [&]<class Kind>(int, Kind) {
-        if constexpr (kIsBond<Kind>) {
-            for (const Kind& bond : system.terms<Kind>()) {
-                if constexpr (std::is_same_v<Kind, Bond>)
-                    if (bond.form == BondForm::kUreyBradley) continue;
-                mass = std::min(mass, lightest(std::span(&bond, 1)));
-            }
+    forEachType(ChemicalBondKinds{}, [&]<class Kind>(int, Kind) {
+        for (const Kind& bond : system.terms<Kind>()) {
+            if constexpr (std::is_same_v<Kind, Bond>)
+                if (bond.form == BondForm::kUreyBradley) continue;
+            mass = std::min(mass, lightest(std::span(&bond, 1)));
         }
     });
     if (mass < kHeavyHydrogen) return mass < kHydrogen ? 0.001 : 0.002;

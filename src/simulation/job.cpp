@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "built.h"
+#include "src/formats/formats.h"
 #include "src/formats/gromacs/tpr.h"
 #include "src/formats/stored_run.h"
 #include "src/input/fingerprint.h"
@@ -159,7 +160,7 @@ std::string Job::changesSince(const Checkpoint& checkpoint, int replica) const {
     const Identity stored = withMissingKeys(checkpoint.metadata.under("identity."), own);
     const Identity present = identity(replica, own);
     // grompp draws new velocities each time, also for a .tpr that only adds steps.
-    const bool redrawn = input::isTpr(coordinatesOf(replica)) && stored.contains(kPositions) &&
+    const bool redrawn = input::formatOf(coordinatesOf(replica)).isRunInput && stored.contains(kPositions) &&
                          stored.at(kPositions) == present.at(kPositions);
     const auto idle = idleKeys(own, &input);
     for (const auto& [name, value] : present) {

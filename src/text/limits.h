@@ -31,7 +31,5 @@ constexpr int64_t kMaxRepeatedText = 64 * kMiB;  // from macros and from files i
 
 constexpr int kMaxReplicas = 1024;
 constexpr int64_t kMaxConfigSize = kMiB;
-constexpr int kMaxGridSize = 4096;
-constexpr int64_t kMaxGridPoints = int64_t(1) << 29;
 
 }  // namespace tallymd::input

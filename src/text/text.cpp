@@ -131,6 +131,12 @@ std::string_view columns(std::string_view line, size_t first, size_t width) {
     return trim(line.substr(std::min(first, line.size()), width));
 }
 
+std::string_view takeUntil(std::string_view& text, char end) {
+    const std::string_view taken = text.substr(0, text.find(end));
+    text.remove_prefix(std::min(taken.size() + 1, text.size()));
+    return taken;
+}
+
 std::string lower(std::string_view text) { return boost::to_lower_copy(std::string(text), std::locale::classic()); }
 
 std::string folded(std::string_view text) {

@@ -84,6 +84,8 @@ std::string_view uncommented(std::string_view line);  // trimmed, and without wh
 Fields split(std::string_view text);                  // at blanks
 // The trimmed text in some columns; empty where the line is shorter.
 std::string_view columns(std::string_view line, size_t first, size_t width);
+// The text up to the next `end`, which is taken off `text` with it.
+std::string_view takeUntil(std::string_view& text, char end);
 std::string lower(std::string_view text);
 // In lower case and without '-' and '_', which is how names and enumerated values are compared.
 std::string folded(std::string_view text);

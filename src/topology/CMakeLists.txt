@@ -1,1 +1,1 @@
-tallymd_module(topology tallymd_text tallymd_formats)
+tallymd_module(topology tallymd_text)

@@ -1,10 +1,10 @@
 // Finds a group by its name, and says what it holds.
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "src/text/limits.h"
-#include "src/topology/residues.h"
-#include "src/topology/selection.h"
+#include "src/topology/input.h"
 
 namespace tallymd {
 namespace {
@@ -17,37 +17,22 @@ const NamedGroup* firstGroup(const Groups& groups, Predicate matches) {
     return found == groups.all.end() ? nullptr : &*found;
 }
 
-const NamedGroup* findExactFirst(const Groups& groups, const std::string& name) {
-    const auto exact = [&](const NamedGroup& group) { return group.name == name || group.title == name; };
-    if (const NamedGroup* group = firstGroup(groups, exact)) return group;
-    return firstGroup(groups, [&](const NamedGroup& group) { return input::lower(group.name) == input::lower(name); });
-}
-
-// A name that grompp would not know is looked for as in any other config.
-const NamedGroup* findAsGrompp(const Groups& groups, const std::string& name) {
-    const NamedGroup* found = firstGroup(groups, [&](const NamedGroup& group) {
-        if (group.source == GroupSource::kConfig) return group.name == name;
-        return group.source != GroupSource::kBuiltIn && input::lower(group.name) == input::lower(name);
-    });
-    return found ? found : findExactFirst(groups, name);
-}
-
-// Among names of one source that differ only in case, the first in the order of their bytes wins.
-const NamedGroup* findBySource(const Groups& groups, const std::string& name) {
-    const auto titleOf = [](const NamedGroup& group) { return group.title.empty() ? group.name : group.title; };
-    const NamedGroup* best = nullptr;
-    for (const NamedGroup& group : groups.all) {
-        if (best && group.source != best->source) break;
-        if (titleOf(group) == name) return &group;
-        if (input::lower(titleOf(group)) != input::lower(name)) continue;
-        if (!best || titleOf(group) < titleOf(*best)) best = &group;
+// How well a name fits a group, or nothing if it does not. The first group of the lowest rank is the one meant.
+std::optional<std::tuple<int, bool, std::string>> rankOf(const NamedGroup& group, const std::string& name,
+                                                         Groups::Lookup lookup) {
+    const std::string& title = group.title.empty() ? group.name : group.title;
+    if (lookup == Groups::Lookup::kBySource) {
+        if (input::lower(title) != input::lower(name)) return {};
+        return {{int(group.source), title != name, title}};
     }
-    return best;
+    const bool exact = group.name == name || title == name, alike = input::lower(group.name) == input::lower(name);
+    if (!exact && !alike) return {};
+    const bool asGrompp = group.source == GroupSource::kConfig ? exact : alike && group.source != GroupSource::kBuiltIn;
+    return {{lookup == Groups::Lookup::kGrompp && asGrompp ? 0 : exact ? 1 : 2, false, ""}};
 }
 
 std::vector<int32_t> ascendingOnce(std::vector<int32_t> atoms) {
-    std::ranges::sort(atoms);
-    atoms.erase(std::unique(atoms.begin(), atoms.end()), atoms.end());
+    sortUnique(atoms);
     return atoms;
 }
 
@@ -76,9 +61,10 @@ const NamedGroup* hiddenBy(const Groups& groups, const NamedGroup& used, const s
 }  // namespace
 
 const NamedGroup& Groups::find(const std::string& name, const std::string& where) const {
-    const NamedGroup* group = lookup == Lookup::kExactFirst ? findExactFirst(*this, name)
-                              : lookup == Lookup::kGrompp   ? findAsGrompp(*this, name)
-                                                            : findBySource(*this, name);
+    const NamedGroup* group = nullptr;
+    for (const NamedGroup& other : all)
+        if (const auto rank = rankOf(other, name, lookup); rank && (!group || rank < rankOf(*group, name, lookup)))
+            group = &other;
     if (group && !group->fault.empty()) throw InputError(group->fault);
     if (group) return *group;
     std::vector<std::string> known;

@@ -1,10 +1,11 @@
-#include "src/topology/names.h"
-
+// The atom names of a coordinate file: holding them against a topology's, and keeping them in a checkpoint.
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 #include <utility>
+
+#include "src/topology/coordinates.h"
 
 namespace tallymd::input {
 namespace {
@@ -57,13 +58,6 @@ bool isSameName(std::string_view given, std::string_view name, size_t width) {
     const bool rotated =
         given.size() == 4 && name.size() == 4 && given.substr(1) == name.substr(0, 3) && given[0] == name[3];
     return given.empty() || given == name.substr(0, width) || rotated;
-}
-
-// The text up to the next `end`, which is taken off `text` with it.
-std::string_view takeUntil(std::string_view& text, char end) {
-    const std::string_view taken = text.substr(0, text.find(end));
-    text.remove_prefix(std::min(taken.size() + 1, text.size()));
-    return taken;
 }
 
 }  // namespace

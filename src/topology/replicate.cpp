@@ -1,50 +1,28 @@
 // Repeats a system along its box vectors.
 #include <algorithm>
 
-#include "src/formats/coordinates.h"
 #include "src/text/limits.h"
+#include "src/topology/coordinates.h"
 #include "src/topology/topology.h"
 
 namespace tallymd::input {
 namespace {
 
-// A molecule split over the boundary would be torn apart in the larger box.
+// A molecule split over the boundary would be torn apart in the larger box. Here every term holds its atoms together.
 void makeWhole(const System& system, State& state, const Location& location) {
     std::vector<AtomPair> links;
     forEachTermList([&](auto list) {
         for (const auto& term : list(system))
             for (size_t i = 1; i < std::size(term.atoms); i++) links.push_back({term.atoms[i - 1], term.atoms[i]});
     });
-    for (int atom = 0; atom < system.size(); atom++)
-        for (const int other : system.exclusions.of(atom))
-            if (other > atom) links.push_back({atom, other});
-    const Exclusions linked = adjacencyLists(system.size(), links);
-
-    const Lattice<double> lattice(state.box);
-    std::vector<Vec3>& x = state.positions;
-    std::vector<bool> visited(x.size());
-    std::vector<int> pending;
-    for (int root = 0; root < system.size(); root++) {
-        if (!visited[root]) pending.push_back(root);
-        visited[root] = true;
-        while (!pending.empty()) {
-            const int atom = pending.back();
-            pending.pop_back();
-            for (const int other : linked.of(atom)) {
-                const Vec3 d = x[other] - x[atom], shift = lattice.nearest(d) - d;
-                if (!visited[other]) {
-                    x[other] += shift;
-                    visited[other] = true;
-                    pending.push_back(other);
-                } else if (norm(shift) > 0.5 * state.box.minWidth()) {
-                    location.fail(
-                        "system.replicate: the molecule of {} is bonded to its own periodic image, which is not "
-                        "supported",
-                        system.describe(atom));
-                }
-            }
-        }
-    }
+    for (int32_t atom = 0; atom < system.size(); atom++)
+        for (const int32_t other : system.exclusions.of(atom)) links.push_back({atom, other});
+    const Molecules molecules(system.size(), links);
+    molecules.makeWhole(state.box, state.positions, Molecules::Image::kOfFirstAtom);
+    for (const int32_t atom : molecules.periodic(state.box, state.positions))
+        location.fail(
+            "system.replicate: the molecule of {} is bonded to its own periodic image, which is not supported",
+            system.describe(atom));
 }
 
 }  // namespace
@@ -67,8 +45,6 @@ void replicate(System& system, State& state, std::array<int, 3> copies, const Lo
     State large;
     large.box = reduced({double(copies[0]) * cell.a, double(copies[1]) * cell.b, double(copies[2]) * cell.c}, location);
     repeat(system, count, location);
-    large.positions.reserve(count * state.positions.size());
-    large.velocities.reserve(count * state.velocities.size());
     for (int z = 0; z < copies[2]; z++)
         for (int y = 0; y < copies[1]; y++)
             for (int x = 0; x < copies[0]; x++) {

@@ -1,10 +1,11 @@
-#include "src/topology/residues.h"
-
+// A system's residues, their kinds, and the built-in groups that follow from those.
 #include <algorithm>
 #include <cmath>
-#include <iterator>
+#include <functional>
+#include <map>
+#include <utility>
 
-#include "src/formats/gromacs/index.h"
+#include "src/topology/input.h"
 #include "src/topology/water.h"
 
 namespace tallymd::input {
@@ -72,39 +73,6 @@ private:
     std::vector<ResidueKind> byName_;
 };
 
-std::vector<int32_t> without(const std::vector<int32_t>& atoms, const std::vector<int32_t>& others) {
-    std::vector<int32_t> rest;
-    std::ranges::set_difference(atoms, others, std::back_inserter(rest));
-    return rest;
-}
-
-NamedGroups groupsByKind(const System& system, const std::vector<bool>& hydrogen, int inputVersion) {
-    NamedGroups groups;
-    auto &all = groups["system"], &protein = groups["protein"], &backbone = groups["backbone"],
-         &alpha = groups["c-alpha"], &heavy = groups["heavy"], &water = groups["water"], &ions = groups["ions"],
-         &solute = groups["solute"];
-    const Classifier classifier(system, inputVersion);
-    for (const Residue residue : residuesOf(system, inputVersion)) {
-        const ResidueKind kind = classifier.kindOf(residue);
-        for (int32_t atom = residue.first; atom < residue.end; atom++) {
-            all.push_back(atom);
-            if (kind == ResidueKind::kWater) water.push_back(atom);
-            if (kind == ResidueKind::kIon) ions.push_back(atom);
-            if (kind == ResidueKind::kWater || kind == ResidueKind::kIon) continue;
-            solute.push_back(atom);
-            if (isHeavy(system, hydrogen, atom)) heavy.push_back(atom);
-            if (kind != ResidueKind::kProtein) continue;
-            protein.push_back(atom);
-            const std::string& name = system.names[system.atoms[atom].name];
-            if (name == "CA") alpha.push_back(atom);
-            // A Go model has a virtual site named CA on each BB, which would double a restraint on the backbone.
-            if (system.atoms[atom].mass == 0 && name == "CA" && inputVersion > 1) continue;
-            if (name == "N" || name == "CA" || name == "C" || name == "BB") backbone.push_back(atom);
-        }
-    }
-    return groups;
-}
-
 std::string countOf(int64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -129,60 +97,72 @@ std::vector<Residue> residuesOf(const System& system, int inputVersion) {
     return residues;
 }
 
-std::vector<NamedGroup> builtInGroups(const System& system, const std::vector<bool>& hydrogen, int inputVersion) {
-    NamedGroups groups = groupsByKind(system, hydrogen, inputVersion);
-    groups["non-water"] = without(groups["system"], groups["water"]);
-    groups["non-protein"] = without(groups["system"], groups["protein"]);
-    groups["water_and_ions"] = without(groups["system"], groups["solute"]);
-    groups["ion"] = groups["ions"];
-    groups["protein-h"] = groups["protein"];
-    std::erase_if(groups["protein-h"], [&](int32_t atom) { return hydrogen[atom]; });
-    std::vector<std::vector<int32_t>> byResidueName(system.names.size());
-    for (const int32_t atom : groups["non-protein"]) byResidueName[system.atoms[atom].residueName].push_back(atom);
-
-    std::vector<NamedGroup> list;
-    for (auto& [name, atoms] : groups) list.push_back({.name = name, .atoms = std::move(atoms)});
-    for (size_t name = 0; name < byResidueName.size(); name++)
-        if (!byResidueName[name].empty())
-            list.push_back({.name = system.names[name], .atoms = std::move(byResidueName[name])});
-    return list;
+std::vector<NamedGroup> builtInGroups(const System& system, int inputVersion) {
+    const Classifier classifier(system, inputVersion);
+    std::vector<ResidueKind> kinds;
+    for (const Residue residue : residuesOf(system, inputVersion))
+        kinds.resize(residue.end, classifier.kindOf(residue));
+    std::vector<NamedGroup> groups;
+    const auto add = [&](const char* name, const auto& holds) {
+        NamedGroup& group = groups.emplace_back(NamedGroup{.name = name});
+        for (int32_t atom = 0; atom < system.size(); atom++)
+            if (holds(atom)) group.atoms.push_back(atom);
+    };
+    const auto protein = [&](int atom) { return kinds[atom] == ResidueKind::kProtein; };
+    const auto water = [&](int atom) { return kinds[atom] == ResidueKind::kWater; };
+    const auto ion = [&](int atom) { return kinds[atom] == ResidueKind::kIon; };
+    const auto solvent = [&](int atom) { return water(atom) || ion(atom); };
+    const auto is = [&](int atom, const char* name) {
+        return protein(atom) && system.names[system.atoms[atom].name] == name;
+    };
+    // A Go model has a virtual site named CA on each BB, which would double a restraint on the backbone.
+    const auto realAlpha = [&](int atom) {
+        return is(atom, "CA") && (!system.atoms[atom].isSite() || inputVersion == 1);
+    };
+    add("backbone", [&](int atom) { return is(atom, "N") || realAlpha(atom) || is(atom, "C") || is(atom, "BB"); });
+    add("c-alpha", [&](int atom) { return is(atom, "CA"); });
+    add("heavy", [&](int atom) { return !solvent(atom) && system.atoms[atom].isHeavy(); });
+    add("ion", ion);
+    add("ions", ion);
+    add("non-protein", std::not_fn(protein));
+    add("non-water", std::not_fn(water));
+    add("protein", protein);
+    add("protein-h", [&](int atom) { return protein(atom) && !system.atoms[atom].hydrogen; });
+    add("solute", std::not_fn(solvent));
+    add("system", [](int) { return true; });
+    add("water", water);
+    add("water_and_ions", solvent);
+    std::map<int32_t, std::vector<int32_t>> byResidueName;
+    for (int32_t atom = 0; atom < system.size(); atom++)
+        if (!protein(atom)) byResidueName[system.atoms[atom].residueName].push_back(atom);
+    for (auto& [name, atoms] : byResidueName) groups.push_back({.name = system.names[name], .atoms = std::move(atoms)});
+    return groups;
 }
 
 std::string describeAtoms(const System& system, const std::vector<int32_t>& atoms) {
     constexpr size_t kMaxKinds = 8;  // the last one stands for all further kinds
     constexpr int kVersion = Settings::kInputVersion;
     if (atoms.size() == 1) return system.describe(atoms[0]);
-    struct Share {
-        std::string noun;
-        int64_t atoms = 0, residues = 0;
-    };
-    std::vector<Share> shares;
+    Names nouns;
+    std::vector<std::array<int64_t, 2>> counts;  // of atoms and of residues, by noun
     const Classifier classifier(system, kVersion);
     auto next = atoms.begin();
     for (const Residue residue : residuesOf(system, kVersion)) {
-        const auto first = next;
-        while (next != atoms.end() && *next < residue.end) next++;
+        const auto first = std::exchange(next, std::lower_bound(next, atoms.end(), residue.end));
         if (next == first) continue;
         const ResidueKind kind = classifier.kindOf(residue);
-        const std::string noun = kind == ResidueKind::kProtein ? "amino acid"
-                                 : kind == ResidueKind::kWater
-                                     ? "water"
-                                     : system.names[system.atoms[residue.first].residueName] + " residue";
-        auto share = std::ranges::find(shares, noun, &Share::noun);
-        if (share == shares.end()) {
-            if (shares.size() < kMaxKinds)
-                shares.push_back({.noun = shares.size() + 1 < kMaxKinds ? noun : "other residue"});
-            share = shares.end() - 1;
-        }
-        share->atoms += next - first;
-        share->residues++;
+        std::string noun = system.names[system.atoms[residue.first].residueName] + " residue";
+        if (kind == ResidueKind::kProtein) noun = "amino acid";
+        if (kind == ResidueKind::kWater) noun = "water";
+        const int32_t index = nouns(nouns.find(noun) < 0 && counts.size() + 1 >= kMaxKinds ? "other residue" : noun);
+        counts.resize(nouns.all().size());
+        counts[index] = {counts[index][0] + (next - first), counts[index][1] + 1};
     }
-    std::vector<std::string> parts;
-    parts.reserve(shares.size());
-    for (const Share& share : shares)
-        parts.push_back(fmt::format("{} in {}", share.atoms, countOf(share.residues, share.noun)));
-    const int64_t sites = std::ranges::count_if(atoms, [&](int32_t atom) { return system.atoms[atom].mass == 0; });
-    return fmt::format("{} atoms ({}){}", atoms.size(), join(parts, ", "),
+    std::vector<std::string> shares = nouns.all();
+    for (size_t i = 0; i < shares.size(); i++)
+        shares[i] = fmt::format("{} in {}", counts[i][0], countOf(counts[i][1], shares[i]));
+    const int64_t sites = std::ranges::count_if(atoms, [&](int32_t atom) { return system.atoms[atom].isSite(); });
+    return fmt::format("{} atoms ({}){}", atoms.size(), join(shares, ", "),
                        sites > 0 ? ", among them " + countOf(sites, "virtual site") : "");
 }
 

@@ -1,13 +1,11 @@
-#include "src/topology/restraints.h"
-
+// The targets of position restraints, and how they follow the box.
 #include <algorithm>
+#include <set>
 
-#include "src/formats/coordinates.h"
 #include "src/model/molecules.h"
 #include "src/text/limits.h"
-#include "src/topology/names.h"
-#include "src/topology/residues.h"
-#include "src/topology/selection.h"
+#include "src/topology/coordinates.h"
+#include "src/topology/input.h"
 
 namespace tallymd::input {
 namespace {
@@ -21,47 +19,43 @@ struct Reference {
     std::vector<Vec3> scaled;     // for each atom, the point that scales
 };
 
-bool differ(const Box& a, const Box& b) {
-    constexpr double kRounding = 1e-3;  // nm
-    return norm(a.a - b.a) + norm(a.b - b.b) + norm(a.c - b.c) > kRounding;
+std::vector<int32_t> restrainedAtoms(const System& system) {
+    std::vector<int32_t> atoms;
+    forEachPositionRestraint(system, [&](const auto& restraint) { atoms.push_back(restraint.atoms[0]); });
+    sortUnique(atoms);
+    return atoms;
 }
 
 // A reference file may stop after the last restrained atom, as one without the solvent does.
-Reference readReference(Input& input, const Settings& settings) {
+Reference referenceOf(const Coordinates& file, Input& input, const Settings& settings) {
+    constexpr double kRounding = 1e-3;  // nm
     const Settings::SystemFiles& files = settings.system;
+    const Box& box = input.state.box;
     Reference reference{.positions = input.state.positions,
-                        .box = input.state.box,
-                        .writtenIn = input.state.box,
-                        .wrapped = extensionOf(files.restraintReference.value_or(files.coordinates)) == ".ckpt"};
+                        .box = box,
+                        .writtenIn = box,
+                        .wrapped = file.images == Coordinates::Images::kAny};
     if (!files.restraintReference) return reference;
-    const System& system = input.system;
     const Location location{files.restraintReference->native()};
-    const Coordinates file = readCoordinates(*files.restraintReference);
-    const size_t atoms = file.positions.size();
-    bool covered = atoms <= input.state.positions.size();
-    forEachPositionRestraint(system, [&](const auto& restraint) { covered &= size_t(restraint.atoms[0]) < atoms; });
-    if (!covered) location.fail("has {} atoms, but {} has {}", atoms, files.topology.native(), system.size());
+    const int atoms = int(file.positions.size()), all = input.system.size();
+    if (atoms > all || atoms <= restrainedAtoms(input.system).back())
+        location.fail("has {} atoms, but {} has {}", atoms, files.topology.native(), all);
     std::ranges::copy(file.positions, reference.positions.begin());
-    reference.writtenIn = file.box.value_or(input.state.box);
+    const Box& own = reference.writtenIn = file.box.value_or(box);
 
     const auto warn = [&](const char* format, const auto&... arguments) {
         input.warnings.push_back(location.say(format, arguments...));
     };
-    if (!system.hasPositionRestraints()) {
-        warn("is not used: there are no position restraints (is a define such as POSRES missing?)");
-        return reference;
-    }
     // The names of an OpenMM System may be mere elements.
-    if (!input.names) compareNames(system, file, *files.restraintReference, settings, input.warnings);
-    if (atoms < input.state.positions.size())
-        warn("has {} atoms, which are taken to be the first of the {} in {}", atoms, system.size(),
-             files.topology.native());
+    if (!input.names) compareNames(input.system, file, *files.restraintReference, settings, input.warnings);
+    if (atoms < all)
+        warn("has {} atoms, which are taken to be the first of the {} in {}", atoms, all, files.topology.native());
     if (files.restraintScaling == RestraintScaling::kNone) return reference;
     const bool stated = files.restraintBox && files.inputVersion > 1;
     if (stated ? files.restraintBox == RestraintBox::kReference : files.restraintScaling.has_value()) {
         if (!file.box) warn("has no complete box, so its positions are taken to lie in that of the coordinates");
-        reference.box = reference.writtenIn;
-    } else if (differ(reference.writtenIn, input.state.box)) {
+        reference.box = own;
+    } else if (norm(own.a - box.a) + norm(own.b - box.b) + norm(own.c - box.c) > kRounding) {
         warn(
             "has another box than the coordinates, and its positions are used as written; "
             "system.restraint_box: reference would scale them");
@@ -69,28 +63,18 @@ Reference readReference(Input& input, const Settings& settings) {
     return reference;
 }
 
-std::vector<int32_t> restrainedAtoms(const System& system) {
-    std::vector<int32_t> atoms;
-    forEachPositionRestraint(system, [&](const auto& restraint) { atoms.push_back(restraint.atoms[0]); });
-    std::ranges::sort(atoms);
-    atoms.erase(std::unique(atoms.begin(), atoms.end()), atoms.end());
-    return atoms;
-}
-
 void addGroupRestraints(Input& input, const Settings& settings) {
     const Location config{settings.file.native()};
     const auto atomsOf = [&](size_t i) {
         return input.groups.atoms(settings.restraints[i].group, config.say("restraints.{}.group", i));
     };
-    int64_t count = restraintCount(input.system);
-    for (size_t i = 0; i < settings.restraints.size(); i++) {
-        count += std::ssize(atomsOf(i));
-        if (count > kMaxAtoms) config.fail("there are more position restraints than the limit of {}", kMaxAtoms);
-    }
+    int64_t count = input.system.positionRestraints();
+    for (size_t i = 0; i < settings.restraints.size(); i++) count += std::ssize(atomsOf(i));
+    if (count > kMaxAtoms) config.fail("there are more position restraints than the limit of {}", kMaxAtoms);
     for (size_t i = 0; i < settings.restraints.size(); i++) {
         const double k = settings.restraints[i].forceConstant;
         for (const int32_t atom : atomsOf(i)) {
-            const bool skipped = settings.system.inputVersion == 1 && input.system.atoms[atom].mass == 0;
+            const bool skipped = settings.system.inputVersion == 1 && input.system.atoms[atom].isSite();
             if (k > 0 && !skipped) input.system.terms<PositionRestraint>().push_back({.atoms = {atom}, .k = {k, k, k}});
         }
     }
@@ -103,30 +87,19 @@ std::vector<int32_t> joinMolecules(const System& system, Reference& reference) {
     const Molecules molecules(system);
     std::vector<Vec3> whole = reference.positions;
     molecules.makeWhole(reference.writtenIn, whole);
-    std::vector<int32_t> first = molecules.firstAtoms();
+    const std::set<int32_t> periodic = molecules.periodic(reference.writtenIn, whole);
     const double near = reference.writtenIn.minWidth() / 2;
-    const Lattice<double> lattice(reference.writtenIn);
-    std::vector<bool> periodic(system.size()), split(system.size());
-    const auto findPeriodic = [&](const auto& bonds) {
-        for (const auto& bond : bonds) {
-            const Vec3 d = whole[bond.atoms[1]] - whole[bond.atoms[0]];
-            if (norm(lattice.nearest(d) - d) > near) periodic[first[bond.atoms[0]]] = true;
-        }
-    };
-    forEachType(BondedKinds{}, [&]<class Kind>(int, Kind) {
-        if constexpr (kIsBond<Kind>) findPeriodic(system.terms<Kind>());
-    });
-    findPeriodic(system.constraints);
     const auto shiftOf = [&](int32_t atom) { return whole[atom] - reference.positions[atom]; };
-    for (int32_t atom = 0; atom < system.size(); atom++)
-        if (norm(shiftOf(atom) - shiftOf(first[atom])) > near) split[first[atom]] = true;
+    std::vector<bool> moves(system.size(), reference.wrapped);
+    std::vector<int32_t> numbers;
     for (int32_t atom = 0; atom < system.size(); atom++) {
-        if (periodic[first[atom]])
-            first[atom] = atom;
-        else if (split[first[atom]] || reference.wrapped)
-            reference.positions[atom] = whole[atom];
+        const int32_t first = molecules.firstAtomOf(atom);
+        moves[first] = !periodic.contains(first) && (moves[first] || norm(shiftOf(atom) - shiftOf(first)) > near);
+        numbers.push_back(periodic.contains(first) ? atom : first);
     }
-    return first;
+    for (int32_t atom = 0; atom < system.size(); atom++)
+        if (moves[molecules.firstAtomOf(atom)]) reference.positions[atom] = whole[atom];
+    return numbers;
 }
 
 // For each atom a number for its group in system.restraint_com_groups, or for the rest, within its copy of the system.
@@ -147,84 +120,64 @@ std::vector<int32_t> centreGroups(const Input& input, const Settings& settings) 
     return groupOf;
 }
 
-bool inAtomRanges(const std::vector<AtomRange>& ranges, int32_t atom) {
-    const auto range = std::ranges::partition_point(ranges, [&](const AtomRange& other) { return other.end <= atom; });
-    return range != ranges.end() && atom >= range->first;
-}
-
 // Every atom of each molecule that has a restraint, which is what GROMACS 2026 takes the centre of.
-std::vector<int32_t> atomsOfRestrainedMolecules(const Input& input, const TopologyRestraints& own,
+std::vector<int32_t> atomsOfRestrainedMolecules(const System& system, const Topology& topology,
                                                 const std::vector<int32_t>& molecules) {
-    const auto isOwn = [&](int32_t atom) { return inAtomRanges(own.molecules, atom % input.groups.atomsPerCopy); };
-    std::vector<bool> restrained(input.system.size());
-    for (const int32_t atom : restrainedAtoms(input.system))
-        if (!isOwn(atom)) restrained[molecules[atom]] = true;
+    std::vector<bool> own, restrained(system.size());
+    for (const auto [kind, count] : topology.blocks)
+        own.insert(own.end(), count * topology.molecules[kind].system.size(), topology.molecules[kind].restrained);
+    for (const int32_t atom : restrainedAtoms(system))
+        if (!own[atom % own.size()]) restrained[molecules[atom]] = true;
     std::vector<int32_t> atoms;
-    for (int32_t atom = 0; atom < input.system.size(); atom++)
-        if (isOwn(atom) || restrained[molecules[atom]]) atoms.push_back(atom);
+    for (int32_t atom = 0; atom < system.size(); atom++)
+        if (own[atom % own.size()] || restrained[molecules[atom]]) atoms.push_back(atom);
     return atoms;
 }
 
-// For each of `atoms`, the centre of mass of those in its part. A part that has only virtual sites takes their mean.
-std::vector<Vec3> centresOfParts(const System& system, const std::vector<Vec3>& positions,
-                                 const std::vector<int32_t>& atoms, const std::vector<int32_t>& partOf) {
+// The atoms that input version 1 takes the centre of. The first `own` harmonic restraints and all flat-bottomed ones
+// are the topology's. As in GROMACS 2022, those count only in the first of consecutive molecules of one kind.
+std::vector<int32_t> centreAtomsOfVersion1(const System& system, const Topology& topology, size_t own) {
+    std::vector<bool> counts(system.size()), harmonic(system.size());
+    int64_t first = 0;
+    int32_t previous = -1;
+    for (const auto [kind, count] : topology.blocks) {
+        const int64_t size = topology.molecules[kind].system.size();
+        if (kind != previous && count > 0) std::fill_n(counts.begin() + first, size, true);
+        previous = kind;
+        first += count * size;
+    }
+    std::vector<int32_t> atoms;
+    for (size_t i = 0; i < system.terms<PositionRestraint>().size(); i++) {
+        const int32_t atom = system.terms<PositionRestraint>()[i].atoms[0];
+        harmonic[atom] = true;
+        if (i >= own || counts[atom]) atoms.push_back(atom);
+    }
+    for (const FlatBottomedRestraint& restraint : system.terms<FlatBottomedRestraint>())
+        if (!harmonic[restraint.atoms[0]] && counts[restraint.atoms[0]]) atoms.push_back(restraint.atoms[0]);
+    return atoms;
+}
+
+// For each atom, the centre of mass of those `atoms` that have its number. Virtual sites alone give their mean.
+std::vector<Vec3> centresByNumber(const System& system, const std::vector<Vec3>& positions,
+                                  const std::vector<int32_t>& atoms, const std::vector<int32_t>& numbers) {
     struct Sums {
         Vec3 weighted, plain;
         double mass = 0, count = 0;
     };
-    std::vector<Sums> parts(std::ranges::max(partOf) + 1);
+    std::vector<Sums> sums(std::ranges::max(numbers) + 1);
     for (const int32_t atom : atoms) {
-        Sums& part = parts[partOf[atom]];
-        part.weighted += system.atoms[atom].mass * positions[atom];
-        part.mass += system.atoms[atom].mass;
-        part.plain += positions[atom];
-        part.count++;
+        Sums& sum = sums[numbers[atom]];
+        sum.weighted += system.atoms[atom].mass * positions[atom];
+        sum.mass += system.atoms[atom].mass;
+        sum.plain += positions[atom];
+        sum.count++;
     }
-    std::vector<Vec3> centres(system.size());
-    for (const int32_t atom : atoms) {
-        const Sums& part = parts[partOf[atom]];
-        centres[atom] = part.mass > 0 ? (1 / part.mass) * part.weighted : (1 / part.count) * part.plain;
+    std::vector<Vec3> centres;
+    for (const int32_t number : numbers) {
+        const Sums& sum = sums[number];
+        centres.push_back(sum.mass > 0 ? (1 / sum.mass) * sum.weighted : (1 / std::max(sum.count, 1.0)) * sum.plain);
     }
     return centres;
-}
-
-// Finds the points that scale. With no scaling given, they are the centres of the molecules.
-void findScaledPoints(const Input& input, const Settings& settings, const TopologyRestraints& own,
-                      std::optional<RestraintScaling> scaling, Reference& reference) {
-    if (scaling == RestraintScaling::kAll) {
-        reference.scaled = reference.positions;
-        return;
-    }
-    const std::vector<int32_t> molecules = joinMolecules(input.system, reference);
-    if (!scaling)
-        reference.scaled = centresOfParts(input.system, reference.positions, restrainedAtoms(input.system), molecules);
-    else if (scaling == RestraintScaling::kCentreOfMass)
-        reference.scaled =
-            centresOfParts(input.system, reference.positions, atomsOfRestrainedMolecules(input, own, molecules),
-                           centreGroups(input, settings));
-    else
-        reference.scaled.assign(input.system.size(), {});
-}
-
-// The one centre of input version 1. The first `own` harmonic restraints and all flat-bottomed ones are the
-// topology's, and count only within the ranges.
-Vec3 centreOfVersion1(const System& system, const std::vector<Vec3>& positions, size_t own,
-                      const std::vector<AtomRange>& ranges) {
-    Vec3 sum{};
-    double mass = 0;
-    const auto add = [&](int atom) {
-        sum += system.atoms[atom].mass * positions[atom];
-        mass += system.atoms[atom].mass;
-    };
-    std::vector<bool> harmonic(system.size());
-    for (size_t i = 0; i < system.terms<PositionRestraint>().size(); i++) {
-        const int atom = system.terms<PositionRestraint>()[i].atoms[0];
-        harmonic[atom] = true;
-        if (i >= own || inAtomRanges(ranges, atom)) add(atom);
-    }
-    for (const FlatBottomedRestraint& restraint : system.terms<FlatBottomedRestraint>())
-        if (!harmonic[restraint.atoms[0]] && inAtomRanges(ranges, restraint.atoms[0])) add(restraint.atoms[0]);
-    return mass > 0 ? (1 / mass) * sum : sum;
 }
 
 const char* describeScaling(std::optional<RestraintScaling> scaling, const Settings& settings) {
@@ -238,48 +191,40 @@ const char* describeScaling(std::optional<RestraintScaling> scaling, const Setti
 
 }  // namespace
 
-TopologyRestraints restraintsOf(Topology& topology) {
-    TopologyRestraints own{.targets = std::move(topology.targets)};
-    int64_t first = 0;
-    int32_t previous = -1;
-    for (const Topology::Block& block : topology.blocks) {
-        const Molecule& molecule = topology.molecules[block.molecule];
-        const int64_t size = molecule.parts.size();
-        if (molecule.restrained) own.molecules.push_back({.first = first, .end = first + block.count * size});
-        if (block.molecule != previous) own.firstMolecules.push_back({.first = first, .end = first + size});
-        previous = block.molecule;
-        first += block.count * size;
-    }
-    return own;
-}
-
-void restrain(Input& input, const Settings& settings, const TopologyRestraints& own) {
+void restrain(Input& input, const Settings& settings, const Topology& topology, const Coordinates& source) {
+    using enum RestraintScaling;
+    const System& system = input.system;
     const Settings::SystemFiles& files = settings.system;
     const Location config{settings.file.native()};
-    const RestraintTargets* stored = own.targets && !files.restraintReference ? &*own.targets : nullptr;
-    const std::vector<int32_t> ownAtoms = restrainedAtoms(input.system);
+    const RestraintTargets* stored = topology.targets && !files.restraintReference ? &*topology.targets : nullptr;
+    const std::vector<int32_t> ownAtoms = restrainedAtoms(system);
     if (stored && !std::ranges::all_of(ownAtoms, [&](int32_t atom) { return stored->byAtom.contains(atom); }))
         config.fail("the restraints of {} have targets for one copy only; give system.restraint_reference",
                     files.topology.native());
-    const size_t ownCount = input.system.terms<PositionRestraint>().size();
+    const size_t ownCount = system.terms<PositionRestraint>().size();
     addGroupRestraints(input, settings);
-    if (!input.system.hasPositionRestraints() && !files.restraintReference) return;
-    Reference file = readReference(input, settings);
-    if (!input.system.hasPositionRestraints()) return;
+    if (!system.hasPositionRestraints()) return;
+    Reference file = referenceOf(source, input, settings);
 
-    const bool version1 = files.inputVersion == 1;
     std::optional<RestraintScaling> scaling = files.restraintScaling;
     if (!scaling && stored) scaling = stored->scaling;
-    if (!scaling && version1) scaling = RestraintScaling::kAll;
-    if (scaling == RestraintScaling::kNone && settings.barostat.type != Barostat::kNone)
+    if (!scaling && files.inputVersion == 1) scaling = kAll;
+    if (scaling == kNone && settings.barostat.type != Barostat::kNone)
         input.warnings.push_back(
             config.say("the position restraints do not follow the box, which distorts the pressure under a barostat; "
                        "system.restraint_scaling: com avoids that"));
-    const auto scale = [&](Reference& reference) {
-        if (!version1 || scaling == RestraintScaling::kAll)
-            return findScaledPoints(input, settings, own, scaling, reference);
-        const Vec3 centre = centreOfVersion1(input.system, file.positions, ownCount, own.firstMolecules);
-        reference.scaled.assign(input.system.size(), scaling == RestraintScaling::kNone ? Vec3{} : centre);
+    const auto scaledPoints = [&](Reference& reference) {
+        if (scaling == kAll) return reference.positions;
+        const bool version1 = files.inputVersion == 1;
+        const std::vector<int32_t> molecules =
+            version1 ? std::vector<int32_t>(system.size()) : joinMolecules(system, reference);
+        if (scaling == kNone) return std::vector<Vec3>(system.size());
+        if (version1)
+            return centresByNumber(system, file.positions, centreAtomsOfVersion1(system, topology, ownCount),
+                                   molecules);
+        if (!scaling) return centresByNumber(system, reference.positions, restrainedAtoms(system), molecules);
+        return centresByNumber(system, reference.positions, atomsOfRestrainedMolecules(system, topology, molecules),
+                               centreGroups(input, settings));
     };
 
     // A .tpr holds the targets of its own restraints. Its centres stand, unless it took them over split molecules.
@@ -287,13 +232,13 @@ void restrain(Input& input, const Settings& settings, const TopologyRestraints& 
     if (stored) {
         tpr = {.positions = file.positions, .box = stored->box, .writtenIn = stored->box};
         for (const auto& [atom, target] : stored->byAtom) tpr.positions[atom] = target.position;
-        scale(tpr);
+        tpr.scaled = scaledPoints(tpr);
         const auto unmoved = [&](const auto& entry) { return tpr.positions[entry.first] == entry.second.position; };
-        if (scaling == RestraintScaling::kCentreOfMass && std::ranges::all_of(stored->byAtom, unmoved))
+        if (scaling == kCentreOfMass && std::ranges::all_of(stored->byAtom, unmoved))
             for (const auto& [atom, target] : stored->byAtom)
                 tpr.scaled[atom] = target.centre.value_or(tpr.scaled[atom]);
     }
-    scale(file);
+    file.scaled = scaledPoints(file);
     forEachPositionRestraint(input.system, [&](auto& restraint) {
         const int32_t atom = restraint.atoms[0];
         const Reference& reference = stored && std::ranges::binary_search(ownAtoms, atom) ? tpr : file;
@@ -301,13 +246,13 @@ void restrain(Input& input, const Settings& settings, const TopologyRestraints& 
         restraint.offset = reference.positions[atom] - reference.scaled[atom];
     });
 
+    const bool oneOfCopies = input.groups.copies == 1 && files.replicate != std::array{1, 1, 1};
     if (!ownAtoms.empty())
-        input.notes.push_back(
-            fmt::format("{} restrains {}{}", files.topology.native(), describeAtoms(input.system, ownAtoms),
-                        input.groups.copies == 1 && files.replicate != std::array{1, 1, 1} ? " in each copy" : ""));
-    const Path& source = stored ? files.topology : files.restraintReference.value_or(files.coordinates);
-    input.notes.push_back(fmt::format("the restraints' targets are from {}, and {}", source.native(),
-                                      describeScaling(scaling, settings)));
+        input.notes.push_back(fmt::format("{} restrains {}{}", files.topology.native(), describeAtoms(system, ownAtoms),
+                                          oneOfCopies ? " in each copy" : ""));
+    const Path& from = stored ? files.topology : files.restraintReference.value_or(files.coordinates);
+    input.notes.push_back(
+        fmt::format("the restraints' targets are from {}, and {}", from.native(), describeScaling(scaling, settings)));
 }
 
 }  // namespace tallymd::input

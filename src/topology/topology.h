@@ -2,18 +2,16 @@
 // System.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <map>
 
+#include "src/model/molecules.h"
 #include "src/model/settings.h"
 #include "src/model/system.h"
 #include "src/text/text.h"
 #include "src/topology/groups.h"
 
 namespace tallymd::input {
-
-using AtomPair = std::array<int32_t, 2>;
 
 // Numbers strings in the order that they are first seen.
 class Names {
@@ -30,23 +28,20 @@ private:
 // One kind of molecule; a prmtop is a single one. Atoms are numbered from 0 within it.
 struct Molecule {
     std::string where;               // for messages
-    System parts;                    // its atoms and terms; the names, types and maps are the Topology's
+    System system;                   // its atoms and terms; the names, types and maps are the Topology's
     std::vector<int> atomicNumbers;  // 0 or less where the file gives none
-    std::vector<bool> hydrogen;      // from identifyHydrogens
     bool restrained = false;         // the file gives it position restraints, if only with force constants of 0
 
     struct ChemicalBond {
         AtomPair atoms;
-        int32_t term;  // among the terms of its kind; -1 if it has no energy, or must stay flexible
-        bool toHydrogen;
-        int kind = indexOfType<Bond>(BondedKinds{});
+        std::optional<double> length;            // unset if it has no energy, or must stay flexible
+        std::optional<bool> listedWithHydrogen;  // where the file says whether h-bonds applies to it
     };
     std::vector<ChemicalBond> chemicalBonds;
     std::vector<AtomPair> excluded;  // in any order, with repeats
 
-    double restLength(const ChemicalBond& bond) const;  // of one that has a term
-    // Erases the bonds for which erased(kind, term, atoms) is true.
-    void eraseBonds(const std::function<bool(int, int32_t, AtomPair)>& erased);
+    // Erases the bonds for which erased(atoms, length) is true. They stay among the chemical bonds, with no length.
+    void eraseBonds(const std::function<bool(AtomPair, double)>& erased);
 };
 
 // The targets that a topology file holds for the atoms of the molecules that it restrains.
@@ -85,11 +80,12 @@ struct Topology {
     int64_t atoms() const;
 };
 
-Topology readGromacsTopology(const Settings& settings);
-Topology readPrmtop(const Settings& settings);
-
 // Applies the constraints and hydrogen masses asked for, and lays the molecules end to end.
-System assemble(Topology topology, const Settings& settings);
+System assemble(Topology& topology, const Settings& settings);
+
+// grompp's rule for mass-repartition-factor. It raises every mass to at least `factor` times the system's lightest, in
+// water too. An atom takes what it gains from the one atom that it is bonded to.
+void repartitionMasses(Topology& topology, double factor);
 
 // Repeats the system along its box vectors, whole copy after whole copy.
 void replicate(System& system, State& state, std::array<int, 3> copies, const Location& location);
@@ -100,8 +96,6 @@ void repeat(System& system, int64_t copies, const Location& location);
 // Appends copies of the atoms and terms of `part`. Each copy's residue numbers are `residueStep` above the last one's.
 void append(System& system, const System& part, int64_t copies, int64_t firstResidueShift, int64_t residueStep,
             const Location& location);
-
-int64_t restraintCount(const System& system);  // of position restraints of both kinds
 
 // Calls visit(list) for every list of terms that name atoms, where list(system) is that list.
 template <class Visit>
@@ -114,8 +108,7 @@ void forEachTermList(Visit visit) {
     visit(std::mem_fn(&System::sites));
 }
 
-// Each atom's partners in `pairs`: ascending, each once, and never the atom itself.
-Exclusions adjacencyLists(int atoms, const std::vector<AtomPair>& pairs);
+constexpr double kHeaviestHydrogen = 5;  // amu, with room for repartitioning
 
 // Decides which atoms are hydrogens, once the atoms and chemical bonds are read: by atomic number, or by name where
 // there is none. Where the two disagree on a bonded atom, its mass breaks the tie, with a warning.

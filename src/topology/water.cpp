@@ -5,43 +5,32 @@
 namespace tallymd::input {
 namespace {
 
-// For each atom, the water that it is in, or -1.
-class WaterIndex {
-public:
-    WaterIndex(int atoms, const std::vector<WaterResidue>& waters) : waterOf_(atoms, -1) {
-        for (int32_t index = 0; index < int32_t(waters.size()); index++) {
-            const WaterResidue& water = waters[index];
-            for (const int32_t atom : {water.oxygen, water.hydrogens[0], water.hydrogens[1]}) waterOf_[atom] = index;
-            for (const int32_t atom : water.extraPoints) waterOf_[atom] = index;
-        }
-    }
-
-    // The water that holds all the atoms of a term, or -1.
-    template <class Term>
-    int32_t of(const Term& term) const {
-        const int32_t water = waterOf_[term.atoms[0]];
-        for (const int32_t atom : term.atoms)
-            if (waterOf_[atom] != water) return -1;
-        return water;
-    }
-
-private:
-    std::vector<int32_t> waterOf_;
-};
+// Finds the water that holds all the atoms of a term, or gives -1.
+auto waterFinder(int atoms, const std::vector<WaterResidue>& waters) {
+    std::vector<int32_t> waterOf(atoms, -1);
+    for (int32_t index = 0; index < std::ssize(waters); index++)
+        std::fill(waterOf.begin() + waters[index].first, waterOf.begin() + waters[index].end, index);
+    return [waterOf = std::move(waterOf)](std::span<const int32_t> term) {
+        const auto inFirstsWater = [&](int32_t atom) { return waterOf[atom] == waterOf[term[0]]; };
+        return std::ranges::all_of(term, inFirstsWater) ? waterOf[term[0]] : -1;
+    };
+}
 
 std::vector<WaterResidue> residuesShapedLikeWater(const Molecule& molecule, const Names& names) {
-    const std::vector<Atom>& atoms = molecule.parts.atoms;
+    const std::vector<Atom>& atoms = molecule.system.atoms;
     std::vector<WaterResidue> waters;
     for (size_t atom = 0; atom < atoms.size();) {
         const size_t start = atom;
         const Atom& first = atoms[start];
         std::vector<int32_t> heavy, light, extra;
-        for (; atom < atoms.size() && (atom == start || !molecule.parts.startsResidue(int(atom))); atom++) {
-            auto& list = atoms[atom].mass == 0 ? extra : molecule.hydrogen[atom] ? light : heavy;
+        for (; atom < atoms.size() && (atom == start || !molecule.system.startsResidue(int(atom))); atom++) {
+            auto& list = atoms[atom].mass == 0 ? extra : atoms[atom].hydrogen ? light : heavy;
             list.push_back(int32_t(atom));
         }
         if (heavy.size() == 1 && light.size() == 2 && extra.size() <= 2)
-            waters.push_back({.oxygen = heavy[0],
+            waters.push_back({.first = int32_t(start),
+                              .end = int32_t(atom),
+                              .oxygen = heavy[0],
                               .hydrogens = {light[0], light[1]},
                               .extraPoints = extra,
                               .name = names.all()[first.residueName]});
@@ -57,13 +46,13 @@ bool namedLikeWater(const std::string& name) {
 }
 
 std::vector<WaterResidue> findWaters(const Molecule& molecule, const Names& names) {
-    const System& parts = molecule.parts;
+    const System& system = molecule.system;
     std::vector<WaterResidue> waters = residuesShapedLikeWater(molecule, names);
-    const WaterIndex index(parts.size(), waters);
+    const auto waterOf = waterFinder(system.size(), waters);
     for (const auto& bond : molecule.chemicalBonds) {
-        if (bond.term < 0 || index.of(bond) < 0) continue;
-        WaterResidue& water = waters[index.of(bond)];
-        const double length = molecule.restLength(bond);
+        if (!bond.length || waterOf(bond.atoms) < 0) continue;
+        WaterResidue& water = waters[waterOf(bond.atoms)];
+        const double length = *bond.length;
         const auto holds = [&](int32_t atom) { return bond.atoms[0] == atom || bond.atoms[1] == atom; };
         if (holds(water.hydrogens[0]) && holds(water.hydrogens[1])) {
             water.hh = length;
@@ -75,9 +64,11 @@ std::vector<WaterResidue> findWaters(const Molecule& molecule, const Names& name
             target = length;
         }
     }
-    for (const Angle& angle : parts.terms<Angle>()) {
-        if (index.of(angle) < 0 || !molecule.hydrogen[angle.atoms[0]] || !molecule.hydrogen[angle.atoms[2]]) continue;
-        WaterResidue& water = waters[index.of(angle)];
+    for (const Angle& angle : system.terms<Angle>()) {
+        if (waterOf(angle.atoms) < 0 || !system.atoms[angle.atoms[0]].hydrogen ||
+            !system.atoms[angle.atoms[2]].hydrogen)
+            continue;
+        WaterResidue& water = waters[waterOf(angle.atoms)];
         if (!water.joinedHydrogens) water.hh = 2 * water.oh[0] * std::sin(angle.angle / 2);
     }
     std::erase_if(waters, [](const WaterResidue& water) {
@@ -87,32 +78,31 @@ std::vector<WaterResidue> findWaters(const Molecule& molecule, const Names& name
 }
 
 void makeRigid(Molecule& molecule, const std::vector<WaterResidue>& waters) {
-    System& parts = molecule.parts;
+    System& system = molecule.system;
     for (const WaterResidue& water : waters) {
         if (water.oh[0] != water.oh[1])
             Location{molecule.where}.fail(
                 "the water at atom {} has O-H bonds of {:g} and {:g} nm, so it cannot be rigid; set constraints.water "
                 "to flexible",
                 water.oxygen + 1, water.oh[0], water.oh[1]);
-        parts.waters.push_back(
+        system.waters.push_back(
             {.atoms = {water.oxygen, water.hydrogens[0], water.hydrogens[1]}, .oh = water.oh[0], .hh = water.hh});
     }
 
-    const WaterIndex index(parts.size(), waters);
-    std::erase_if(parts.terms<Angle>(), [&](const Angle& angle) { return index.of(angle) >= 0; });
-    molecule.eraseBonds(
-        [&](int, int32_t, AtomPair atoms) { return index.of(Molecule::ChemicalBond{.atoms = atoms}) >= 0; });
+    const auto waterOf = waterFinder(system.size(), waters);
+    std::erase_if(system.terms<Angle>(), [&](const Angle& angle) { return waterOf(angle.atoms) >= 0; });
+    molecule.eraseBonds([&](AtomPair atoms, double) { return waterOf(atoms) >= 0; });
 }
 
 void keepFlexible(Molecule& molecule, const std::vector<WaterResidue>& waters) {
-    const WaterIndex index(molecule.parts.size(), waters);
+    const auto waterOf = waterFinder(molecule.system.size(), waters);
     for (auto& bond : molecule.chemicalBonds)
-        if (index.of(bond) >= 0) bond.term = -1;
+        if (waterOf(bond.atoms) >= 0) bond.length.reset();
 }
 
 void applyWaterModel(Topology& topology, WaterModel model) {
     for (Molecule& molecule : topology.molecules) {
-        if (!molecule.parts.waters.empty()) {
+        if (!molecule.system.waters.empty()) {
             if (model == WaterModel::kRigid) continue;
             Location{molecule.where}.fail(
                 "constraints.water is flexible, but this water has [ settles ] and no bonds to use in their place");

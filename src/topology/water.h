@@ -7,7 +7,7 @@ namespace tallymd::input {
 
 // A residue of one heavy atom, two hydrogens that are bonded to it, and up to two massless points.
 struct WaterResidue {
-    int32_t oxygen = 0;
+    int32_t first = 0, end = 0, oxygen = 0;  // its atoms run from `first` up to `end`
     std::array<int32_t, 2> hydrogens{};
     std::vector<int32_t> extraPoints;
     std::string name;

@@ -1,4 +1,5 @@
 // libFuzzer target for Amber topologies.
+#include "src/formats/formats.h"
 #include "tests/fuzz/scratch.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -1,6 +1,6 @@
 // libFuzzer target for settings: each input is tried as a config, with a --set after a form feed, as an .mdp file
 // and as an index file.
-#include "src/formats/gromacs/index.h"
+#include "src/formats/formats.h"
 #include "src/formats/gromacs/mdp.h"
 #include "src/input/input.h"
 #include "src/input/suggest.h"

@@ -1,6 +1,7 @@
 // libFuzzer target for the text formats of coordinates: each input is tried as all three.
-#include "src/formats/coordinates.h"
+#include "src/topology/coordinates.h"
 
+#include "src/formats/formats.h"
 #include "tests/fuzz/scratch.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -1,6 +1,7 @@
 // libFuzzer target for GROMACS topologies. What follows a form feed is the file a.itp.
 #include <algorithm>
 
+#include "src/formats/formats.h"
 #include "tests/fuzz/scratch.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

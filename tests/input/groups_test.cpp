@@ -149,11 +149,9 @@ TEST_F(Selections, RestraintsHoldAGroupInAnyTopology) {
                        input.state.positions[restraint.atoms[0]]),
                   1e-12);
 
-    const Input amber = read({"system={topology: chain.prmtop, coordinates: chain.rst7, defines: [POSRES]}",
-                              "groups.first.atoms=1-2", "restraints=[{group: first}]"});
+    const Input amber = read({"system={topology: chain.prmtop, coordinates: chain.rst7}", "groups.first.atoms=1-2",
+                              "restraints=[{group: first}]"});
     EXPECT_EQ(amber.system.terms<PositionRestraint>().size(), 2);
-    ASSERT_EQ(amber.warnings.size(), 1);
-    EXPECT_TRUE(mentions(amber.warnings[0], {"system.defines has no effect"}));
     EXPECT_TRUE(refused({"restraints.0.group: the group 'backbone' has no atoms"}, {"restraints.0.group=backbone"}));
     EXPECT_TRUE(refused({"md.yaml:7: restraints.1.group is required"}, {"restraints.1.group=null"}));
     EXPECT_TRUE(refused({"restraints must be a list"}, {"restraints={group: water}"}));
@@ -262,7 +260,7 @@ TEST_F(Reshaping, TermsBetweenMoleculesAreReplicated) {
 }
 
 TEST_F(Reshaping, TheConfigsBoxServesCoordinatesWithoutOne) {
-    EXPECT_TRUE(mentions(read({"system.box=[4, 5, 6]"}).warnings.at(0), {"system.box is not used"}));
+    EXPECT_EQ(read({"system.box=[4, 5, 6]"}).state.box.a.x, 3);
     const std::string gro = text("mixture.gro");
     write("mixture.gro", gro.substr(0, gro.find("   3.00000")) + "0 0 0\n");
     EXPECT_TRUE(refused({"give its edges as system.box"}));

@@ -15,8 +15,10 @@ LAYERS = [
     ["kernels/forces"],
     ["src/model"],
     ["src/plan", "src/text"],
-    ["src/backend"],
-    ["src/config", "src/topology", "src/formats", "src/forces", "src/input"],
+    ["src/backend", "src/config", "src/topology"],
+    ["src/formats"],
+    ["src/forces"],
+    ["src/input"],
     ["src/prepare"],
     ["src/simulation", "src/ensemble"],
     ["src/api"],
@@ -28,7 +30,7 @@ RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
 # Plain types that a lower layer shares.
 UPWARD = {("kernels/device", "kernels/physics/vector.h")}
 # Folders that may include each other.
-MUTUAL = [{"src/config", "src/topology", "src/formats", "src/forces", "src/input"}, {"src/simulation", "src/ensemble"}]
+MUTUAL = [{"src/simulation", "src/ensemble"}]
 
 DEVICE = "kernels/device/"
 # What is found, the pattern that finds it, and the only places where it may be.

@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <utility>
 
-#include "src/backend/reference/cells.h"
 #include "src/backend/reference/reference.h"
 #include "src/input/input.h"
+#include "src/model/cells.h"
 #include "src/prepare/prepare.h"
 #include "tests/support/samples.h"
 

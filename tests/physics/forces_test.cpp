@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <complex>
 
-#include "src/backend/reference/cells.h"
 #include "src/backend/reference/reference.h"
+#include "src/model/cells.h"
 #include "tests/support/samples.h"
 
 namespace tallymd::samples {

@@ -122,7 +122,7 @@ TEST(Plan, ConstraintsFormStarsAndProperlyColouredClusters) {
         EXPECT_GT(sample.system.atoms[star.atoms[0]].mass, 10);
         count += 3 - std::ranges::count(star.atoms, -1);
     }
-    for (const CoupledGroup& cluster : plan.coupled)
+    for (const CoupledConstraints& cluster : plan.coupled)
         for (const std::vector<Constraint>& colour : cluster.colours) {
             std::set<int> atoms;
             for (const Constraint& constraint : colour) atoms.insert(constraint.atoms, constraint.atoms + 2);

@@ -18,6 +18,7 @@ public:
     void atom(double mass, double charge, Type type, Vec3 offset = {}) {
         const int residue = first_ == 0 ? 1 : system_.atoms[first_ - 1].residueNumber + 1;
         system_.atoms.push_back({mass, charge, type, type, kTypes, residue});
+        if (mass == 0) system_.atoms.back().kind = ParticleKind::kVirtualSite;
         x_.push_back(origin_ + offset);
     }
 

@@ -5,7 +5,7 @@
 
 #include "src/backend/reference/forces.h"
 #include "src/backend/reference/reference.h"
-#include "src/backend/reference/shake.h"
+#include "src/model/shake.h"
 #include "src/prepare/prepare.h"
 
 namespace tallymd::samples {

@@ -1,7 +1,6 @@
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy)
-find_library(FFTWF_THREADS fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 
-tallymd_module(cpu tallymd_plan Threads::Threads PkgConfig::HIGHWAY ${FFTWF_THREADS} PkgConfig::FFTW)
+tallymd_module(cpu tallymd_plan Threads::Threads PkgConfig::HIGHWAY PkgConfig::FFTW)
 set(kernels ${PROJECT_SOURCE_DIR}/kernels/cpu/kernels.cpp)
 target_sources(tallymd_cpu PRIVATE ${kernels})
 # With contraction, two variants of one kernel could round differently, and a record would change the trajectory.

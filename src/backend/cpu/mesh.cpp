@@ -4,7 +4,6 @@
 #include "src/backend/cpu/mesh.h"
 
 #include <algorithm>
-#include <mutex>
 
 #include "src/model/errors.h"
 
@@ -47,8 +46,6 @@ MeshSolver::MeshSolver(const Mesh& mesh, const Kernels& kernels, int threads) : 
     influence_ = zeros(size_t(nb) * slice_);
     for (int thread = 0; thread < threads; thread++) scratch_.push_back(zeros(std::max(shape_.plane, 2 * slice_)));
 
-    static std::once_flag madeSafe;
-    std::call_once(madeSafe, fftwf_make_planner_thread_safe);
     float* const scratch = scratch_[0].get();
     fftwf_complex* const spectrum = asComplex(spectrum_.get());
     const fftwf_iodim planeIn[] = {{nb, row, row_}, {nc, 1, 1}}, planeOut[] = {{nb, row_, row}, {nc, 1, 1}};

@@ -1,6 +1,5 @@
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
-find_library(FFTWF_THREADS fftw3f_threads REQUIRED)
-tallymd_module(gpu tallymd_plan Boost::context ${FFTWF_THREADS} PkgConfig::FFTW)
+tallymd_module(gpu tallymd_plan Boost::context PkgConfig::FFTW)
 file(GLOB parts CONFIGURE_DEPENDS emulator/*.cpp layout/*.cpp probe/*.cpp)
 target_sources(tallymd_gpu PRIVATE ${parts})
 

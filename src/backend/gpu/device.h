@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -57,7 +58,11 @@ public:
     // The memory is zeroed, and lasts until it is released or the Device goes.
     virtual void* allocate(size_t bytes) = 0;
     virtual void release(void* memory) = 0;
-    virtual int64_t allocatedBytes() const = 0;
+    int64_t allocatedBytes() const {
+        int64_t sum = 0;
+        for (const auto& [memory, bytes] : allocations_) sum += int64_t(bytes);
+        return sum;
+    }
     // These three follow the work on the main stream, and wait for it.
     virtual void clear(void* memory, size_t bytes) = 0;
     virtual void copy(void* to, const void* from, size_t bytes) = 0;
@@ -91,6 +96,9 @@ public:
         copy(values.data(), memory, count * sizeof(T));
         return values;
     }
+
+protected:
+    std::map<void*, size_t> allocations_;  // with their bytes
 };
 
 // In a build without GPU support this throws.

@@ -2,7 +2,6 @@
 #include <fftw3.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "src/backend/reference/forces.h"
 #include "src/plan/numerics.h"
@@ -11,7 +10,6 @@ namespace tallymd::reference {
 namespace {
 
 constexpr int kHighestOrder = 6;
-std::mutex planner;  // FFTW's is not thread-safe, and replicas run in threads
 
 // The cardinal B-spline, which is positive on (0, order), as a sum of truncated powers.
 double spline(int order, double x) {
@@ -68,15 +66,11 @@ MeshSum::MeshSum(const System& system, const Plan& plan) : system_(system), plan
     const auto [a, b, c] = plan.mesh.grid;
     grid_.resize(size_t(a) * b * c);
     auto* data = reinterpret_cast<fftw_complex*>(grid_.data());
-    const std::lock_guard lock(planner);
     forward_.reset(fftw_plan_dft_3d(a, b, c, data, data, FFTW_FORWARD, FFTW_ESTIMATE));
     backward_.reset(fftw_plan_dft_3d(a, b, c, data, data, FFTW_BACKWARD, FFTW_ESTIMATE));
 }
 
-void MeshSum::Destroy::operator()(fftw_plan_s* transform) const {
-    const std::lock_guard lock(planner);
-    fftw_destroy_plan(transform);
-}
+void MeshSum::Destroy::operator()(fftw_plan_s* transform) const { fftw_destroy_plan(transform); }
 
 // Calls visit(grid point, weight, the weight's derivatives by the fractional coordinates) for an atom's stencil.
 template <class Visit>

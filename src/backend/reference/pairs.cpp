@@ -1,8 +1,8 @@
 // The real-space sum, with the exact splitting and a fresh search for pairs at every call.
 #include <algorithm>
 
-#include "src/backend/reference/cells.h"
 #include "src/backend/reference/forces.h"
+#include "src/model/cells.h"
 
 namespace tallymd::reference {
 namespace {

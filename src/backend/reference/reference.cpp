@@ -3,7 +3,7 @@
 
 #include "src/backend/minimiser_vectors.h"
 #include "src/backend/reference/forces.h"
-#include "src/backend/reference/shake.h"
+#include "src/model/shake.h"
 
 namespace tallymd {
 namespace {
@@ -142,7 +142,7 @@ private:
         const double dt = coupling.timestep, kept = std::exp(-coupling.friction * dt);
         std::vector<Vec3>& v = state_.velocities;
         for (int i = 0; i < system_.size(); i++) {
-            if (mass(i) == 0) continue;
+            if (!system_.atoms[i].isMobile()) continue;
             const double spread = std::sqrt((1 - kept * kept) * kBoltzmann * coupling.temperature / mass(i));
             move[i] = dt / 2 * ((1 + kept) * v[i] + spread * random.normals<double>(i).vector);
         }
@@ -155,7 +155,7 @@ private:
         const Vec3 before = kinetic();
         std::vector<Vec3> move(system_.size());
         for (int i = 0; i < system_.size(); i++)
-            if (mass(i) > 0) move[i] = dt * (state_.velocities[i] + dt / mass(i) * sum.forces[i]);
+            if (system_.atoms[i].isMobile()) move[i] = dt * (state_.velocities[i] + dt / mass(i) * sum.forces[i]);
         checkBelow(move, kMaxMove, Cause::kTooFast);
         const Vec3 virial = sum.virial + 1 / (dt * dt) * shake_.constrain(state_.box, state_.positions, move);
         for (int i = 0; i < system_.size(); i++) state_.velocities[i] = 1 / dt * move[i];

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "src/forces/pull/pull.h"
-#include "src/topology/selection.h"
+#include "src/topology/input.h"
 
 namespace tallymd {
 namespace {

@@ -1,5 +1,5 @@
 // Amber's NetCDF restarts (the AMBERRESTART convention).
-#include "src/formats/coordinates.h"
+#include "src/topology/coordinates.h"
 
 #ifdef TALLYMD_NETCDF
 #include <netcdf.h>
@@ -7,6 +7,7 @@
 
 #include <fstream>
 
+#include "src/formats/formats.h"
 #include "src/text/limits.h"
 
 namespace tallymd::input {

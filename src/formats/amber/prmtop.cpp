@@ -5,8 +5,9 @@
 
 #include "src/formats/amber/prmtop_file.h"
 #include "src/formats/amber/prmtop_water.h"
-#include "src/formats/coordinates.h"
+#include "src/formats/formats.h"
 #include "src/text/limits.h"
+#include "src/topology/coordinates.h"
 #include "src/topology/topology.h"
 
 namespace tallymd::input {
@@ -62,7 +63,7 @@ private:
         // Charges are stored times the root of each program's Coulomb constant.
         const double unit = chamber_ ? std::sqrt(332.0716) : 18.2223;
         for (size_t atom = 0; atom < atoms; atom++) {
-            parts_.atoms.push_back(
+            system_.atoms.push_back(
                 {.mass = masses[atom],
                  .charge = charges[atom] / unit,
                  .type = int32_t(Prmtop::checked(types, types.numbers[atom], 1, topology_.types) - 1),
@@ -73,8 +74,8 @@ private:
 
     // ParmEd and cpptraj may add the numbers, insertion codes and chains of the PDB file that the system came from.
     void readResidues() {
-        const size_t atoms = parts_.size();
-        const size_t residues = file_.integer("POINTERS", kResidues, 1, parts_.size());
+        const size_t atoms = system_.size();
+        const size_t residues = file_.integer("POINTERS", kResidues, 1, system_.size());
         const auto& labels = file_.words("RESIDUE_LABEL", residues);
         file_.numbers("RESIDUE_POINTER", residues);
         const auto letterOf = [&](const char* flag, size_t residue) {
@@ -88,11 +89,11 @@ private:
             end = residue + 1 < residues ? file_.integer("RESIDUE_POINTER", residue + 1, first + 2, atoms) - 1 : atoms;
             const bool numbered =
                 file_.has("RESIDUE_NUMBER") && residue < file_.section("RESIDUE_NUMBER").numbers.size();
-            const int64_t before = first > 0 ? parts_.atoms[first - 1].residueNumber : 0;
+            const int64_t before = first > 0 ? system_.atoms[first - 1].residueNumber : 0;
             const int64_t number =
                 numbered ? file_.integer("RESIDUE_NUMBER", residue, -kMaxAtoms, kMaxAtoms) : before + 1;
-            parts_.atoms[first].firstOfResidue = true;
-            for (Atom& atom : std::span(parts_.atoms).subspan(first, end - first)) {
+            system_.atoms[first].firstOfResidue = true;
+            for (Atom& atom : std::span(system_.atoms).subspan(first, end - first)) {
                 atom.residueName = topology_.names(labels[residue]);
                 atom.residueNumber = int32_t(number);
                 atom.insertionCode = letterOf("RESIDUE_ICODE", residue);
@@ -123,12 +124,12 @@ private:
     void readExclusions() {
         const Prmtop::Section &counts = file_.section("NUMBER_EXCLUDED_ATOMS"),
                               &list = file_.section("EXCLUDED_ATOMS_LIST");
-        file_.numbers("NUMBER_EXCLUDED_ATOMS", parts_.size());
+        file_.numbers("NUMBER_EXCLUDED_ATOMS", system_.size());
         size_t at = 0;
-        for (int32_t atom = 0; atom < parts_.size(); atom++)
+        for (int32_t atom = 0; atom < system_.size(); atom++)
             for (const size_t end = at + Prmtop::checked(counts, counts.numbers[atom], 0, list.numbers.size() - at);
                  at < end; at++)
-                if (const auto other = int32_t(Prmtop::checked(list, list.numbers[at], 0, parts_.size())); other > 0)
+                if (const auto other = int32_t(Prmtop::checked(list, list.numbers[at], 0, system_.size())); other > 0)
                     molecule_.excluded.push_back({atom, other - 1});
         if (current_ && std::any_of(list.numbers.begin() + ptrdiff_t(at), list.numbers.end(),
                                     [](double other) { return other != 0; }))
@@ -148,7 +149,7 @@ private:
             for (size_t i = 0; i < N; i++) {
                 const double index =
                     numbering == kFromOne ? stored[i] - 1 : (N == 4 && i >= 2 ? std::abs(stored[i]) : stored[i]) / 3;
-                atoms[i] = int32_t(Prmtop::checked(section, index, 0, parts_.size() - 1));
+                atoms[i] = int32_t(Prmtop::checked(section, index, 0, system_.size() - 1));
                 if (std::count(atoms.begin(), atoms.begin() + i, atoms[i]) > 0)
                     section.location.fail("a term names atom {} twice", atoms[i] + 1);
             }
@@ -172,8 +173,8 @@ private:
                 toHydrogen ? "BONDS_INC_HYDROGEN" : "BONDS_WITHOUT_HYDROGEN", pointer(toHydrogen ? kBondsH : kBonds),
                 types, kTimesThree, [&](AtomPair atoms, size_t type, const double*) {
                     molecule_.chemicalBonds.push_back(
-                        {.atoms = atoms, .term = int32_t(parts_.terms<Bond>().size()), .toHydrogen = toHydrogen});
-                    parts_.terms<Bond>().push_back(bondOf(atoms, BondForm::kHarmonic, length[type], k[type]));
+                        {.atoms = atoms, .length = length[type] * kAngstrom, .listedWithHydrogen = toHydrogen});
+                    system_.terms<Bond>().push_back(bondOf(atoms, BondForm::kHarmonic, length[type], k[type]));
                 });
     }
 
@@ -182,8 +183,9 @@ private:
         if (settings_.constrainedBonds != ConstrainedBonds::kHydrogen) return;
         for (const auto& bond : molecule_.chemicalBonds) {
             const auto [i, j] = bond.atoms;
-            const bool massless = parts_.atoms[i].mass == 0 || parts_.atoms[j].mass == 0;
-            if (!massless && !bond.toHydrogen && (molecule_.hydrogen[i] || molecule_.hydrogen[j]))
+            const bool massless = system_.atoms[i].mass == 0 || system_.atoms[j].mass == 0;
+            if (!massless && bond.listedWithHydrogen == false &&
+                (molecule_.system.atoms[i].hydrogen || molecule_.system.atoms[j].hydrogen))
                 topology_.warnings.add(file_.section("BONDS_WITHOUT_HYDROGEN").location,
                                        "the bond of atoms {} and {} holds a hydrogen, but is not in "
                                        "BONDS_INC_HYDROGEN, so h-bonds leaves it flexible",
@@ -194,7 +196,7 @@ private:
     // sander rebuilds the exclusions from the terms, so the ends of a bond, an angle or a 1-4 pair always exclude each
     // other.
     void completeExclusions() {
-        const Exclusions listed = adjacencyLists(parts_.size(), molecule_.excluded);
+        const Exclusions listed = adjacencyLists(system_.size(), molecule_.excluded);
         const auto require = [&](int32_t i, int32_t j, const char* relation) {
             if (std::binary_search(listed.of(i).begin(), listed.of(i).end(), j)) return;
             molecule_.excluded.push_back({i, j});
@@ -204,9 +206,9 @@ private:
                 j + 1, relation);
         };
         for (const auto& bond : molecule_.chemicalBonds) require(bond.atoms[0], bond.atoms[1], "bonded");
-        for (const Angle& angle : parts_.terms<Angle>())
+        for (const Angle& angle : system_.terms<Angle>())
             require(angle.atoms[0], angle.atoms[2], "the ends of an angle");
-        for (const OneFour& pair : parts_.terms<OneFour>()) require(pair.atoms[0], pair.atoms[1], "a 1-4 pair");
+        for (const OneFour& pair : system_.terms<OneFour>()) require(pair.atoms[0], pair.atoms[1], "a 1-4 pair");
     }
 
     void readAngles() {
@@ -214,10 +216,10 @@ private:
         const auto &k = file_.numbers("ANGLE_FORCE_CONSTANT", types),
                    &angle = file_.numbers("ANGLE_EQUIL_VALUE", types);
         const auto add = [&](std::array<int32_t, 3> a, size_t type, const double*) {
-            parts_.terms<Angle>().push_back({.atoms = {a[0], a[1], a[2]},
-                                             .form = AngleForm::kHarmonic,
-                                             .angle = angle[type],
-                                             .k = 2 * k[type] * kKilocalorie});
+            system_.terms<Angle>().push_back({.atoms = {a[0], a[1], a[2]},
+                                              .form = AngleForm::kHarmonic,
+                                              .angle = angle[type],
+                                              .k = 2 * k[type] * kKilocalorie});
         };
         forEachTerm<3>("ANGLES_INC_HYDROGEN", pointer(kAnglesH), types, kTimesThree, add);
         forEachTerm<3>("ANGLES_WITHOUT_HYDROGEN", pointer(kAngles), types, kTimesThree, add);
@@ -272,9 +274,9 @@ private:
                         a[0] + 1, a[1] + 1, a[2] + 1, a[3] + 1, link + 1);
                 if (k[link] == 0) continue;
                 const auto n = double(Prmtop::checked(periodicities, std::abs(periodicity[link]), 0, kMaxMultiplicity));
-                parts_.terms<Dihedral>().push_back({.atoms = {a[0], a[1], a[2], a[3]},
-                                                    .form = DihedralForm::kPeriodic,
-                                                    .p = {phase[link], k[link] * kKilocalorie, n}});
+                system_.terms<Dihedral>().push_back({.atoms = {a[0], a[1], a[2], a[3]},
+                                                     .form = DihedralForm::kPeriodic,
+                                                     .p = {phase[link], k[link] * kKilocalorie, n}});
             }
             if (stored[2] < 0 || stored[3] < 0 || !paired.insert({std::min(a[0], a[3]), std::max(a[0], a[3])}).second)
                 return;
@@ -284,12 +286,12 @@ private:
                                        "turns that part off, as in sander",
                                        a[0] + 1, a[3] + 1);
             const auto scaled = [](double value, double divisor) { return divisor == 0 ? 0 : value / divisor; };
-            const Atom &first = parts_.atoms[a[0]], &last = parts_.atoms[a[3]];
+            const Atom &first = system_.atoms[a[0]], &last = system_.atoms[a[3]];
             const LennardJones lj = table[first.type * topology_.types + last.type];
-            parts_.terms<OneFour>().push_back({.atoms = {a[0], a[3]},
-                                               .qq = scaled(kCoulomb * first.charge * last.charge, scee[type]),
-                                               .c6 = scaled(lj.c6, scnb[type]),
-                                               .c12 = scaled(lj.c12, scnb[type])});
+            system_.terms<OneFour>().push_back({.atoms = {a[0], a[3]},
+                                                .qq = scaled(kCoulomb * first.charge * last.charge, scee[type]),
+                                                .c6 = scaled(lj.c6, scnb[type]),
+                                                .c12 = scaled(lj.c12, scnb[type])});
         };
         forEachTerm<4>("DIHEDRALS_INC_HYDROGEN", pointer(kDihedralsH), types, kTimesThree, add);
         forEachTerm<4>("DIHEDRALS_WITHOUT_HYDROGEN", pointer(kDihedrals), types, kTimesThree, add);
@@ -299,10 +301,11 @@ private:
         const size_t types = file_.integer("CHARMM_UREY_BRADLEY_COUNT", 1, 0, kMaxTerms);
         const auto &k = file_.numbers("CHARMM_UREY_BRADLEY_FORCE_CONSTANT", types),
                    &length = file_.numbers("CHARMM_UREY_BRADLEY_EQUIL_VALUE", types);
-        forEachTerm<2>("CHARMM_UREY_BRADLEY", file_.integer("CHARMM_UREY_BRADLEY_COUNT", 0, 0, kMaxTerms), types,
-                       kFromOne, [&](AtomPair atoms, size_t type, const double*) {
-                           parts_.terms<Bond>().push_back(bondOf(atoms, BondForm::kUreyBradley, length[type], k[type]));
-                       });
+        forEachTerm<2>(
+            "CHARMM_UREY_BRADLEY", file_.integer("CHARMM_UREY_BRADLEY_COUNT", 0, 0, kMaxTerms), types, kFromOne,
+            [&](AtomPair atoms, size_t type, const double*) {
+                system_.terms<Bond>().push_back(bondOf(atoms, BondForm::kUreyBradley, length[type], k[type]));
+            });
 
         const auto& stiffness = file_.section("CHARMM_IMPROPER_FORCE_CONSTANT").numbers;
         const auto& phase = file_.numbers("CHARMM_IMPROPER_PHASE", stiffness.size());
@@ -311,7 +314,7 @@ private:
             std::any_of(phase.begin(), phase.end(), [](double value) { return std::abs(value) > 2 * kPi; });
         forEachTerm<4>("CHARMM_IMPROPERS", file_.integer("CHARMM_NUM_IMPROPERS", 0, 0, kMaxTerms), phase.size(),
                        kFromOne, [&](std::array<int32_t, 4> a, size_t type, const double*) {
-                           parts_.terms<Dihedral>().push_back(
+                           system_.terms<Dihedral>().push_back(
                                {.atoms = {a[0], a[1], a[2], a[3]},
                                 .form = DihedralForm::kHarmonic,
                                 .p = {phase[type] * (degrees ? kDegree : 1), 2 * stiffness[type] * kKilocalorie}});
@@ -330,11 +333,11 @@ private:
                  .energy = file_.numbers(fmt::format("{}CMAP_PARAMETER_{:02}", prefix, type + 1), size * size)});
             for (double& energy : topology_.maps.back().energy) energy *= kKilocalorie;
         }
-        forEachTerm<5>(
-            prefix + "CMAP_INDEX", file_.integer(prefix + "CMAP_COUNT", 0, 0, kMaxTerms), types, kFromOne,
-            [&](std::array<int32_t, 5> a, size_t type, const double*) {
-                parts_.terms<Cmap>().push_back({.atoms = {a[0], a[1], a[2], a[3], a[4]}, .map = int32_t(first + type)});
-            });
+        forEachTerm<5>(prefix + "CMAP_INDEX", file_.integer(prefix + "CMAP_COUNT", 0, 0, kMaxTerms), types, kFromOne,
+                       [&](std::array<int32_t, 5> a, size_t type, const double*) {
+                           system_.terms<Cmap>().push_back(
+                               {.atoms = {a[0], a[1], a[2], a[3], a[4]}, .map = int32_t(first + type)});
+                       });
     }
 
     // One angle and three lengths. The angle stands for all three in a rectangular box and a truncated octahedron; of
@@ -360,7 +363,7 @@ private:
     const bool chamber_ = file_.has("CHARMM_UREY_BRADLEY_COUNT");
     Topology topology_;
     Molecule molecule_;
-    System& parts_ = molecule_.parts;
+    System& system_ = molecule_.system;
 };
 
 }  // namespace

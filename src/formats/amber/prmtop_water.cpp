@@ -32,18 +32,18 @@ std::vector<WaterResidue> rigidWaters(const Settings& settings, Topology& topolo
 }
 
 // One extra point lies on the bisector; two are TIP5P's tetrahedral lone pairs.
-void addExtraPoints(const WaterResidue& water, System& parts) {
+void addExtraPoints(const WaterResidue& water, System& system) {
     constexpr double kHalfTetrahedral = 54.735 * kDegree;
     const bool single = water.extraPoints.size() == 1;
     const double height = std::sqrt(water.oh[0] * water.oh[0] - water.hh * water.hh / 4);
     const double along = (single ? 1 : -std::cos(kHalfTetrahedral)) * water.om / (2 * height);
     const double across = single ? 0 : std::sin(kHalfTetrahedral) * water.om / (height * water.hh);
     for (const int32_t site : water.extraPoints)
-        parts.sites.push_back({.atoms = {site, water.oxygen, water.hydrogens[0], water.hydrogens[1]},
-                               .form = SiteForm::kLinear,
-                               .a = along,
-                               .b = along,
-                               .c = site == water.extraPoints[0] ? across : -across});
+        system.sites.push_back({.atoms = {site, water.oxygen, water.hydrogens[0], water.hydrogens[1]},
+                                .form = SiteForm::kLinear,
+                                .a = along,
+                                .b = along,
+                                .c = site == water.extraPoints[0] ? across : -across});
 }
 
 // In sander, an extra point has the exclusions of the atom that it belongs to, whatever the file lists.
@@ -54,14 +54,14 @@ void excludeExtraPoints(const WaterResidue& water, Molecule& molecule) {
 }
 
 // sander knows an extra point by its type, EP, and moves it with its frame even if the file gives it a mass.
-void refuseOtherExtraPoints(Prmtop& file, const Settings& settings, const Names& names, const System& parts) {
+void refuseOtherExtraPoints(Prmtop& file, const Settings& settings, const Names& names, const System& system) {
     const std::vector<std::string> none;
     const auto& types = file.has("AMBER_ATOM_TYPE") ? file.section("AMBER_ATOM_TYPE").words : none;
     const bool byType = settings.system.inputVersion > 1 && file.pointer(Prmtop::kExtraPoints) > 0;
-    std::vector<bool> built(parts.size());
-    for (const VirtualSite& site : parts.sites) built[site.atoms[0]] = true;
-    for (int index = 0; index < parts.size(); index++) {
-        const Atom& atom = parts.atoms[index];
+    std::vector<bool> built(system.size());
+    for (const VirtualSite& site : system.sites) built[site.atoms[0]] = true;
+    for (int index = 0; index < system.size(); index++) {
+        const Atom& atom = system.atoms[index];
         const bool typed = byType && index < std::ssize(types) && types[index] == "EP";
         if (built[index] || (atom.mass != 0 && !typed)) continue;
         file.section("MASS").location.fail(
@@ -78,10 +78,10 @@ void readAmberWaters(Prmtop& file, const Settings& settings, Topology& topology,
     const std::vector<WaterResidue> waters = rigidWaters(settings, topology, molecule);
     makeRigid(molecule, waters);
     for (const WaterResidue& water : waters) {
-        if (water.om > 0) addExtraPoints(water, molecule.parts);
+        if (water.om > 0) addExtraPoints(water, molecule.system);
         if (settings.system.inputVersion > 1) excludeExtraPoints(water, molecule);
     }
-    refuseOtherExtraPoints(file, settings, topology.names, molecule.parts);
+    refuseOtherExtraPoints(file, settings, topology.names, molecule.system);
 }
 
 }  // namespace tallymd::input

@@ -1,6 +1,7 @@
 // Amber's text restarts (inpcrd, rst7).
-#include "src/formats/coordinates.h"
+#include "src/formats/formats.h"
 #include "src/text/limits.h"
+#include "src/topology/coordinates.h"
 
 namespace tallymd::input {
 namespace {

@@ -1,8 +1,9 @@
 // GROMACS's .gro coordinates, at any precision.
 #include <algorithm>
 
-#include "src/formats/coordinates.h"
+#include "src/formats/formats.h"
 #include "src/text/limits.h"
+#include "src/topology/coordinates.h"
 
 namespace tallymd::input {
 namespace {

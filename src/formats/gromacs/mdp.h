@@ -2,7 +2,6 @@
 #pragma once
 
 #include "src/config/config.h"
-#include "src/input/input.h"
 
 namespace tallymd::input {
 

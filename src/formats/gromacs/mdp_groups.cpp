@@ -1,7 +1,7 @@
 // What the group names of an .mdp file or a .tpr mean for the config as a whole.
 #include <algorithm>
 
-#include "src/formats/gromacs/index.h"
+#include "src/formats/formats.h"
 #include "src/formats/gromacs/translator.h"
 
 namespace tallymd::input {

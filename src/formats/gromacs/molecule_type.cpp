@@ -20,11 +20,9 @@ public:
     void build(const MoleculeType& type) {
         molecule_.where = type.location.say("molecule type {}", type.name);
         read(type.sections);
-        if (parts_.atoms.empty()) type.location.fail("the molecule type {} has no atoms", type.name);
+        if (system_.atoms.empty()) type.location.fail("the molecule type {} has no atoms", type.name);
         excludeNeighbours(type);
         identifyHydrogens(molecule_, context_.topology);
-        for (auto& bond : molecule_.chemicalBonds)
-            bond.toHydrogen = molecule_.hydrogen[bond.atoms[0]] || molecule_.hydrogen[bond.atoms[1]];
         if (!type.used) return;
         warnOfHydrogenNames();
         warnOfSiteTerms();
@@ -35,7 +33,7 @@ public:
     void buildIntermolecular(const std::vector<Section>& sections) {
         systemAtoms_ = context_.topology.atoms();
         read(sections);
-        context_.topology.intermolecular = parts_.bonded;
+        context_.topology.intermolecular = system_.bonded;
     }
 
 private:
@@ -87,14 +85,14 @@ private:
 
     int32_t atom(std::string_view field) const {
         const char* what = systemAtoms_ ? "an atom number in the system" : "an atom number in this molecule type";
-        return int32_t(location_.integer(field, 1, systemAtoms_.value_or(parts_.size()), what) - 1);
+        return int32_t(location_.integer(field, 1, systemAtoms_.value_or(system_.size()), what) - 1);
     }
 
     // The atom type and the charge of the nth atom of the line being read.
     std::pair<const AtomType*, double> describedAtom(size_t n) const {
-        if (!systemAtoms_) return {types_[a_[n]], parts_.atoms[a_[n]].charge};
+        if (!systemAtoms_) return {types_[a_[n]], system_.atoms[a_[n]].charge};
         const auto [molecule, atom] = locateAtom(context_.topology, a_[n]);
-        return {context_.typesOfAtoms[molecule][atom], context_.topology.molecules[molecule].parts.atoms[atom].charge};
+        return {context_.typesOfAtoms[molecule][atom], context_.topology.molecules[molecule].system.atoms[atom].charge};
     }
     const AtomType& typeOf(size_t n) const { return *describedAtom(n).first; }
 
@@ -111,8 +109,8 @@ private:
     // number type residue-number residue name [charge-group [charge [mass [B state]]]]
     void addAtom(const Fields& fields) {
         if (fields.size() < 5) location_.fail("expected an atom: number, type, residue number, residue and name");
-        if (toInteger(fields[0]) != parts_.size() + 1)
-            location_.fail("atoms must be numbered in order from 1: expected {}, not '{}'", parts_.size() + 1,
+        if (toInteger(fields[0]) != system_.size() + 1)
+            location_.fail("atoms must be numbered in order from 1: expected {}, not '{}'", system_.size() + 1,
                            fields[0]);
         // A line that lacks this column would have its mass read as its charge.
         if (fields.size() > 5 && !context_.firstVersion)
@@ -123,7 +121,7 @@ private:
         const char insertionCode = !toReal(residue) && residue.size() > 1 ? residue.back() : ' ';
         if (insertionCode != ' ') residue.remove_suffix(1);
         Names& names = context_.topology.names;
-        parts_.atoms.push_back(
+        system_.atoms.push_back(
             {.mass = fields.size() > 7 ? location_.real(fields[7]) : type.mass,
              .charge = fields.size() > 6 ? location_.real(fields[6]) : type.charge,
              .type = typeNumber(type),
@@ -146,7 +144,7 @@ private:
         std::vector<TermBuilder::Parent> parents;
         for (size_t n = 2; n < fields.size(); n += stride) {
             TermBuilder::Parent parent{.atom = atom(fields[n]), .weight = 1};
-            if (function == 2) parent.weight = parts_.atoms[parent.atom].mass;
+            if (function == 2) parent.weight = system_.atoms[parent.atom].mass;
             if (function == 3) parent.weight = location_.real(fields[n + 1]);
             parents.push_back(parent);
         }
@@ -259,7 +257,7 @@ private:
         std::array<std::string_view, 5> residues;
         for (int i = 0; i < 5; i++) {
             types[i] = typeOf(i).bondedName;
-            residues[i] = context_.topology.names.all()[parts_.atoms[a_[i]].residueName];
+            residues[i] = context_.topology.names.all()[system_.atoms[a_[i]].residueName];
         }
         const CorrectionMap* map = forceField_.findMap(types, residues);
         if (!map) missing(fmt::format("correction map in residue {}", residues[2]), types);
@@ -270,17 +268,19 @@ private:
 
     // grompp knows a hydrogen only by an H at the start of its name, and so misses one named 1HB.
     void warnOfHydrogenNames() {
-        const auto nameOf = [&](int32_t atom) { return context_.topology.names.all()[parts_.atoms[atom].name]; };
+        const auto nameOf = [&](int32_t atom) { return context_.topology.names.all()[system_.atoms[atom].name]; };
         const auto startsWithH = [&](int32_t atom) { return lower(nameOf(atom)).starts_with('h'); };
-        for (const auto& bond : molecule_.chemicalBonds)
-            if (context_.constrainsHydrogens && bond.term >= 0 &&
-                bond.toHydrogen != std::ranges::any_of(bond.atoms, startsWithH))
+        for (const auto& bond : molecule_.chemicalBonds) {
+            const bool toHydrogen = system_.atoms[bond.atoms[0]].hydrogen || system_.atoms[bond.atoms[1]].hydrogen;
+            if (context_.constrainsHydrogens && bond.length &&
+                toHydrogen != std::ranges::any_of(bond.atoms, startsWithH))
                 warnings_.add(
                     {molecule_.where},
                     "h-bonds constrains the bond {}-{} {}. grompp goes by names that start with H; rename the "
                     "atom so that the two agree",
                     nameOf(bond.atoms[0]), nameOf(bond.atoms[1]),
-                    bond.toHydrogen ? "here but not in grompp" : "in grompp but not here");
+                    toHydrogen ? "here but not in grompp" : "in grompp but not here");
+        }
     }
 
     // grompp takes a term between a site and its parents for a constant, and removes it.
@@ -299,19 +299,19 @@ private:
             }
         };
         for (const auto& bond : molecule_.chemicalBonds)
-            if (bond.term >= 0) check(bond.atoms, "a bond");
-        for (const Angle& angle : parts_.terms<Angle>()) check(angle.atoms, "an angle");
-        for (const Dihedral& dihedral : parts_.terms<Dihedral>()) check(dihedral.atoms, "a dihedral");
+            if (bond.length) check(bond.atoms, "a bond");
+        for (const Angle& angle : system_.terms<Angle>()) check(angle.atoms, "an angle");
+        for (const Dihedral& dihedral : system_.terms<Dihedral>()) check(dihedral.atoms, "a dihedral");
     }
 
     // Breadth first from each atom, for nrexcl bonds.
     void excludeNeighbours(const MoleculeType& type) {
         std::vector<AtomPair> bonds(molecule_.chemicalBonds.size());
         for (size_t i = 0; i < bonds.size(); i++) bonds[i] = molecule_.chemicalBonds[i].atoms;
-        const Exclusions bonded = adjacencyLists(parts_.size(), bonds);
-        std::vector<int32_t> seenFrom(parts_.size(), -1);
+        const Exclusions bonded = adjacencyLists(system_.size(), bonds);
+        std::vector<int32_t> seenFrom(system_.size(), -1);
         std::vector<std::pair<int32_t, int>> reached;
-        for (int32_t from = 0; from < parts_.size(); from++) {
+        for (int32_t from = 0; from < system_.size(); from++) {
             reached.assign(1, {from, 0});
             seenFrom[from] = from;
             for (size_t next = 0; next < reached.size() && reached[next].second < type.exclusionBonds; next++) {
@@ -332,7 +332,7 @@ private:
     const ForceField& forceField_;
     Warnings& warnings_ = context_.topology.warnings;
     Molecule molecule_;
-    System& parts_ = molecule_.parts;
+    System& system_ = molecule_.system;
     std::vector<const AtomType*> types_;
     std::optional<int64_t> systemAtoms_;                 // set for [ intermolecular_interactions ]
     std::map<int32_t, std::vector<int32_t>> parentsOf_;  // of each site but those of [ virtual_sitesn ]

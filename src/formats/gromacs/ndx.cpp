@@ -1,5 +1,5 @@
 // GROMACS's index files: a name in brackets, then the numbers of the group's atoms.
-#include "src/formats/gromacs/index.h"
+#include "src/formats/formats.h"
 #include "src/text/limits.h"
 
 namespace tallymd::input {

@@ -8,7 +8,7 @@ namespace tallymd::input {
 
 AtomOfMolecule locateAtom(const Topology& topology, int64_t systemAtom) {
     for (auto block = topology.blocks.begin();; ++block) {
-        const int64_t size = topology.molecules[block->molecule].parts.size();
+        const int64_t size = topology.molecules[block->molecule].system.size();
         if (systemAtom < block->count * size) return {.molecule = block->molecule, .atom = int32_t(systemAtom % size)};
         systemAtom -= block->count * size;
     }
@@ -59,7 +59,7 @@ Parameters readParameters(const Function& function, std::span<const std::string_
 }
 
 void TermBuilder::add(const Function& function, const Parameters& p) const {
-    System& parts = molecule.parts;
+    System& system = molecule.system;
     const auto [i, j, k, l, m] = atoms;
     const std::string_view directive = function.directive;
     for (int n = 1; n < function.atoms; n++)
@@ -68,38 +68,39 @@ void TermBuilder::add(const Function& function, const Parameters& p) const {
     if (directive == "bonds") {
         addBond(function.number, p);
     } else if (directive == "constraints") {
-        if (function.number == 1) molecule.chemicalBonds.push_back({.atoms = {i, j}, .term = -1});
-        parts.constraints.push_back({.atoms = {i, j}, .length = p[0]});
+        if (function.number == 1) molecule.chemicalBonds.push_back({.atoms = {i, j}});
+        system.constraints.push_back({.atoms = {i, j}, .length = p[0]});
     } else if (directive.starts_with("pairs")) {
         const double charges = directive == "pairsnb" ? kCoulomb * p[0] * p[1]
                                : function.number == 2 ? kCoulomb * p[0] * p[1] * p[2]
                                                       : kCoulomb * oneFourCharges;
-        parts.terms<OneFour>().push_back(
+        system.terms<OneFour>().push_back(
             {.atoms = {i, j}, .qq = charges, .c6 = p[function.parameters - 2], .c12 = p[function.parameters - 1]});
     } else if (directive == "angles") {
         const AngleForm form = function.number == 2    ? AngleForm::kCosine
                                : function.number == 10 ? AngleForm::kRestricted
                                                        : AngleForm::kHarmonic;
-        parts.terms<Angle>().push_back({.atoms = {i, j, k}, .form = form, .angle = p[0] * kDegree, .k = p[1]});
+        system.terms<Angle>().push_back({.atoms = {i, j, k}, .form = form, .angle = p[0] * kDegree, .k = p[1]});
         if (p[3] != 0)
-            parts.terms<Bond>().push_back({.atoms = {i, k}, .form = BondForm::kUreyBradley, .length = p[2], .k = p[3]});
+            system.terms<Bond>().push_back(
+                {.atoms = {i, k}, .form = BondForm::kUreyBradley, .length = p[2], .k = p[3]});
     } else if (directive == "dihedrals") {
         addDihedral(function.number, p);
     } else if (directive == "cmap") {
-        parts.terms<Cmap>().push_back({.atoms = {i, j, k, l, m}, .map = int32_t(p[0])});
+        system.terms<Cmap>().push_back({.atoms = {i, j, k, l, m}, .map = int32_t(p[0])});
     } else if (directive == "dihedralrestraints") {
         if (p[2] != 0)
-            parts.terms<Dihedral>().push_back(
+            system.terms<Dihedral>().push_back(
                 {.atoms = {i, j, k, l}, .form = DihedralForm::kRestraint, .p = {p[0] * kDegree, p[2], p[1] * kDegree}});
     } else if (directive == "positionrestraints") {
         molecule.restrained = true;
         if (function.number == 2)
             addFlatBottomedRestraint(p);
         else if (p != Parameters{})
-            parts.terms<PositionRestraint>().push_back({.atoms = {i}, .k = {p[0], p[1], p[2]}});
+            system.terms<PositionRestraint>().push_back({.atoms = {i}, .k = {p[0], p[1], p[2]}});
     } else if (directive == "settles") {
-        if (k >= parts.size()) location.fail("a rigid water's oxygen must be followed by its two hydrogens");
-        parts.waters.push_back({.atoms = {i, j, k}, .oh = p[0], .hh = p[1]});
+        if (k >= system.size()) location.fail("a rigid water's oxygen must be followed by its two hydrogens");
+        system.waters.push_back({.atoms = {i, j, k}, .oh = p[0], .hh = p[1]});
     } else {
         addSite(function, p);
     }
@@ -107,19 +108,15 @@ void TermBuilder::add(const Function& function, const Parameters& p) const {
 
 // Type 5 joins two atoms without a force, and type 6 is a force that does not join them.
 void TermBuilder::addBond(int number, const Parameters& p) const {
-    std::vector<Bond>& bonds = molecule.parts.terms<Bond>();
     const int32_t i = atoms[0], j = atoms[1];
-    if (number == 3) {
-        std::vector<MorseBond>& morse = molecule.parts.terms<MorseBond>();
-        molecule.chemicalBonds.push_back(
-            {.atoms = {i, j}, .term = int32_t(morse.size()), .kind = indexOfType<MorseBond>(BondedKinds{})});
-        morse.push_back({.atoms = {i, j}, .length = p[0], .depth = p[1], .steepness = p[2]});
-        return;
-    }
     if (number != 6)
-        molecule.chemicalBonds.push_back({.atoms = {i, j}, .term = number == 5 ? -1 : int32_t(bonds.size())});
+        molecule.chemicalBonds.push_back({.atoms = {i, j}, .length = number == 5 ? std::nullopt : std::optional(p[0])});
     const BondForm form = number == 2 ? BondForm::kQuartic : BondForm::kHarmonic;
-    if (number != 5) bonds.push_back({.atoms = {i, j}, .form = form, .length = p[0], .k = p[1]});
+    if (number == 3)
+        molecule.system.terms<MorseBond>().push_back(
+            {.atoms = {i, j}, .length = p[0], .depth = p[1], .steepness = p[2]});
+    else if (number != 5)
+        molecule.system.terms<Bond>().push_back({.atoms = {i, j}, .form = form, .length = p[0], .k = p[1]});
 }
 
 // Terms that are zero at every angle are left out.
@@ -136,7 +133,7 @@ void TermBuilder::addDihedral(int number, Parameters p) const {
         p = {(p[2] < 0 ? -p[0] : p[0]) * kDegree, p[1], std::abs(p[2])};
     }
     std::copy(p.begin(), p.end(), term.p);
-    molecule.parts.terms<Dihedral>().push_back(term);
+    molecule.system.terms<Dihedral>().push_back(term);
 }
 
 // A negative radius keeps the atom outside.
@@ -148,7 +145,7 @@ void TermBuilder::addFlatBottomedRestraint(const Parameters& p) const {
         location.fail("the geometry of a flat-bottomed restraint must be a whole number from 1 to 8, not {:g}",
                       geometry);
     if (p[2] == 0) return;
-    molecule.parts.terms<FlatBottomedRestraint>().push_back(
+    molecule.system.terms<FlatBottomedRestraint>().push_back(
         {.atoms = {atoms[0]},
          .form = radius < 0 ? FlatBottomForm::kKeepsOutside : FlatBottomForm::kKeepsInside,
          .axes = kAxes[int(geometry) - 1],
@@ -169,17 +166,17 @@ void TermBuilder::addCentre(std::vector<Parent> parents) const {
     for (size_t n = 1; n < parents.size(); n += 2) {
         const Parent &j = parents[n], &k = parents[n + 1];
         const double total = mean.weight + j.weight + k.weight;
-        molecule.parts.sites.push_back({.atoms = {atoms[0], mean.atom, j.atom, k.atom},
-                                        .form = SiteForm::kLinear,
-                                        .a = j.weight / total,
-                                        .b = k.weight / total});
+        molecule.system.sites.push_back({.atoms = {atoms[0], mean.atom, j.atom, k.atom},
+                                         .form = SiteForm::kLinear,
+                                         .a = j.weight / total,
+                                         .b = k.weight / total});
         mean = {.atom = atoms[0], .weight = total};
     }
 }
 
 void TermBuilder::addSite(const Function& function, const Parameters& p) const {
     const auto [i, j, k, l, unused] = atoms;
-    std::vector<VirtualSite>& sites = molecule.parts.sites;
+    std::vector<VirtualSite>& sites = molecule.system.sites;
     if (function.directive == "virtualsites1") {
         addCentre({{.atom = j, .weight = 1}});
     } else if (function.directive == "virtualsites2") {

@@ -2,6 +2,7 @@
 // refused, only if [ molecules ] asks for it.
 #include <algorithm>
 
+#include "src/formats/formats.h"
 #include "src/formats/gromacs/molecule_type.h"
 #include "src/text/limits.h"
 #include "src/topology/water.h"
@@ -136,7 +137,7 @@ private:
         for (size_t i = 0; i < locations.size(); i++) {
             Topology::Block& block = topology_.blocks[i];
             block.molecule = numbers[block.molecule];
-            atoms += block.count * topology_.molecules[block.molecule].parts.size();
+            atoms += block.count * topology_.molecules[block.molecule].system.size();
             if (atoms > kMaxAtoms) locations[i].fail("the system has more atoms than the limit of {}", kMaxAtoms);
         }
     }

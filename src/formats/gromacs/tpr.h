@@ -1,8 +1,8 @@
 // GROMACS's run input files, of the releases 2018 to 2026, in mixed or double precision.
 #pragma once
 
-#include "src/formats/coordinates.h"
 #include "src/formats/gromacs/mdp.h"
+#include "src/topology/coordinates.h"
 #include "src/topology/topology.h"
 
 namespace tallymd::input {
@@ -13,8 +13,6 @@ struct RunInput {
     Mdp settings;                      // its `refusals` name the terms that the topology had to leave out
     std::vector<std::string> altered;  // the changes that grompp made to the topology, each as a message
 };
-
-inline bool isTpr(const Path& path) { return extensionOf(path) == ".tpr"; }
 
 RunInput readTpr(const Path& path);
 

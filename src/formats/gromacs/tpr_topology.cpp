@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "src/formats/gromacs/index.h"
+#include "src/formats/formats.h"
 #include "src/formats/gromacs/terms.h"
 #include "src/formats/gromacs/tpr_file.h"
 #include "src/text/limits.h"
@@ -112,17 +112,15 @@ private:
         Molecule& molecule = topology_.molecules.emplace_back();
         molecule.where = file_.location().say("molecule type {}", name());
         readAtoms(molecule);
-        readTerms(molecule, molecule.parts.size());
+        readTerms(molecule, molecule.system.size());
         file_.skip("i", file_.count(4, "the number of charge groups") + int64_t(1));  // charge groups
         readExclusions(molecule);
         identifyHydrogens(molecule, topology_);
-        for (auto& bond : molecule.chemicalBonds)
-            bond.toHydrogen = molecule.hydrogen[bond.atoms[0]] || molecule.hydrogen[bond.atoms[1]];
     }
 
     void readAtoms(Molecule& molecule) {
         constexpr int kShell = 2;
-        std::vector<Atom>& atoms = molecule.parts.atoms;
+        std::vector<Atom>& atoms = molecule.system.atoms;
         atoms.resize(file_.count(32, "a molecule's number of atoms"));
         if (atoms.empty()) file_.damaged("a molecule's number of atoms");
         std::vector<std::array<int32_t, 3>> residues(file_.count(9, "a molecule's number of residues"));
@@ -150,7 +148,7 @@ private:
 
     // The file has a list for each function, in which a term is a parameter entry and its atoms.
     void readTerms(Molecule& molecule, int32_t atoms) {
-        const bool intermolecular = molecule.parts.size() != atoms;
+        const bool intermolecular = molecule.system.size() != atoms;
         for (int32_t number = 0; number < std::ssize(functions_); number++) {
             const Function& function = functions_[number];
             const int32_t length = file_.count(4, "the length of a list of terms");
@@ -183,9 +181,9 @@ private:
     }
 
     double chargeOf(const Molecule& molecule, int32_t atom) const {
-        if (molecule.parts.size() > 0) return molecule.parts.atoms[atom].charge;
+        if (molecule.system.size() > 0) return molecule.system.atoms[atom].charge;
         const AtomOfMolecule place = locateAtom(topology_, atom);
-        return topology_.molecules[place.molecule].parts.atoms[place.atom].charge;
+        return topology_.molecules[place.molecule].system.atoms[place.atom].charge;
     }
 
     Parameters parametersOfTerm(int32_t function) {
@@ -199,7 +197,7 @@ private:
     }
 
     void readExclusions(Molecule& molecule) {
-        const int32_t atoms = molecule.parts.size();
+        const int32_t atoms = molecule.system.size();
         if (file_.integer() != atoms) file_.damaged("the exclusions");
         const int32_t total = file_.count(4, "the number of exclusions");
         std::vector<int32_t> start(atoms + 1);
@@ -215,8 +213,8 @@ private:
         for (int32_t left = file_.count(20, "the number of blocks"); left > 0; left--) {
             const int32_t type = file_.index(topology_.molecules.size(), "a block's molecule type");
             const int64_t count = file_.index(atoms + 1, "a block's number of molecules");
-            const System& parts = topology_.molecules[type].parts;
-            const int64_t size = count * parts.size();
+            const System& system = topology_.molecules[type].system;
+            const int64_t size = count * system.size();
             if (first + size > atoms) file_.damaged("a block's number of molecules");
             file_.skip("i");  // the atoms in one molecule
             std::vector<Vec3> references(file_.count(12, "the number of restraint references"));
@@ -226,7 +224,7 @@ private:
 
             topology_.blocks.push_back({.molecule = type, .count = count});
             if (!references.empty()) topology_.molecules[type].restrained = true;
-            if (parts.hasPositionRestraints()) {
+            if (system.hasPositionRestraints()) {
                 if (std::ssize(references) != size) file_.damaged("the number of restraint references");
                 if (!topology_.targets) topology_.targets.emplace();
                 for (int64_t atom = 0; atom < size; atom++)
@@ -240,7 +238,7 @@ private:
     void readIntermolecular(int32_t atoms) {
         Molecule molecule{.where = file_.location().say("[ intermolecular_interactions ]")};
         readTerms(molecule, atoms);
-        topology_.intermolecular = molecule.parts.bonded;
+        topology_.intermolecular = molecule.system.bonded;
     }
 
     // Each energy is followed by three derivatives, which the engine works out for itself.
@@ -256,7 +254,7 @@ private:
             }
         }
         for (const Molecule& molecule : topology_.molecules)
-            for (const Cmap& term : molecule.parts.terms<Cmap>())
+            for (const Cmap& term : molecule.system.terms<Cmap>())
                 if (term.map < 0 || term.map >= count) file_.damaged("the number of correction maps");
     }
 

@@ -10,44 +10,40 @@ namespace tallymd::input {
 namespace {
 
 constexpr double kHydrogenMass = 1.008;
-constexpr double kHeaviestHydrogen = 5;          // amu, with room for repartitioning
 constexpr double kLongestBondToHydrogen = 0.16;  // nm; a longer constraint holds an angle
 
 AtomPair ordered(int32_t i, int32_t j) { return {std::min(i, j), std::max(i, j)}; }
 
 // Repartitioning can make a methyl carbon as light as its hydrogens, but only the carbon is the apex of an angle.
 void findHydrogens(Molecule& molecule) {
-    const System& parts = molecule.parts;
-    for (const Atom& atom : parts.atoms) molecule.hydrogen.push_back(atom.mass > 0 && atom.mass < kHeaviestHydrogen);
-    for (const Angle& angle : parts.terms<Angle>()) molecule.hydrogen[angle.atoms[1]] = false;
-    molecule.atomicNumbers.assign(parts.size(), 0);
+    const System& system = molecule.system;
+    for (Atom& atom : molecule.system.atoms) atom.hydrogen = atom.mass > 0 && atom.mass < kHeaviestHydrogen;
+    for (const Angle& angle : system.terms<Angle>()) molecule.system.atoms[angle.atoms[1]].hydrogen = false;
+    molecule.atomicNumbers.assign(system.size(), 0);
 }
 
 // A spring across an angle is a Urey-Bradley term, unless it is also the arm of another, as in a ring of three.
 void findBonds(Molecule& molecule) {
-    System& parts = molecule.parts;
+    System& system = molecule.system;
     std::set<AtomPair> across;
-    for (const Angle& angle : parts.terms<Angle>()) across.insert(ordered(angle.atoms[0], angle.atoms[2]));
-    for (const Angle& angle : parts.terms<Angle>())
+    for (const Angle& angle : system.terms<Angle>()) across.insert(ordered(angle.atoms[0], angle.atoms[2]));
+    for (const Angle& angle : system.terms<Angle>())
         for (const int end : {0, 2}) across.erase(ordered(angle.atoms[1], angle.atoms[end]));
-    const auto add = [&](int32_t i, int32_t j, int32_t term) {
-        molecule.chemicalBonds.push_back(
-            {.atoms = {i, j}, .term = term, .toHydrogen = molecule.hydrogen[i] || molecule.hydrogen[j]});
-    };
-    for (int32_t term = 0; term < std::ssize(parts.terms<Bond>()); term++) {
-        Bond& bond = parts.terms<Bond>()[term];
+    for (Bond& bond : system.terms<Bond>()) {
         if (across.contains(ordered(bond.atoms[0], bond.atoms[1])))
             bond.form = BondForm::kUreyBradley;
         else
-            add(bond.atoms[0], bond.atoms[1], term);
+            molecule.chemicalBonds.push_back({.atoms = std::to_array(bond.atoms), .length = bond.length});
     }
-    for (const Constraint& constraint : parts.constraints) {
+    for (const Constraint& constraint : system.constraints) {
         const auto [i, j] = constraint.atoms;
-        const int hydrogens = int(molecule.hydrogen[i]) + int(molecule.hydrogen[j]);
-        if (hydrogens == 0 || (hydrogens == 1 && constraint.length < kLongestBondToHydrogen)) add(i, j, -1);
+        const int hydrogens = int(molecule.system.atoms[i].hydrogen) + int(molecule.system.atoms[j].hydrogen);
+        if (hydrogens == 0 || (hydrogens == 1 && constraint.length < kLongestBondToHydrogen))
+            molecule.chemicalBonds.push_back({.atoms = {i, j}});
     }
-    for (const RigidWater& water : parts.waters)
-        for (const int hydrogen : {1, 2}) add(water.atoms[0], water.atoms[hydrogen], -1);
+    for (const RigidWater& water : system.waters)
+        for (const int hydrogen : {1, 2})
+            molecule.chemicalBonds.push_back({.atoms = {water.atoms[0], water.atoms[hydrogen]}});
 }
 
 std::string_view elementOfMass(double mass) {
@@ -60,22 +56,22 @@ std::string_view elementOfMass(double mass) {
 }
 
 void nameByMass(Names& names, Molecule& molecule) {
-    std::vector<Atom>& atoms = molecule.parts.atoms;
+    std::vector<Atom>& atoms = molecule.system.atoms;
     std::vector<double> givenAway(atoms.size());
     for (const auto& bond : molecule.chemicalBonds)
         for (const int end : {0, 1})
-            if (molecule.hydrogen[bond.atoms[end]])
+            if (molecule.system.atoms[bond.atoms[end]].hydrogen)
                 givenAway[bond.atoms[1 - end]] += atoms[bond.atoms[end]].mass - kHydrogenMass;
     for (size_t k = 0; k < atoms.size(); k++)
-        atoms[k].name = names(atoms[k].mass == 0     ? "M"
-                              : molecule.hydrogen[k] ? "H"
-                                                     : elementOfMass(atoms[k].mass + givenAway[k]));
+        atoms[k].name = names(atoms[k].mass == 0                  ? "M"
+                              : molecule.system.atoms[k].hydrogen ? "H"
+                                                                  : elementOfMass(atoms[k].mass + givenAway[k]));
 }
 
 // A residue ends where no bond or virtual site reaches past it.
 void makeResidues(Names& names, Molecule& molecule) {
-    System& parts = molecule.parts;
-    std::vector<int32_t> reach(parts.size());
+    System& system = molecule.system;
+    std::vector<int32_t> reach(system.size());
     std::iota(reach.begin(), reach.end(), 0);
     const auto link = [&](int32_t i, int32_t j) {
         const auto [low, high] = ordered(i, j);
@@ -83,29 +79,29 @@ void makeResidues(Names& names, Molecule& molecule) {
     };
     for (const auto& bond : molecule.chemicalBonds) link(bond.atoms[0], bond.atoms[1]);
     // Some builders put all sites after all atoms, where each stays a residue of its own.
-    for (const VirtualSite& site : parts.sites)
+    for (const VirtualSite& site : system.sites)
         if (std::abs(site.atoms[0] - site.atoms[1]) < 5) link(site.atoms[0], site.atoms[1]);
     int32_t number = 1;
-    for (int32_t first = 0; first < parts.size(); number++) {
+    for (int32_t first = 0; first < system.size(); number++) {
         std::string formula;
         int32_t end = first + 1;
         for (int32_t atom = first; atom < end; atom++) {
             end = std::max(end, reach[atom] + 1);
-            if (parts.atoms[atom].mass > 0) formula += names.all()[parts.atoms[atom].name];
+            if (system.atoms[atom].mass > 0) formula += names.all()[system.atoms[atom].name];
         }
         const int32_t name = names(formula == "OHH" ? "HOH" : end == first + 1 && !formula.empty() ? formula : "UNK");
-        parts.atoms[first].firstOfResidue = true;
+        system.atoms[first].firstOfResidue = true;
         for (; first < end; first++) {
-            parts.atoms[first].residueName = name;
-            parts.atoms[first].residueNumber = number;
+            system.atoms[first].residueName = name;
+            system.atoms[first].residueNumber = number;
         }
     }
 }
 
-void takeNames(const Coordinates& coordinates, Names& names, System& parts) {
+void takeNames(const Coordinates& coordinates, Names& names, System& system) {
     size_t next = 0;
-    for (int32_t index = 0; index < parts.size(); index++) {
-        Atom& atom = parts.atoms[index];
+    for (int32_t index = 0; index < system.size(); index++) {
+        Atom& atom = system.atoms[index];
         atom.firstOfResidue = next < coordinates.residues.size() && coordinates.residues[next].first == index;
         if (atom.firstOfResidue) next++;
         const Coordinates::Residue& residue = coordinates.residues[next - 1];
@@ -125,18 +121,19 @@ void checkOrder(const Names& names, const Molecule& molecule, const Path& coordi
     std::optional<int32_t> lightNamedHeavy;
     bool heavyNamedLight = false;
     const auto refuse = [&](int32_t index) {
-        const Atom& atom = molecule.parts.atoms[index];
+        const Atom& atom = molecule.system.atoms[index];
         Location{coordinates.native()}.fail(
             "the atoms are in another order than the particles of {}: atom {} is {} of {} {}, but has a mass of {:g} "
             "amu",
             molecule.where, index + 1, names.all()[atom.name], names.all()[atom.residueName], atom.residueNumber,
             atom.mass);
     };
-    for (int32_t index = 0; index < molecule.parts.size(); index++) {
-        const Atom& atom = molecule.parts.atoms[index];
+    for (int32_t index = 0; index < molecule.system.size(); index++) {
+        const Atom& atom = molecule.system.atoms[index];
         const std::string& name = names.all()[atom.name];
         const size_t letter = std::min(name.find_first_not_of("0123456789"), name.size());
-        if (molecule.hydrogen[index] && std::string_view("CNOSP").find(name[letter]) != name.npos && !lightNamedHeavy)
+        if (molecule.system.atoms[index].hydrogen && std::string_view("CNOSP").find(name[letter]) != name.npos &&
+            !lightNamedHeavy)
             lightNamedHeavy = index;
         heavyNamedLight |= atom.mass > kHeaviestHydrogen && name[letter] == 'H';
         const std::string_view element = elementOfMass(atom.mass);
@@ -156,8 +153,8 @@ void inferChemistry(const Coordinates& coordinates, const Settings& settings, Na
     const Location location{settings.system.coordinates.native()};
     const bool current = settings.system.inputVersion > 1;
     const auto blank = std::ranges::count_if(coordinates.names, [](const auto& name) { return name[0] == 0; });
-    if (std::ssize(coordinates.names) >= molecule.parts.size() && blank == 0) {
-        takeNames(coordinates, names, molecule.parts);
+    if (std::ssize(coordinates.names) >= molecule.system.size() && blank == 0) {
+        takeNames(coordinates, names, molecule.system);
         if (current) checkOrder(names, molecule, settings.system.coordinates);
         return;
     }

@@ -12,19 +12,19 @@ constexpr double kSpringDeviations = 4;
 constexpr double kLargestStrain = 0.15;  // nm, of a bond that a file has merely split over the boundary
 
 // The positions as OpenMM would be given them. Other programs' files may split a molecule, which is then made whole.
-std::vector<Vec3> positionsForOpenmm(const System& parts, const Coordinates& coordinates, const Box& box) {
-    std::vector<Vec3> x(coordinates.positions.begin(), coordinates.positions.begin() + parts.size());
+std::vector<Vec3> positionsForOpenmm(const System& system, const Coordinates& coordinates, const Box& box) {
+    std::vector<Vec3> x(coordinates.positions.begin(), coordinates.positions.begin() + system.size());
     if (coordinates.images != Coordinates::Images::kOpenmm) {
         const Lattice<double> lattice(box);
-        System joined{.atoms = parts.atoms, .waters = parts.waters, .constraints = parts.constraints};
-        for (const Bond& bond : parts.terms<Bond>()) {
+        System joined{.atoms = system.atoms, .waters = system.waters, .constraints = system.constraints};
+        for (const Bond& bond : system.terms<Bond>()) {
             const double length = norm(lattice.nearest(x[bond.atoms[0]] - x[bond.atoms[1]]));
             if (std::abs(length - bond.length) < kLargestStrain) joined.terms<Bond>().push_back(bond);
         }
         Molecules(joined).makeWhole(box, x, Molecules::Image::kOfFirstAtom);
     }
     // A file need not have its virtual sites in place.
-    for (const VirtualSite& site : parts.sites) x[site.atoms[0]] = x[site.atoms[1]];
+    for (const VirtualSite& site : system.sites) x[site.atoms[0]] = x[site.atoms[1]];
     return x;
 }
 
@@ -40,10 +40,10 @@ void NonPeriodicTerms::addSpring(const Element& term, const Bond& bond) {
     links_.back().reach = bond.length + kSpringDeviations * std::sqrt(kThermalEnergy / std::abs(bond.k));
 }
 
-void NonPeriodicTerms::check(const System& parts, const Coordinates& coordinates, const Box& box) const {
+void NonPeriodicTerms::check(const System& system, const Coordinates& coordinates, const Box& box) const {
     // A checkpoint's atoms lie in any image, and the stage that wrote it has checked its own start.
-    if (std::ssize(coordinates.positions) < parts.size() || coordinates.images == Coordinates::Images::kAny) return;
-    const std::vector<Vec3> x = positionsForOpenmm(parts, coordinates, box);
+    if (std::ssize(coordinates.positions) < system.size() || coordinates.images == Coordinates::Images::kAny) return;
+    const std::vector<Vec3> x = positionsForOpenmm(system, coordinates, box);
     const Lattice<double> lattice(box);
     const double half = box.minWidth() / 2;
     for (const auto& [term, atoms, reach] : links_) {

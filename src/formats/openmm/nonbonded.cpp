@@ -86,18 +86,18 @@ struct Tables {
 };
 
 // A type is a distinct sigma, epsilon and row of the tables.
-void readParticles(const NonbondedForces& forces, Topology& topology, System& parts) {
+void readParticles(const NonbondedForces& forces, Topology& topology, System& system) {
     using Type = std::tuple<double, double, int>;
-    const Tables tables(forces.tables, parts.size());
+    const Tables tables(forces.tables, system.size());
     std::map<Type, int32_t> numbers;
     int atom = 0;
-    for (const Element& particle : particlesIn(forces.standard, parts.size())) {
+    for (const Element& particle : particlesIn(forces.standard, system.size())) {
         const double epsilon = particle.real("eps");
         if (epsilon < 0) particle.location().fail("epsilon cannot be negative");
         const double sigma = particle.real("sig");
         const Type type{epsilon > 0 ? sigma : 0, epsilon, tables.typeOf[atom]};
-        parts.atoms[atom].charge = particle.real("q");
-        parts.atoms[atom].type = numbers.try_emplace(type, numbers.size()).first->second;
+        system.atoms[atom].charge = particle.real("q");
+        system.atoms[atom].type = numbers.try_emplace(type, numbers.size()).first->second;
         if (numbers.size() > kMaxTypes)
             particle.location().fail("there are more than the limit of {} Lennard-Jones types", kMaxTypes);
         atom++;
@@ -123,20 +123,20 @@ AtomPair pairOf(const Element& element, int particles) {
 // A pair may have its charges in an exception and its Lennard-Jones in a CustomBondForce. They become one term.
 void readExceptions(const Element& force, Molecule& molecule, NonPeriodicTerms& nonPeriodic) {
     const bool periodic = force.flag("exceptionsUsePeriodic");
-    std::vector<OneFour>& pairs = molecule.parts.terms<OneFour>();
+    std::vector<OneFour>& pairs = molecule.system.terms<OneFour>();
     std::map<AtomPair, size_t> existing;
     for (size_t k = 0; k < pairs.size(); k++) {
         const auto [i, j] = pairs[k].atoms;
         existing[{std::min(i, j), std::max(i, j)}] = k;
     }
     for (const Element& exception : force.list("Exceptions")) {
-        const AtomPair atoms = pairOf(exception, molecule.parts.size());
+        const AtomPair atoms = pairOf(exception, molecule.system.size());
         molecule.excluded.push_back(atoms);
         const double charges = exception.real("q");
         const double epsilon = exception.real("eps");
         const auto [c6, c12] = fromSigma(exception.real("sig"), epsilon);
         const bool interacts = charges != 0 || epsilon != 0;
-        const bool onMesh = molecule.parts.atoms[atoms[0]].charge * molecule.parts.atoms[atoms[1]].charge != 0;
+        const bool onMesh = molecule.system.atoms[atoms[0]].charge * molecule.system.atoms[atoms[1]].charge != 0;
         if (!periodic && (interacts || onMesh)) nonPeriodic.add(exception, atoms);
         if (!interacts) continue;
         const auto found = existing.find(atoms);
@@ -153,7 +153,7 @@ void readExceptions(const Element& force, Molecule& molecule, NonPeriodicTerms& 
 
 void requireSameExclusions(const Element& tables, const Molecule& molecule) {
     std::vector<AtomPair> own;
-    for (const Element& exclusion : tables.list("Exclusions")) own.push_back(pairOf(exclusion, molecule.parts.size()));
+    for (const Element& exclusion : tables.list("Exclusions")) own.push_back(pairOf(exclusion, molecule.system.size()));
     std::ranges::sort(own);
     if (own != molecule.excluded)
         tables.location().fail("the CustomNonbondedForce must exclude exactly the NonbondedForce's exceptions");
@@ -183,7 +183,7 @@ NonbondedForces::NonbondedForces(const Element& system) : standard(standardForce
 
 void readNonbonded(const Element& system, Topology& topology, Molecule& molecule, NonPeriodicTerms& nonPeriodic) {
     const NonbondedForces forces(system);
-    readParticles(forces, topology, molecule.parts);
+    readParticles(forces, topology, molecule.system);
     readExceptions(forces.standard, molecule, nonPeriodic);
     if (forces.tables) requireSameExclusions(*forces.tables, molecule);
 }

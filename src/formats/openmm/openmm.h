@@ -2,13 +2,10 @@
 #pragma once
 
 #include "src/config/config.h"
-#include "src/formats/coordinates.h"
-#include "src/input/input.h"
+#include "src/topology/coordinates.h"
 #include "src/topology/topology.h"
 
 namespace tallymd::input {
-
-inline bool isOpenmm(const Path& path) { return extensionOf(path) == ".xml"; }
 
 // A System names nothing, so the names and residues are those of `coordinates`. If they have none, an atom is named
 // after the element of its mass, and a residue is a molecule.

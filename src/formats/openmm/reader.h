@@ -59,7 +59,7 @@ public:
     void add(const Element& term, std::span<const int32_t> atoms);
     void addSpring(const Element& term, const Bond& bond);
 
-    void check(const System& parts, const Coordinates& coordinates, const Box& box) const;
+    void check(const System& system, const Coordinates& coordinates, const Box& box) const;
 
 private:
     struct Link {

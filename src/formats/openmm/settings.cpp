@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "src/formats/formats.h"
 #include "src/formats/openmm/reader.h"
 #include "src/text/limits.h"
 
@@ -113,7 +114,7 @@ void translateBarostat(const Element& force, const Path& coordinates, bool stric
     if (config.has("barostat.type")) force.location().fail("the System has a second barostat");
 
     const std::map<std::string, double> ofState =
-        holdsXml(coordinates) ? readOpenmmState(coordinates).parameters : std::map<std::string, double>();
+        formatOf(coordinates).takesNames ? readOpenmmState(coordinates).parameters : std::map<std::string, double>();
     const auto parameter = [&](const char* name, const char* attribute) {
         const auto found = ofState.find(fmt::format("{}MonteCarlo{}", membrane ? "Membrane" : "", name));
         return found != ofState.end() ? found->second : force.real(attribute);

@@ -35,7 +35,7 @@ public:
             site.location().fail("the weights of the origin must add up to 1, and those of each direction to 0");
     }
 
-    VirtualSite convert(const System& parts, const std::vector<int32_t>& waterOf) const {
+    VirtualSite convert(const System& system, const std::vector<int32_t>& waterOf) const {
         const auto& [i, j, k] = parents_;
         VirtualSite site{.atoms = {atom_, i.atom, j.atom, k.atom}};
         const bool onAtom = j.origin == 0 && k.origin == 0;
@@ -53,8 +53,8 @@ public:
         }
         const int32_t water = waterOf[i.atom];
         if (water < 0 || waterOf[j.atom] != water || waterOf[k.atom] != water) refuse();
-        if (i.atom != parts.waters[water].atoms[0] || j.atom == k.atom) refuse();
-        return onRigidWater(site, parts.waters[water]);
+        if (i.atom != system.waters[water].atoms[0] || j.atom == k.atom) refuse();
+        return onRigidWater(site, system.waters[water]);
     }
 
 private:
@@ -115,20 +115,20 @@ VirtualSite linearSite(const Element& site, int32_t atom, int particles) {
 
 }  // namespace
 
-void readSites(const Element& system, Molecule& molecule) {
-    System& parts = molecule.parts;
-    std::vector<int32_t> waterOf(parts.size(), -1);
-    for (size_t water = 0; water < parts.waters.size(); water++)
-        for (const int32_t atom : parts.waters[water].atoms) waterOf[atom] = int32_t(water);
+void readSites(const Element& root, Molecule& molecule) {
+    System& system = molecule.system;
+    std::vector<int32_t> waterOf(system.size(), -1);
+    for (size_t water = 0; water < system.waters.size(); water++)
+        for (const int32_t atom : system.waters[water].atoms) waterOf[atom] = int32_t(water);
     int32_t atom = 0;
-    for (const Element& particle : system.list("Particles")) {
+    for (const Element& particle : root.list("Particles")) {
         for (const Element& element : particle.children()) {
             const VirtualSite site = element.tag() == "LocalCoordinatesSite"
-                                         ? LocalSite(element, atom, parts.size()).convert(parts, waterOf)
-                                         : linearSite(element, atom, parts.size());
+                                         ? LocalSite(element, atom, system.size()).convert(system, waterOf)
+                                         : linearSite(element, atom, system.size());
             if (site.atoms[1] == atom || site.atoms[2] == atom || site.atoms[3] == atom)
                 element.location().fail("a virtual site cannot be built from itself");
-            parts.sites.push_back(site);
+            system.sites.push_back(site);
         }
         atom++;
     }

@@ -58,14 +58,14 @@ public:
         readNonbonded(system, topology_, molecule_, nonPeriodic_);
         checkSettings(system, settings_);
         for (const Element& constraint : system.list("Constraints")) {
-            const auto [i, j] = particlesOf<2>(constraint, parts_.size());
-            parts_.constraints.push_back({.atoms = {i, j}, .length = constraint.real("d")});
+            const auto [i, j] = particlesOf<2>(constraint, system_.size());
+            system_.constraints.push_back({.atoms = {i, j}, .length = constraint.real("d")});
         }
         findRigidWaters();
         readSites(system, molecule_);
         if (current_) {
             system.refuseUnread();
-            nonPeriodic_.check(parts_, coordinates, boxOf(coordinates));
+            nonPeriodic_.check(system_, coordinates, boxOf(coordinates));
         }
         inferChemistry(coordinates, settings_, topology_.names, molecule_);
         topology_.molecules.push_back(std::move(molecule_));
@@ -91,8 +91,8 @@ private:
                 particle.location().fail(
                     "particle {} has no mass, which fixes it in place; that is not supported, so give it a mass and "
                     "use `restraints`",
-                    parts_.size());
-            parts_.atoms.push_back({.mass = mass});
+                    system_.size());
+            system_.atoms.push_back({.mass = mass});
         }
     }
 
@@ -119,31 +119,31 @@ private:
 
     template <size_t N>
     std::array<int32_t, N> chainOf(const Element& term, char letter = 'p') {
-        const auto atoms = particlesOf<N>(term, parts_.size(), letter);
+        const auto atoms = particlesOf<N>(term, system_.size(), letter);
         if (!periodic_) nonPeriodic_.add(term, atoms);
         return atoms;
     }
 
     void readBonds(const Element& force) {
         for (const Element& bond : termsOf(force, "Bonds")) {
-            const auto [i, j] = particlesOf<2>(bond, parts_.size());
-            parts_.terms<Bond>().push_back(
+            const auto [i, j] = particlesOf<2>(bond, system_.size());
+            system_.terms<Bond>().push_back(
                 {.atoms = {i, j}, .form = BondForm::kHarmonic, .length = bond.real("d"), .k = bond.real("k")});
-            if (!periodic_) nonPeriodic_.addSpring(bond, parts_.terms<Bond>().back());
+            if (!periodic_) nonPeriodic_.addSpring(bond, system_.terms<Bond>().back());
         }
     }
 
     void readAngles(const Element& force) {
         for (const Element& angle : termsOf(force, "Angles")) {
             const auto [i, j, k] = chainOf<3>(angle);
-            parts_.terms<Angle>().push_back(
+            system_.terms<Angle>().push_back(
                 {.atoms = {i, j, k}, .form = AngleForm::kHarmonic, .angle = angle.real("a"), .k = angle.real("k")});
         }
     }
 
     void addDihedral(const Element& torsion, Dihedral dihedral) {
         std::ranges::copy(chainOf<4>(torsion), dihedral.atoms);
-        parts_.terms<Dihedral>().push_back(dihedral);
+        system_.terms<Dihedral>().push_back(dihedral);
     }
 
     void readPeriodicTorsions(const Element& force) {
@@ -211,7 +211,7 @@ private:
             if (!std::equal(a.begin() + 1, a.end(), b.begin()))
                 torsion.location().fail("the two dihedrals of a correction map must share three particles in a row");
             const auto map = int32_t(torsion.integer("map", 0, std::ssize(topology_.maps) - first - 1));
-            parts_.terms<Cmap>().push_back({.atoms = {a[0], a[1], a[2], a[3], b[3]}, .map = first + map});
+            system_.terms<Cmap>().push_back({.atoms = {a[0], a[1], a[2], a[3], b[3]}, .map = first + map});
         }
     }
 
@@ -231,33 +231,33 @@ private:
             const auto [i, j] = chainOf<2>(bond);
             const double sigma6 = std::pow(bond.real(sigma), 6);
             const double c6 = *factor * bond.real(epsilon) * sigma6;
-            parts_.terms<OneFour>().push_back({.atoms = {i, j}, .c6 = c6, .c12 = c6 * sigma6});
+            system_.terms<OneFour>().push_back({.atoms = {i, j}, .c6 = c6, .c12 = c6 * sigma6});
         }
     }
 
     // Three particles in a triangle of constraints and in no other, with two sides equal at the heaviest.
     void findRigidWaters() {
-        std::vector<std::vector<Constraint>> held(parts_.size());  // each starts with the atom that it is listed under
-        for (const Constraint& constraint : parts_.constraints) {
+        std::vector<std::vector<Constraint>> held(system_.size());  // each starts with the atom that it is listed under
+        for (const Constraint& constraint : system_.constraints) {
             const auto [i, j] = constraint.atoms;
             held[i].push_back(constraint);
             held[j].push_back({.atoms = {j, i}, .length = constraint.length});
         }
-        std::vector<bool> inWater(parts_.size());
-        for (int32_t oxygen = 0; oxygen < parts_.size(); oxygen++) {
+        std::vector<bool> inWater(system_.size());
+        for (int32_t oxygen = 0; oxygen < system_.size(); oxygen++) {
             const std::vector<Constraint>& arms = held[oxygen];
             if (arms.size() != 2 || arms[0].length != arms[1].length) continue;
             const int32_t first = std::min(arms[0].atoms[1], arms[1].atoms[1]);
             const int32_t second = std::max(arms[0].atoms[1], arms[1].atoms[1]);
             if (held[first].size() != 2 || held[second].size() != 2) continue;
             const Constraint& base = held[first][held[first][0].atoms[1] == oxygen];
-            const double lightMass = parts_.atoms[first].mass;
-            if (base.atoms[1] != second || lightMass != parts_.atoms[second].mass) continue;
-            if (parts_.atoms[oxygen].mass <= lightMass) continue;
-            parts_.waters.push_back({.atoms = {oxygen, first, second}, .oh = arms[0].length, .hh = base.length});
-            for (const int32_t atom : parts_.waters.back().atoms) inWater[atom] = true;
+            const double lightMass = system_.atoms[first].mass;
+            if (base.atoms[1] != second || lightMass != system_.atoms[second].mass) continue;
+            if (system_.atoms[oxygen].mass <= lightMass) continue;
+            system_.waters.push_back({.atoms = {oxygen, first, second}, .oh = arms[0].length, .hh = base.length});
+            for (const int32_t atom : system_.waters.back().atoms) inWater[atom] = true;
         }
-        std::erase_if(parts_.constraints, [&](const Constraint& constraint) { return inWater[constraint.atoms[0]]; });
+        std::erase_if(system_.constraints, [&](const Constraint& constraint) { return inWater[constraint.atoms[0]]; });
     }
 
     const Settings& settings_;
@@ -267,7 +267,7 @@ private:
     bool periodic_ = false;  // the force in hand
     Topology topology_;
     Molecule molecule_;
-    System& parts_ = molecule_.parts;
+    System& system_ = molecule_.system;
 };
 
 }  // namespace
@@ -318,7 +318,7 @@ void refuseForce(const Element& force) {
 
 Topology readOpenmmSystem(const Settings& settings, const Coordinates& coordinates) {
     Topology topology = SystemReader(settings).read(coordinates);
-    if (settings.water == WaterModel::kFlexible && !topology.molecules[0].parts.waters.empty())
+    if (settings.water == WaterModel::kFlexible && !topology.molecules[0].system.waters.empty())
         Location{settings.system.topology.native()}.fail(
             "constraints.water is flexible, but this System's water is constrained; build it with rigidWater=False");
     return topology;

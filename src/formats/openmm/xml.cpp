@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "src/formats/openmm/openmm.h"
-#include "src/input/input.h"
 #include "src/text/limits.h"
 
 namespace tallymd::input {
@@ -138,7 +137,7 @@ Location XmlFile::locate(ptrdiff_t offset) const {
 Box XmlFile::box() const {
     const Element vectors = root().child("PeriodicBoxVectors");
     const Box box{vectors.child("A").vector(), vectors.child("B").vector(), vectors.child("C").vector()};
-    return checkedBox(box, vectors.location().text());
+    return checkedBox(box, vectors.location());
 }
 
 Coordinates readOpenmmState(const Path& path) {

@@ -43,11 +43,6 @@ public:
     void release(void* memory) override {
         if (allocations_.erase(memory) > 0) operator delete(memory, kAlignment);
     }
-    int64_t allocatedBytes() const override {
-        int64_t sum = 0;
-        for (const auto& [memory, bytes] : allocations_) sum += int64_t(bytes);
-        return sum;
-    }
     void clear(void* memory, size_t bytes) override {
         if (bytes > 0) std::memset(memory, 0, bytes);
     }
@@ -99,7 +94,6 @@ private:
     class Fftw : public Fft {
     public:
         Fftw(Emulator& device, std::array<int, 3> n, float* data) : device_(device) {
-            fftwf_make_planner_thread_safe();
             auto* spectrum = reinterpret_cast<fftwf_complex*>(data);
             forward_ = fftwf_plan_dft_r2c_3d(n[0], n[1], n[2], data, spectrum, FFTW_ESTIMATE);
             inverse_ = fftwf_plan_dft_c2r_3d(n[0], n[1], n[2], spectrum, data, FFTW_ESTIMATE);
@@ -127,7 +121,6 @@ private:
 
     int waveWidth_;
     std::mt19937 random_;
-    std::map<void*, size_t> allocations_;
     std::vector<std::function<void()>>* capturing_ = nullptr;
 };
 

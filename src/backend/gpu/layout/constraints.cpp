@@ -19,7 +19,7 @@ std::vector<int> familiesOf(const System& system) {
     };
     for (const VirtualSite& site : system.sites)
         for (const int atom : site.atoms)
-            if (system.atoms[atom].mass == 0) leader[root(atom)] = root(site.atoms[0]);
+            if (system.atoms[atom].isSite()) leader[root(atom)] = root(site.atoms[0]);
     std::vector<int> family;
     family.reserve(system.sites.size());
     for (const VirtualSite& site : system.sites) family.push_back(root(site.atoms[0]));
@@ -29,14 +29,14 @@ std::vector<int> familiesOf(const System& system) {
 }  // namespace
 
 void Layout::allocateConstraintGroups(Device& device, const System& system, const Plan& plan) {
-    const ConstraintGroups groups(system, plan, ConstraintGroups::WaterSites::kInGroup);
+    const ConstraintGroups groups(system, plan, ConstraintGroups::WaterSites::kWithWater);
     std::vector<Link> links;
     links.reserve(groups.ledBy.size());
     for (const auto& [atoms, shape] : groups.ledBy)
         links.push_back({.shape = shape, .partners = {atoms[1], atoms[2], atoms[3]}});
     arguments.atoms.link = device.upload(links);
     arguments.shapes = device.upload(groups.shapes);
-    allocateSites(device, system, groups.inGroup);
+    allocateSites(device, system, groups.withWater);
 }
 
 void Layout::allocateSites(Device& device, const System& system, const std::vector<bool>& inWater) {
@@ -72,7 +72,7 @@ void Layout::allocateCoupled(Device& device, const Plan& plan) {
     std::vector<Coupled::Ends> ends;
     std::vector<VectorAnd<float>> bonds;
     std::vector<std::vector<ConstraintOf<float>>> colours;
-    for (const CoupledGroup& group : plan.coupled) {
+    for (const CoupledConstraints& group : plan.coupled) {
         auto indexOf = [&](int atom) {
             return int32_t(atoms.size() - atomStart.back() +
                            (std::ranges::lower_bound(group.atoms, atom) - group.atoms.begin()));

@@ -1,20 +1,21 @@
-#include "src/formats/gromacs/repartition.h"
-
+// grompp's rule for mass-repartition-factor.
 #include <algorithm>
 #include <cmath>
 #include <set>
+
+#include "src/topology/topology.h"
 
 namespace tallymd::input {
 namespace {
 
 void raiseMasses(Molecule& molecule, double least, const Names& names) {
-    std::vector<Atom>& atoms = molecule.parts.atoms;
+    std::vector<Atom>& atoms = molecule.system.atoms;
     std::vector<std::set<int32_t>> partners(atoms.size());
     for (const auto& bond : molecule.chemicalBonds) {
         partners[bond.atoms[0]].insert(bond.atoms[1]);
         partners[bond.atoms[1]].insert(bond.atoms[0]);
     }
-    for (const RigidWater& water : molecule.parts.waters)
+    for (const RigidWater& water : molecule.system.waters)
         for (const int hydrogen : {1, 2}) partners[water.atoms[hydrogen]] = {water.atoms[0]};
 
     for (size_t index = 0; index < atoms.size(); index++) {
@@ -42,7 +43,7 @@ void repartitionMasses(Topology& topology, double factor) {
             topology.repartitionedBy, factor);
     double lightest = INFINITY;
     for (const Molecule& molecule : topology.molecules)
-        for (const Atom& atom : molecule.parts.atoms)
+        for (const Atom& atom : molecule.system.atoms)
             if (atom.mass > 0) lightest = std::min(lightest, atom.mass);
     for (Molecule& molecule : topology.molecules) raiseMasses(molecule, factor * lightest, topology.names);
 }

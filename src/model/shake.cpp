@@ -1,4 +1,4 @@
-#include "src/backend/reference/shake.h"
+#include "src/model/shake.h"
 
 #include <algorithm>
 
@@ -11,9 +11,8 @@ constexpr int kSweeps = 20000;
 }  // namespace
 
 Shake::Shake(const System& system, Masses masses) : constraints_(system.constraints) {
-    for (const auto& [atoms, oh, hh] : system.waters)
-        constraints_.insert(constraints_.end(),
-                            {{{atoms[0], atoms[1]}, oh}, {{atoms[0], atoms[2]}, oh}, {{atoms[1], atoms[2]}, hh}});
+    for (const RigidWater& water : system.waters)
+        for (const Constraint& constraint : water.constraints()) constraints_.push_back(constraint);
     for (const Atom& atom : system.atoms) inverseMass_.push_back(masses == Masses::kTrue ? 1 / atom.mass : 1);
 }
 

@@ -1,9 +1,11 @@
-// Coordinate files: .gro, PDB, and Amber's text and NetCDF restarts. Lengths are converted to nm.
+// What the readers of coordinates produce, and the tools that they share. Lengths are converted to nm.
 #pragma once
 
 #include <array>
 #include <map>
 
+#include "src/model/settings.h"
+#include "src/model/system.h"
 #include "src/text/text.h"
 
 namespace tallymd::input {
@@ -39,17 +41,14 @@ struct Coordinates {
     void addName(std::string_view name, Residue residue, std::string_view number);
 };
 
-// Chooses among the readers below by the file's name and its first bytes.
-Coordinates readCoordinates(const Path& path);
-// Whether it is there, and is read as XML.
-bool holdsXml(const Path& path);
-// Fails if the file's extension is that of another program's format which no reader takes.
-void refuseForeignFormat(const Path& path);
+// Names that differ give a warning, and those that show the atoms of `file` to be in another order are an error.
+void compareNames(const System& system, const Coordinates& coordinates, const Path& file, const Settings& settings,
+                  std::vector<std::string>& warnings);
 
-Coordinates readGro(LineReader& reader);
-Coordinates readPdb(LineReader& reader);
-Coordinates readAmberRestart(LineReader& reader);
-Coordinates readNetcdfRestart(const Path& path);
+// An OpenMM System takes its names from its coordinates, so a checkpoint keeps them for the next stage. A residue is a
+// line of fields between tabs: its insertion code, chain and mark of a new chain, its number, its name and its atoms'.
+std::string encodeNames(const Coordinates& coordinates);
+void decodeNames(std::string_view text, const Location& location, Coordinates& coordinates);
 
 // The numbers of a line, in fields of one width from column `first` on; they may touch. If the decimal points show that
 // the columns have slipped, through tabs or an edit, the numbers are instead those between blanks at the line's end.
@@ -67,5 +66,7 @@ Vec3 vectorOf(const Location& location, const std::string_view* fields, double u
 Box boxFromCell(Vec3 lengths, Vec3 angles, const Location& location);
 // Checks a box, and tilts it back to within half a box length.
 Box reduced(Box box, const Location& location);
+// The same for vectors that may point anywhere.
+Box checkedBox(const Box& box, const Location& location);
 
 }  // namespace tallymd::input

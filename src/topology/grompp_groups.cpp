@@ -6,9 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "src/formats/gromacs/index.h"
-#include "src/formats/gromacs/preprocessor.h"
 #include "src/text/limits.h"
+#include "src/topology/input.h"
 
 namespace tallymd::input {
 namespace {
@@ -165,15 +164,6 @@ private:
 };
 
 }  // namespace
-
-std::optional<Path> findResidueTypes(const Path& topology) {
-    std::vector<Path> folders = gromacsFolders();
-    folders.insert(folders.begin(), topology.parent_path());
-    std::error_code error;
-    for (const Path& folder : folders)
-        if (Path file = folder / "residuetypes.dat"; is_regular_file(file, error)) return file;
-    return std::nullopt;
-}
 
 std::vector<NamedGroup> gromppGroups(const System& system, const std::optional<Path>& residueTypes) {
     if (!residueTypes) return GromppGroups(system, standardResidueTypes()).make();

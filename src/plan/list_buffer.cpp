@@ -11,7 +11,7 @@
 #include <tuple>
 
 #include "src/plan/numerics.h"
-#include "src/plan/parts.h"
+#include "src/plan/steps.h"
 
 namespace tallymd {
 namespace {

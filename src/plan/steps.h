@@ -15,8 +15,6 @@ constexpr double kExclusionStretch = 0.05;
 // Throws InputError, blaming the config file.
 [[noreturn]] void refuse(const Settings& settings, const std::string& reason);
 
-constexpr double kMaxPointsOnAxis = 4096, kMaxPoints = 1 << 29;  // of a PME grid
-
 struct PmeMethod {
     Splitting splitting;
     GridSize grid;
@@ -35,7 +33,7 @@ void planPotentials(const System& system, const Settings& settings, Plan& plan);
 double modifiedPower(const Settings::Nonbonded& nonbonded, int power, double r);
 std::vector<double> cmapCoefficients(const CorrectionMap& map);
 
-// groups.cpp: the stars and the coupled groups.
+// constraints.cpp: the stars and the coupled constraints.
 void planConstraints(const System& system, Plan& plan);
 
 // coupling.cpp: the coupling parameters, and the schedule but for the search.
@@ -46,7 +44,7 @@ int64_t degreesOfFreedom(const System& system);
 // timestep.cpp: a warning if the time step is too long for the fastest bond.
 void checkTimestep(const System& system, const Settings& settings, Plan& plan);
 
-// buffer.cpp: the list radii and the search period.
+// list_buffer.cpp: the list radii and the search period.
 void planSearch(const System& system, const Settings& settings, const Preferences& preferences, Plan& plan);
 
 }  // namespace tallymd

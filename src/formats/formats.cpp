@@ -1,0 +1,142 @@
+#include "src/formats/formats.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "src/formats/checkpoint.h"
+#include "src/formats/gromacs/tpr.h"
+#include "src/formats/openmm/openmm.h"
+#include "src/topology/coordinates.h"
+#include "src/topology/water.h"
+
+namespace tallymd::input {
+namespace {
+
+template <Coordinates (*Read)(LineReader&)>
+Coordinates readLines(const Path& path) {
+    LineReader reader(path);
+    return Read(reader);
+}
+
+template <Topology (*Read)(const Settings&)>
+Topology readAlone(const Settings& settings, Coordinates&) {
+    return Read(settings);
+}
+
+Topology topologyOfTpr(const Settings& settings, Coordinates& coordinates) {
+    RunInput run = readTpr(settings.system.topology);
+    if (!run.settings.refusals.empty()) throw InputError(join(run.settings.refusals, "\n       "));
+    if (!run.altered.empty() && settings.system.inputVersion > 1) throw InputError(run.altered.back());
+    if (settings.system.inputVersion > 1) requireStatedForces(run.settings, settings);
+    coordinates = std::move(run.coordinates);
+    if (settings.water) applyWaterModel(run.topology, *settings.water);
+    return std::move(run.topology);
+}
+
+Topology topologyOfOpenmm(const Settings& settings, Coordinates& coordinates) {
+    Topology topology = readOpenmmSystem(settings, coordinates);
+    if (settings.water) applyWaterModel(topology, *settings.water);
+    return topology;
+}
+
+Coordinates coordinatesOfCheckpoint(const Path& path) {
+    Checkpoint checkpoint = readCheckpoint(path);
+    Coordinates result{.positions = std::move(checkpoint.state.positions),
+                       .velocities = std::move(checkpoint.state.velocities),
+                       .box = reduced(checkpoint.state.box, Location{path.native()}),
+                       .namesUnknown = !checkpoint.metadata.contains(kNamesKey),
+                       .images = Coordinates::Images::kAny};
+    decodeNames(checkpoint.metadata.text(kNamesKey), Location{path.native()}, result);
+    return result;
+}
+
+constexpr Format kFormats[] = {
+    {.name = "a GROMACS topology", .readTopology = readAlone<readGromacsTopology>, .preprocessed = true},
+    {.name = "a GROMACS run input file",
+     .extensions = ".tpr",
+     .readTopology = topologyOfTpr,
+     .readCoordinates = [](const Path& path) { return readTpr(path).coordinates; },
+     .isRunInput = true},
+    {.name = "an OpenMM file",
+     .extensions = ".xml",
+     .signatures = "<?xml|<State",
+     .readTopology = topologyOfOpenmm,
+     .readCoordinates = readOpenmmState,
+     .takesNames = true},
+    {.name = "an Amber topology",
+     .extensions = ".prmtop .parm7",
+     .signatures = "%VERSION|%FLAG",
+     .readTopology = readAlone<readPrmtop>},
+    {.name = "a GROMACS structure", .extensions = ".gro", .readCoordinates = readLines<readGro>},
+    {.name = "a PDB structure", .extensions = ".pdb .ent", .readCoordinates = readLines<readPdb>},
+    {.name = "a NetCDF file", .signatures = "CDF\x01|CDF\x02|CDF\x05|\x89HDF", .readCoordinates = readNetcdfRestart},
+    {.name = "an Amber restart",
+     .extensions = ".inpcrd .rst7 .ncrst .rst .restrt .crd .nc",
+     .readCoordinates = readLines<readAmberRestart>},
+    {.name = "a checkpoint", .extensions = ".ckpt", .readCoordinates = coordinatesOfCheckpoint},
+    {.name = "a GROMACS checkpoint", .extensions = ".cpt"},
+    {.name = "a trajectory", .extensions = ".xtc .trr .tng .dcd .mdcrd .h5"},
+    {.name = "a GROMOS-96 structure", .extensions = ".g96"},
+    {.name = "a PDBx/mmCIF structure", .extensions = ".cif .mmcif .pdbx", .signatures = "data_"},
+    {.name = "an OpenMM checkpoint", .extensions = ".chk", .signatures = "OpenMM Binary Checkpoint"},
+    {.name = "a CHARMM coordinate file", .extensions = ".cor", .signatures = "*"},
+    {.name = "a CHARMM restart", .extensions = ".res", .signatures = "REST "},
+    {.name = "a CHARMM structure file (PSF)", .extensions = ".psf", .signatures = "PSF"},
+    {.name = "a NAMD restart", .extensions = ".coor .vel .xsc"},
+    {.name = "a molecule file", .extensions = ".mol2 .sdf .mol .xyz .pqr"},
+    {.name = "an OpenFF force field", .extensions = ".offxml"},
+    {.name = "a Desmond structure", .extensions = ".dms .cms .mae"}};
+constexpr const Format& kFallbackFormat = kFormats[0];
+
+// Among the formats that are read, or among the others. A pipe cannot be read twice, and a .gro file has any title.
+const Format* formatBySignature(const Path& path, bool read) {
+    if (std::error_code error; !is_regular_file(path, error) || extensionOf(path) == ".gro") return nullptr;
+    const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
+    std::string start(32, '\0');
+    gzread(file.get(), start.data(), unsigned(start.size()));
+    if (start.starts_with("\xEF\xBB\xBF")) start.erase(0, 3);
+    for (const Format& format : kFormats) {
+        if (read != (format.readTopology || format.readCoordinates)) continue;
+        for (std::string_view rest = format.signatures; !rest.empty();)
+            if (start.starts_with(takeUntil(rest, '|'))) return &format;
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+const Format& formatOf(const Path& path) {
+    const std::string extension = extensionOf(path);
+    const Format* named = std::ranges::find_if(
+        kFormats, [&](const Format& format) { return std::ranges::count(split(format.extensions), extension) > 0; });
+    const bool known = named != std::end(kFormats);
+    if (known && !named->readTopology && !named->readCoordinates) return *named;
+    if (const Format* format = formatBySignature(path, true)) return *format;
+    return known ? *named : kFallbackFormat;
+}
+
+Topology readTopology(const Settings& settings, Coordinates& coordinates) {
+    const Format& format = formatOf(settings.system.topology);
+    if (format.readTopology) return format.readTopology(settings, coordinates);
+    Location{settings.system.topology.native()}.fail(
+        "is {}, which is not read as a topology; the topology must be a GROMACS .top or .tpr, an Amber .prmtop or an "
+        "OpenMM .xml file",
+        format.name);
+}
+
+Coordinates readCoordinates(const Path& path) {
+    const Format* format = &formatOf(path);
+    try {
+        if (format->readCoordinates) return format->readCoordinates(path);
+    } catch (const InputError&) {
+        format = formatBySignature(path, false);
+        if (!format) throw;
+    }
+    Location{path.native()}.fail(
+        "{}coordinates must be a .gro, .tpr, .pdb, .inpcrd, .rst7, .ncrst, .xml or .ckpt file",
+        format == &kFallbackFormat ? "" : fmt::format("is {}, which is not read as coordinates; ", format->name));
+}
+
+}  // namespace tallymd::input

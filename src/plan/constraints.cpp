@@ -1,0 +1,80 @@
+// Sorts the constraints into stars, which one thread solves, and sets of coupled constraints.
+#include <algorithm>
+
+#include "src/model/molecules.h"
+#include "src/plan/steps.h"
+
+namespace tallymd {
+namespace {
+
+// The indices of the constraints of each connected set, in order of first appearance.
+std::vector<std::vector<int>> connectedSets(const System& system) {
+    std::vector<AtomPair> links;
+    addLinks(system.constraints, links);
+    const Molecules connected(system.size(), links);
+    std::vector<std::vector<int>> sets;
+    std::vector<int32_t> setOf(system.size(), -1);
+    for (int n = 0; n < std::ssize(links); n++) {
+        int32_t& set = setOf[connected.firstAtomOf(links[n][0])];
+        if (set < 0) set = int32_t(sets.size());
+        sets.resize(std::max<size_t>(sets.size(), set + 1));
+        sets[set].push_back(n);
+    }
+    return sets;
+}
+
+std::optional<Star> asStar(const System& system, const std::vector<int>& members) {
+    if (members.size() > 3) return {};
+    const int32_t* ends = system.constraints[members[0]].atoms;
+    const int heavier = system.atoms[ends[1]].mass > system.atoms[ends[0]].mass ? 1 : 0;
+    for (const int centre : {ends[heavier], ends[1 - heavier]}) {
+        Star star{.atoms = {centre, -1, -1, -1}};
+        size_t arms = 0;
+        for (const int member : members) {
+            const auto& [atoms, length] = system.constraints[member];
+            if (atoms[0] != centre && atoms[1] != centre) break;
+            star.length[arms] = length;
+            star.atoms[++arms] = atoms[0] == centre ? atoms[1] : atoms[0];
+        }
+        if (arms == members.size()) return star;
+    }
+    return {};
+}
+
+// Each constraint takes the first colour that neither of its atoms has yet.
+CoupledConstraints colour(const System& system, const std::vector<int>& members) {
+    CoupledConstraints coupled;
+    for (const int member : members)
+        for (const int atom : system.constraints[member].atoms) coupled.atoms.push_back(atom);
+    sortUnique(coupled.atoms);
+
+    const auto local = [&](int atom) { return std::ranges::lower_bound(coupled.atoms, atom) - coupled.atoms.begin(); };
+    std::vector<std::vector<bool>> taken;  // by colour and atom
+    for (const int member : members) {
+        const Constraint& constraint = system.constraints[member];
+        const auto i = local(constraint.atoms[0]), j = local(constraint.atoms[1]);
+        size_t free = 0;
+        while (free < taken.size() && (taken[free][i] || taken[free][j])) free++;
+        if (free == taken.size()) {
+            taken.emplace_back(coupled.atoms.size());
+            coupled.colours.emplace_back();
+        }
+        taken[free][i] = true;
+        taken[free][j] = true;
+        coupled.colours[free].push_back(constraint);
+    }
+    return coupled;
+}
+
+}  // namespace
+
+void planConstraints(const System& system, Plan& plan) {
+    for (const std::vector<int>& members : connectedSets(system)) {
+        if (const std::optional<Star> star = asStar(system, members))
+            plan.stars.push_back(*star);
+        else
+            plan.coupled.push_back(colour(system, members));
+    }
+}
+
+}  // namespace tallymd

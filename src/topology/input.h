@@ -1,0 +1,57 @@
+// A system as it has been read, and the steps that add its groups and restraints.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/model/state.h"
+#include "src/topology/coordinates.h"
+#include "src/topology/topology.h"
+
+namespace tallymd {
+
+struct Input {
+    System system;
+    State state;                           // step 0, exactly as the coordinate file gives it
+    std::vector<int32_t> trajectoryAtoms;  // ascending; empty means all
+    Groups groups;
+    std::optional<std::string> names;          // for checkpoints, where the atoms take their names from the coordinates
+    std::vector<std::string> warnings;         // what the user should act on
+    std::vector<std::string> notes;            // what each group, restraint and force resolved to
+    std::vector<std::filesystem::path> files;  // every one that was read, includes too
+};
+
+namespace input {
+
+// The atoms from `first` up to, but not including, `end`.
+struct Residue {
+    int32_t first, end;
+};
+
+// `inputVersion` is that of Settings.
+std::vector<Residue> residuesOf(const System& system, int inputVersion);
+
+std::vector<NamedGroup> builtInGroups(const System& system, int inputVersion);
+
+// In grompp's order. Without a file of residue types, those of GROMACS 2026 apply.
+std::vector<NamedGroup> gromppGroups(const System& system, const std::optional<Path>& residueTypes);
+
+// Whether GROMACS 2026 takes a residue of this name for a part of a protein.
+bool isProteinInGromacs(const std::string& residueName);
+
+// For ascending atoms: "67 atoms (4 in 1 amino acid, 63 in 63 waters)".
+std::string describeAtoms(const System& system, const std::vector<int32_t>& atoms);
+
+// Sets the groups of an input whose system is one copy: the config's, those of the files, and the built-in ones.
+void defineGroups(Input& input, std::vector<NamedGroup> ofFiles, const Settings& settings);
+
+// Adds a note on what a group holds, which starts with its use, such as "the trajectory holds".
+void noteGroup(Input& input, const std::string& name, const std::string& use);
+
+// Adds the config's restraints. Then sets the target of each restraint from `source`, which holds
+// system.restraint_reference or else the coordinates. Without a reference file, the topology's own targets come first.
+void restrain(Input& input, const Settings& settings, const Topology& topology, const Coordinates& source);
+
+}  // namespace input
+}  // namespace tallymd
