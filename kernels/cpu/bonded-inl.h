@@ -5,13 +5,6 @@
 // Lanes:  a term each.
 // Sums:   an atom's force adds up over the batch's terms in a fixed order, and then goes to the strategy. Energies and
 //         the virial add up over the lanes, and then in double precision.
-#if defined(TALLYMD_CPU_BONDED_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef TALLYMD_CPU_BONDED_INL_H
-#undef TALLYMD_CPU_BONDED_INL_H
-#else
-#define TALLYMD_CPU_BONDED_INL_H
-#endif
-
 #include <algorithm>
 
 #include "kernels/cpu/simd-inl.h"
@@ -76,5 +69,3 @@ inline void bondedForces(const BondedArguments& arguments, const BondedBatch& ba
 
 }  // namespace tallymd::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

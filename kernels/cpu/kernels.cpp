@@ -15,6 +15,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/kernels.cpp"
 #include <hwy/foreach_target.h>
 
+// These are included here alone, once for each instruction set, so they have no include guards.
 #include "kernels/cpu/bonded-inl.h"
 #include "kernels/cpu/mesh-inl.h"
 #include "kernels/cpu/pairs-inl.h"
@@ -26,7 +27,6 @@ namespace tallymd::cpu::HWY_NAMESPACE {
 
 const Kernels* kernels() {
     static const Kernels table{HWY_TARGET == HWY_AVX3 ? "AVX-512" : hwy::TargetName(HWY_TARGET),
-                               kLanes,
                                searchBlock,
                                pairForces,
                                bondedForces,

@@ -184,7 +184,6 @@ struct MotionArguments {
 // The kernels for one instruction set.
 struct Kernels {
     const char* name;
-    int lanes;
     void (*search)(const SearchArguments&, int block, NeighbourList&, SearchScratch&);
     // Leaves the force on each local atom in the scratch. With `sums`, adds the energies and the virial to them.
     void (*pairs)(const PairArguments&, const NeighbourList&, PairScratch&, StepSums* sums);

@@ -6,13 +6,6 @@
 // Writes: the spread lists the grid's Quads that it adds to; the gather writes a force for each atom.
 // Lanes:  an atom each for the weights; then, atom by atom, four points along c.
 // Sums:   charges add up in a tile that holds all of the block's stencils, in an order set by the slots alone.
-#if defined(TALLYMD_CPU_MESH_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef TALLYMD_CPU_MESH_INL_H
-#undef TALLYMD_CPU_MESH_INL_H
-#else
-#define TALLYMD_CPU_MESH_INL_H
-#endif
-
 #include <algorithm>
 #include <cstring>
 
@@ -237,5 +230,3 @@ inline void gatherForces(const GridShape& grid, const Lattice<float>& box, const
 
 }  // namespace tallymd::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -6,13 +6,6 @@
 // Sums:   a j-atom's force adds up over the i-atoms and then over the clusters, an i-atom's over its cluster's list and
 //         then over the lanes. The order depends on the list alone. The scratch is not periodic, so the virial is the
 //         plain sum of x F over it.
-#if defined(TALLYMD_CPU_PAIRS_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef TALLYMD_CPU_PAIRS_INL_H
-#undef TALLYMD_CPU_PAIRS_INL_H
-#else
-#define TALLYMD_CPU_PAIRS_INL_H
-#endif
-
 #include "kernels/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -379,5 +372,3 @@ inline void pairForces(const PairArguments& arguments, const NeighbourList& list
 
 }  // namespace tallymd::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

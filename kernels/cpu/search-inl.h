@@ -7,13 +7,6 @@
 //
 // Reads:  positions, types, exclusions, and the bounding boxes of clusters and blocks.
 // Writes: the block's NeighbourList.
-#if defined(TALLYMD_CPU_SEARCH_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef TALLYMD_CPU_SEARCH_INL_H
-#undef TALLYMD_CPU_SEARCH_INL_H
-#else
-#define TALLYMD_CPU_SEARCH_INL_H
-#endif
-
 #include <algorithm>
 #include <utility>
 
@@ -293,5 +286,3 @@ inline void searchBlock(const SearchArguments& arguments, int block, NeighbourLi
 
 }  // namespace tallymd::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

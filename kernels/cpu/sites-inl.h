@@ -4,13 +4,6 @@
 // Writes: constructSites writes their positions. passSiteForces clears their forces, and adds to their parents'.
 // Lanes:  none. The code is here for the instruction that rounds, which each nearest image needs three times.
 // Sums:   the virial adds up in the sites' order, in double precision.
-#if defined(TALLYMD_CPU_SITES_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef TALLYMD_CPU_SITES_INL_H
-#undef TALLYMD_CPU_SITES_INL_H
-#else
-#define TALLYMD_CPU_SITES_INL_H
-#endif
-
 #include <utility>
 
 #include "kernels/cpu/simd-inl.h"
@@ -47,5 +40,3 @@ HWY_FLATTEN inline Vec3 passSiteForces(const SiteArguments& a, std::span<const V
 
 }  // namespace tallymd::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

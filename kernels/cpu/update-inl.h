@@ -4,13 +4,6 @@
 // Writes: their positions and velocities, and the task's kinetic energy, momentum and virial.
 // Lanes:  a group each. All have one form and size.
 // Sums:   within each lane in the list's order, then over the lanes.
-#if defined(TALLYMD_CPU_UPDATE_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef TALLYMD_CPU_UPDATE_INL_H
-#undef TALLYMD_CPU_UPDATE_INL_H
-#else
-#define TALLYMD_CPU_UPDATE_INL_H
-#endif
-
 #include <algorithm>
 
 #include "kernels/cpu/simd-inl.h"
@@ -161,5 +154,3 @@ inline int moveGroups(const MotionArguments& arguments, const GroupSlots* groups
 
 }  // namespace tallymd::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif
