@@ -104,7 +104,7 @@ inline Parameters parametersOf(const System& system, const Settings& settings) {
 }
 
 enum class BackendKind { kReference, kCpu, kGpu, kEmulated32, kEmulated64 };
-constexpr std::array kBackendNames{"reference", "cpu", "gpu", "emulated32", "emulated64"};
+inline constexpr std::array kBackendNames{"reference", "cpu", "gpu", "emulated32", "emulated64"};
 
 class Tuner;
 
