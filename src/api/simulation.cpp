@@ -153,11 +153,6 @@ struct Simulation::Impl {
         givenPositions = std::move(changed.positions);
     }
 
-    void keep(const std::vector<Record>& taken, Records& records) const {
-        for (const auto& [name, rows] : withEnergies(job.system(), taken, engine.tables()))
-            for (const Row& row : rows) appendRow(tableIn(records, name), row, job.settings.dynamics.timestep);
-    }
-
     void step(int64_t count, Records* records) {
         if (count < 0 || count > INT64_MAX - engine.step())
             throw InputError(fmt::format("cannot take {} steps", count));
@@ -170,7 +165,9 @@ struct Simulation::Impl {
             engine.tune();
             while (engine.step() < end) {
                 const std::vector<Record> taken = engine.advance(std::min(end, (engine.step() / piece + 1) * piece));
-                if (records) keep(taken, *records);
+                if (!records) continue;
+                for (const auto& [name, rows] : withEnergies(job.system(), taken, engine.tables()))
+                    for (const Row& row : rows) appendRow(tableIn(*records, name), row, job.settings.dynamics.timestep);
             }
         } catch (const Instability& instability) {
             if (instability.lastGood) engine.load(*instability.lastGood);

@@ -51,12 +51,12 @@ public:
         });
     }
 
-    void stepping(const Outcome& outcome) {
+    void stepping(const ReplicaProgress& report) {
         const std::lock_guard lock(mutex_);
-        latest_[outcome.replica] = outcome;
+        latest_[report.replica] = report;
         constexpr double kSilence = 60;  // s; a replica that has failed falls silent, and is forgotten
-        std::erase_if(latest_, [&](const auto& other) { return other.second.timedTo < outcome.timedTo - kSilence; });
-        const Outcome* slowest = &outcome;
+        std::erase_if(latest_, [&](const auto& other) { return other.second.timedTo < report.timedTo - kSilence; });
+        const ReplicaProgress* slowest = &report;
         for (const auto& [replica, other] : latest_)
             if (other.step < slowest->step) slowest = &other;
         const int64_t end = settings_.dynamics.steps;
@@ -64,7 +64,7 @@ public:
         const double left = double(end - slowest->step) * each, allowed = deadline_ - now();
         // The bar runs to whichever comes first: the last step or --max-hours.
         showProgress(left <= allowed ? double(slowest->step) / double(end) : 1 - allowed / (deadline_ - start_), [&] {
-            std::vector<Outcome> active;
+            std::vector<ReplicaProgress> active;
             active.reserve(latest_.size());
             for (const auto& entry : latest_) active.push_back(entry.second);
             return fmt::format("step {}  {} ns/day  {} {}", slowest->step,
@@ -77,11 +77,10 @@ private:
     const Settings& settings_;
     double deadline_, start_ = now();
     std::mutex mutex_;
-    std::map<int, Outcome> latest_;
+    std::map<int, ReplicaProgress> latest_;
 };
 
-// What this rank did: its `replicas`, their total `ns_per_day`, and whether the job is an `ensemble`; or an `error`.
-// This throws nothing, because the other ranks wait for the result.
+// The result of runEnsemble, or an `error`. This throws nothing, because the other ranks wait for the result.
 Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, const std::function<void()>& started) {
     using enum OutputMode;
     const Rank& rank = ranks.mine();
@@ -100,17 +99,15 @@ Json runShare(const Arguments& arguments, const Ranks& ranks, double deadline, c
         RunHooks hooks{.stop = [&] { return stopRequested() || now() >= deadline; }, .started = started};
         if (rank.number == 0) {
             hooks.minimising = [&](const Minimisation& minimisation) { progress.minimising(minimisation); };
-            hooks.stepping = [&](const Outcome& outcome) { progress.stepping(outcome); };
+            hooks.stepping = [&](const ReplicaProgress& report) { progress.stepping(report); };
         }
         const OutputMode mode = arguments.resume ? kResume : arguments.overwrite ? kOverwrite : kFresh;
-        const auto [outcomes, exchange] = runEnsemble(job, ranks, mode, hooks, log);
-        if (exchange) share["exchange"] = exchangeJson(*exchange);
-        for (const Outcome& outcome : outcomes) {
-            if (outcome.error && job.settings.replicas == 1) log.add(fmt::format("error: {}", outcome.error->what()));
-            log.add(replicaLine(share["replicas"].emplace_back(outcomeJson(job.system().size(), outcome))));
+        share = runEnsemble(job, ranks, mode, hooks, log);
+        for (const Json& replica : share.value("replicas", Json())) {
+            if (replica.contains("error") && job.settings.replicas == 1)
+                log.add("error: " + replica.value("error", ""));
+            log.add(replicaLine(replica));
         }
-        share["ns_per_day"] = totalRate(outcomes, job.settings.dynamics.timestep);
-        share["ensemble"] = job.settings.replicas > 1;
     } catch (...) {
         const Error error = currentError();
         share["error"] = error.what();

@@ -8,7 +8,7 @@
 namespace tallymd {
 
 std::string summaryOf(const Json& json);
-// One replica's outcomeJson in a line, without the newline.
+// One replica's result in a line, without the newline.
 std::string replicaLine(const Json& run);
 
 }  // namespace tallymd

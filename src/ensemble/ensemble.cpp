@@ -112,19 +112,20 @@ bool allRanksReady(bool ready, const Job& job, const Ranks& ranks, const RunHook
 
 }  // namespace
 
-EnsembleOutcome runEnsemble(const Job& job, const Ranks& ranks, OutputMode mode, const RunHooks& hooks, RunLog& log) {
+Json runEnsemble(const Job& job, const Ranks& ranks, OutputMode mode, const RunHooks& hooks, RunLog& log) {
     const Settings& settings = job.settings;
     const int rank = ranks.mine().number;
     Scheduler scheduler(job, ranks.mine());
     if (scheduler.replicas().empty() && !settings.exchangeInterval) {
         allRanksReady(true, job, ranks, hooks);
-        return {};
+        return Json::object();
     }
 
     const fs::path& path = settings.output.directory;
     if (std::error_code error; !fs::create_directories(path, error) && error)
         throw ResourceError(fmt::format("cannot create {}: {}", path.string(), error.message()));
     Directory top(path);
+    top.warn = [&](const std::string& line) { job.say("warning: " + line); };
     std::optional<EarlierRun> earlierRun;
     if (rank == 0) {
         top.lock();
@@ -150,10 +151,10 @@ EnsembleOutcome runEnsemble(const Job& job, const Ranks& ranks, OutputMode mode,
         replica.open(top, mode, lastStep, request, [&](const Request& wanted) { return scheduler.choose(wanted); });
         if (number == 0 && replica.engine()) job.say(replica.engine()->description());
     }
-    const auto running = [](const Replica& replica) { return replica.outcome().status == Outcome::Status::kRunning; };
-    if (std::ranges::all_of(replicas, running)) inParallel(replicas.size(), [&](size_t k) { replicas[k].prepare(); });
+    if (std::ranges::all_of(replicas, &Replica::isRunning))
+        inParallel(replicas.size(), [&](size_t k) { replicas[k].prepare(); });
 
-    if (allRanksReady(std::ranges::all_of(replicas, running), job, ranks, hooks)) {
+    if (allRanksReady(std::ranges::all_of(replicas, &Replica::isRunning), job, ranks, hooks)) {
         // The first rank has said its plan already.
         if (rank > 0) log.add(fmt::format("{}", fmt::join(replicas[0].engine()->description(), "\n")));
         log.add(fmt::format("seed: {}", replicas[0].engine()->settings().dynamics.seed));
@@ -164,23 +165,26 @@ EnsembleOutcome runEnsemble(const Job& job, const Ranks& ranks, OutputMode mode,
         inParallel(replicas.size(), [&](size_t k) { replicas[k].run(); });
     }
 
-    EnsembleOutcome outcome;
+    Json result{{"ensemble", settings.replicas > 1}};
+    std::vector<ReplicaProgress> progress;
     for (const Replica& replica : replicas) {
-        outcome.replicas.push_back(replica.outcome());
-        if (running(replica)) outcome.replicas.back().status = Outcome::Status::kStopped;  // it never began
+        Json& own = result["replicas"].emplace_back(replica.result());
+        if (replica.isRunning()) own["status"] = "stopped";  // it never began
+        progress.push_back(replica.progress());
     }
-    if (exchange) outcome.exchange = exchange->finish();
-    return outcome;
+    result["ns_per_day"] = totalRate(progress, settings.dynamics.timestep);
+    if (exchange) exchange->finish(result);
+    return result;
 }
 
-double totalRate(std::span<const Outcome> outcomes, double timestep) {
+double totalRate(std::span<const ReplicaProgress> replicas, double timestep) {
     int64_t steps = 0;
     double from = INFINITY, to = -INFINITY;
-    for (const Outcome& outcome : outcomes) {
-        if (outcome.timedSteps == 0) continue;
-        steps += outcome.timedSteps;
-        from = std::min(from, outcome.timedFrom);
-        to = std::max(to, outcome.timedTo);
+    for (const ReplicaProgress& replica : replicas) {
+        if (replica.timedSteps == 0) continue;
+        steps += replica.timedSteps;
+        from = std::min(from, replica.timedFrom);
+        to = std::max(to, replica.timedTo);
     }
     return nsPerDay(steps, timestep, to - from);
 }

@@ -29,16 +29,13 @@ private:
     std::vector<std::pair<Request, BackendOptions>> chosen_;
 };
 
-struct EnsembleOutcome {
-    std::vector<Outcome> replicas;            // of this rank
-    std::optional<ExchangeSummary> exchange;  // on the first rank
-};
-
 // Runs this rank's replicas, which all step at the same time. No file changes, and the log is not opened, until every
-// replica of every connected rank is ready for its first step.
-EnsembleOutcome runEnsemble(const Job& job, const Ranks& ranks, OutputMode mode, const RunHooks& hooks, RunLog& log);
+// replica of every connected rank is ready for its first step. Returns the results of this rank's `replicas`, their
+// total `ns_per_day`, whether the job is an `ensemble` and, on the first rank, the summary of its `exchange`.
+Json runEnsemble(const Job& job, const Ranks& ranks, OutputMode mode, const RunHooks& hooks, RunLog& log);
 
-// The time that they simulated together, over the wall-clock time from the first one's start to the last one's end.
-double totalRate(std::span<const Outcome> outcomes, double timestep);
+// The time that the replicas simulated together, over the wall-clock time from the first one's start to the last one's
+// end.
+double totalRate(std::span<const ReplicaProgress> replicas, double timestep);
 
 }  // namespace tallymd

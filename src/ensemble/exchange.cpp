@@ -85,9 +85,9 @@ int64_t Exchange::latestCommonPeriod() {
 void Exchange::open() {
     lastMessage_ = now();
     if (ranks_.mine().number != 0) return;
-    restoreLog(Directory::When::kNow);
+    top_.restore();
     if (logIsOrphaned_ && top_.sizeOf(kExchangeFile) > std::ssize(kExchangeHeader) + 1)
-        job_.say("warning: " + top_.setAside(kExchangeFile, "belongs to no checkpoint"));
+        top_.setAside(kExchangeFile, "belongs to no checkpoint");
     log_ = &top_.file(kExchangeFile);
     log_->truncate(keptLength_);
     if (keptLength_ == 0) log_->append(std::string(kExchangeHeader) + '\n');
@@ -95,10 +95,6 @@ void Exchange::open() {
     if (summary_.lastStep != lastStep)
         job_.say(fmt::format("warning: {} lacks the rows up to step {}, so the summary counts only those that it has",
                              kExchangeFile, lastStep));
-}
-
-void Exchange::restoreLog(Directory::When when) const {
-    for (const std::string& warning : top_.restore(when)) job_.say("warning: " + warning);
 }
 
 Exchange::Result Exchange::attempt(int replica, Engine& engine, const State& state, Action request) {
@@ -119,16 +115,21 @@ bool Exchange::leave(int replica, Action request) {
     return decision_ != Action::kFail;
 }
 
-std::optional<ExchangeSummary> Exchange::finish() const {
+void Exchange::finish(Json& result) const {
     if (failure_) std::rethrow_exception(failure_);
-    return log_ ? std::optional(summary_) : std::nullopt;
+    if (!log_) return;
+    Json& json = result["exchange"] = {{"attempts", summary_.attempts}, {"accepted", summary_.accepted}};
+    for (size_t k = 0; k < summary_.attempts.size(); k++)
+        json["acceptance"].push_back(
+            summary_.attempts[k] > 0 ? Json(double(summary_.accepted[k]) / double(summary_.attempts[k])) : Json());
+    json["round_trips"] = summary_.roundTrips;
 }
 
 // The last thread to arrive runs this, while the others wait. Every rank has all the numbers, and so comes to the same
 // decisions.
 void Exchange::exchangeStep() noexcept try {
     shareSlots();
-    if (log_) restoreLog(decision_ == Action::kContinue ? Directory::When::kOnceASecond : Directory::When::kNow);
+    if (log_) top_.restore(decision_ == Action::kContinue ? Directory::When::kOnceASecond : Directory::When::kNow);
     // A checkpoint may vouch only for rows that are on the disk.
     if (log_ && decision_ != Action::kContinue) log_->sync();
     if (decision_ >= Action::kStop) return;

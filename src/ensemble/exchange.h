@@ -49,9 +49,8 @@ public:
     // False if any replica has failed. The others must then keep the checkpoints that they have.
     bool leave(int replica, Action request);
 
-    // After all have left. The summary is only on the first rank. Throws what went wrong in an exchange step, if
-    // anything.
-    std::optional<ExchangeSummary> finish() const;
+    // After all have left, adds `exchange` to the first rank's result. Throws whatever went wrong in an exchange step.
+    void finish(Json& result) const;
 
 private:
     // What a replica brings to an exchange step, and what it takes away.
@@ -64,7 +63,6 @@ private:
     };
 
     int64_t latestCommonPeriod();
-    void restoreLog(Directory::When when) const;
     std::optional<std::vector<Json>> send(std::vector<Json> messages);
     void exchangeStep() noexcept;
     void shareSlots();

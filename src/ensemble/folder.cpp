@@ -78,6 +78,7 @@ OutputFolder::OutputFolder(Directory& top, const Job& job, int replica, OutputMo
 
 void OutputFolder::claim() {
     if (settings_.replicas > 1) own_.emplace(top_, path_.filename()).lock();
+    if (own_) own_->warn = [this](const std::string& line) { warn(line); };
     directory_ = own_ ? &*own_ : &top_;
 }
 
@@ -192,13 +193,13 @@ void OutputFolder::openWriters(bool onlyKept) {
 void OutputFolder::open(const std::optional<Checkpoint>& checkpoint) {
     const std::string& finalState = settings_.output.finalState;
     if (!directory_) claim();
-    restore();
+    directory_->restore();
     if (mode_ == OutputMode::kOverwrite) {
         directory_->remove(files());
         earlierFiles_.clear();
     }
     const auto keepUnknown = [&](const std::string& name, int64_t empty) {
-        if (directory_->sizeOf(name) > empty) warn(directory_->setAside(name, "belongs to no checkpoint"));
+        if (directory_->sizeOf(name) > empty) directory_->setAside(name, "belongs to no checkpoint");
     };
     for (const auto& [name, growing] : growing_)
         if (!checkpoint || checkpoint->metadata.text("file." + name).empty()) keepUnknown(name, growing.empty);
@@ -214,7 +215,7 @@ void OutputFolder::open(const std::optional<Checkpoint>& checkpoint) {
     if (trajectory_) trajectory_->updateHeader();
     if (!checkpoint) return;
 
-    if (newestIsDamaged_) warn(directory_->setAside(kCheckpointFile, "is damaged"));
+    if (newestIsDamaged_) directory_->setAside(kCheckpointFile, "is damaged");
     // From here on, the newest checkpoint must match the files as they now are.
     directory_->replace(kCheckpointFile, encodeCheckpoint(checkpoint->state, withMarks(checkpoint->metadata)));
     // The final structure is there only while the run stands at its last step.
@@ -223,23 +224,19 @@ void OutputFolder::open(const std::optional<Checkpoint>& checkpoint) {
     for (std::string& name : earlierFiles_) {
         if (!isFinalStructure(name) || name.starts_with("old") || !directory_->exists(name)) continue;
         const std::string earlier = std::exchange(name, directory_->nameAside(name));  // it stays this run's file
-        warn(directory_->setAside(earlier, "is the final structure of an earlier step"));
+        directory_->setAside(earlier, "is the final structure of an earlier step");
     }
 }
 
-void OutputFolder::restore(Directory::When when) {
-    for (const std::string& warning : directory_->restore(when)) warn(warning);
-}
-
 void OutputFolder::writeTables(const Tables& tables) {
-    restore(Directory::When::kOnceASecond);
+    directory_->restore(Directory::When::kOnceASecond);
     for (const auto& [name, rows] : tables) tables_.at(name + ".csv").append(rows);
 }
 
 void OutputFolder::writeFrame(State state, const std::vector<Vec3>& forces) {
     const Settings::Output& output = settings_.output;
     const auto due = [&](int64_t interval) { return interval > 0 && state.step % interval == 0; };
-    restore(Directory::When::kOnceASecond);
+    directory_->restore(Directory::When::kOnceASecond);
     requireSound(state);
     const bool trajectoryDue = trajectory_ && due(output.trajectoryInterval);
     if (trajectoryDue && trajectoryHasGroup() && std::exchange(groupFileDue_, false))
@@ -258,7 +255,7 @@ void OutputFolder::writeFrame(State state, const std::vector<Vec3>& forces) {
 
 // A checkpoint may vouch only for what is on the disk, so this syncs the files too.
 Metadata OutputFolder::withMarks(Metadata metadata) {
-    restore();
+    directory_->restore();
     for (const auto& [name, growing] : growing_) {
         File& file = directory_->file(name);
         file.sync();
@@ -284,7 +281,7 @@ void OutputFolder::writeStructure(const std::string& name, State state, std::spa
 }
 
 void OutputFolder::writeFinal(State state) {
-    restore();
+    directory_->restore();
     for (const auto& [name, growing] : growing_) directory_->file(name).sync();
     writeStructure(settings_.output.finalState, std::move(state));
 }
@@ -296,7 +293,7 @@ fs::path OutputFolder::writeLastGood(State state, const Metadata& metadata) {
 }
 
 void OutputFolder::writeReport(std::string_view json) {
-    restore();
+    directory_->restore();
     directory_->replace(kReportFile, json);
 }
 

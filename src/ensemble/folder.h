@@ -41,8 +41,7 @@ public:
     // Returns the checkpoint's path.
     std::filesystem::path writeLastGood(State state, const Metadata& metadata);
     void writeReport(std::string_view json);
-    // Of all of energy.csv.
-    std::vector<Average> averages() const { return tables_.at(kEnergyFile).averages(); }
+    const Table& energies() const { return tables_.at(kEnergyFile); }
     // The names of all the files that this run may write, or has written under earlier settings.
     std::vector<std::string> files() const;
 
@@ -62,7 +61,6 @@ private:
     void check(const Checkpoint& checkpoint);
     void chooseGroupFile(const Checkpoint& checkpoint);
     void openWriters(bool onlyKept);
-    void restore(Directory::When when = Directory::When::kNow);
     Metadata withMarks(Metadata metadata);
     void writeStructure(const std::string& name, State state, std::span<const int32_t> atoms = {});
 

@@ -50,7 +50,8 @@ void RunLog::add(const std::string& line) {
 
 void RunLog::open(const Directory& top, const std::string& folder, const Settings& settings) {
     const std::lock_guard lock(mutex_);
-    const Directory& directory = directory_.emplace(top, folder);
+    Directory& directory = directory_.emplace(top, folder);
+    directory.warn = [this](const std::string& line) { waiting_.insert(0, "warning: " + line + '\n'); };
     const bool taken = directory.exists(kLogFile) && !fileStartsWith(directory.path() / kLogFile, kLogHeader);
     name_ = taken ? kOtherLogFile : kLogFile;
     std::error_code error;
@@ -65,7 +66,7 @@ void RunLog::flush() {
     try {
         File& file = directory_->file(name_);
         file.seekEnd();
-        for (const std::string& warning : directory_->restore()) waiting_.insert(0, "warning: " + warning + '\n');
+        directory_->restore();
         file.append(waiting_);
         waiting_.clear();
     } catch (const ResourceError&) {

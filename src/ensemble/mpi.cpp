@@ -19,6 +19,7 @@
 #include <utility>
 
 #include "include/tallymd/tallymd.h"
+#include "src/backend/timing.h"
 #include "src/model/errors.h"
 
 #ifdef TALLYMD_MPI
@@ -139,18 +140,17 @@ namespace {
 // A rank that comes early sleeps: MPI's own wait would spin on a core that the others need. Its naps grow with the
 // time that it has waited.
 void await(MPI_Request& request, double patience) {
-    using Seconds = std::chrono::duration<double>;
     constexpr double kLongestNap = 0.01, kNapShare = 0.02;
-    const auto start = std::chrono::steady_clock::now();
+    const double start = now();
     for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
-        const double waited = Seconds(std::chrono::steady_clock::now() - start).count();
+        const double waited = now() - start;
         if (waited > patience) {
             std::fprintf(stderr,
                          "error: another rank has been silent for %.0f s; --resume goes on from the last checkpoint\n",
                          waited);
             MPI_Abort(MPI_COMM_WORLD, int(Error::Kind::kResource));
         }
-        std::this_thread::sleep_for(Seconds(std::min(kLongestNap, kNapShare * waited)));
+        std::this_thread::sleep_for(std::chrono::duration<double>(std::min(kLongestNap, kNapShare * waited)));
     }
 }
 

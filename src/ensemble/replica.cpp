@@ -15,8 +15,6 @@ namespace tallymd {
 
 namespace {
 
-using Status = Outcome::Status;
-
 size_t bytesOf(const State& state) {
     return sizeof(Vec3) * (state.positions.size() + state.velocities.size() + state.lastSearch.positions.size());
 }
@@ -27,14 +25,41 @@ Replica::Replica(const Job& job, int number, const RunHooks& hooks, Exchange* ex
     : job_(job),
       hooks_(hooks),
       exchange_(exchange),
-      outcome_{.replica = number, .folder = outputFolderOf(job.settings, number)} {}
+      progress_{.replica = number},
+      result_{{"replica", number},
+              {"directory", outputFolderOf(job.settings, number).string()},
+              {"status", "running"},
+              {"first_step", 0},
+              {"step", 0},
+              {"ns_per_day", 0.0},
+              {"state_hash", nullptr}} {}
+
+Json Replica::result() const {
+    Json json = choicesJson(job_.system().size(), choices_);
+    json.update(result_);
+    json["step"] = progress_.step;
+    json["ns_per_day"] =
+        nsPerDay(progress_.timedSteps, job_.settings.dynamics.timestep, progress_.timedTo - progress_.timedFrom);
+    return json;
+}
+
+// The text of run.json.
+std::string Replica::report() const {
+    Json json = result();
+    json["settings"] = Json::parse(settingsAsJson(engine_->settings(), &job_.input));
+    json["settings"]["accumulation"] = json["accumulation_by_kernel"];
+    json["files"] = folder_->files();
+    json["plan"] = engine_->description();
+    json["build"] = buildJson(choices_);
+    return jsonText(json);
+}
 
 void Replica::attempt(const std::function<void()>& stage) {
-    if (outcome_.status != Status::kRunning) return;
+    if (!isRunning()) return;
     try {
         stage();
     } catch (const Instability& instability) {
-        outcome_.step = instability.step;
+        progress_.step = instability.step;
         recordFailure(instability.lastGood.get());
     } catch (...) {
         recordFailure(nullptr);
@@ -45,20 +70,19 @@ void Replica::attempt(const std::function<void()>& stage) {
 void Replica::recordFailure(const State* lastGood) {
     const Error error = currentError(&job_);
     std::string message = error.what();
-    outcome_.status = Status::kFailed;
-    outcome_.error = error;
+    result_.update({{"status", "failed"}, {"error", message}, {"exit_status", int(error.kind())}});
     try {
         if (writer_) {
             writer_.reset();
             if (lastGood)
                 message += fmt::format("\nThe last good state, of step {}, is in {} and the .gro beside it.",
                                        lastGood->step, folder_->writeLastGood(*lastGood, engine_->metadata()).string());
-            folder_->writeReport(runReport(*engine_, outcome_));
+            folder_->writeReport(report());
         }
     } catch (...) {
         if (error.kind() != Error::Kind::kResource) message += fmt::format("\nBesides: {}", currentError().what());
     }
-    outcome_.error = Error(error.kind(), message);
+    result_["error"] = message;
     // Other replicas may go on for days, so they get its memory and the user hears of it now.
     engine_.reset();
     if (job_.settings.replicas > 1) say("error: " + message);
@@ -86,18 +110,19 @@ void Replica::open(Directory& top, OutputMode mode, int64_t lastStep, const Requ
                    const std::function<BackendOptions(const Request&)>& choose) {
     attempt([&] {
         if (mode == OutputMode::kResume) refuseOtherLayout();
-        resumed_ = folder_.emplace(top, job_, outcome_.replica, mode).findCheckpoint(lastStep);
-        if (!resumed_) job_.checkStart(outcome_.replica, Job::Unfinished::kRefuse);
+        resumed_ = folder_.emplace(top, job_, progress_.replica, mode).findCheckpoint(lastStep);
+        if (!resumed_) job_.checkStart(progress_.replica, Job::Unfinished::kRefuse);
         if (resumed_ && job_.settings.minimize && !RunHistory::read(resumed_->metadata).startHash)
             say("warning: a resumed run does not minimise, and version 1.0 did not record whether `minimize` is new");
         engine_ = std::make_unique<Engine>(job_, choose(resumed_ ? keepChoices(request, *resumed_) : request),
-                                           outcome_.replica);
-        outcome_.choices = engine_->choices();
+                                           progress_.replica);
+        choices_ = engine_->choices();
         if (resumed_)
             say(fmt::format("resuming at step {}; the run so far used {} with accumulation {}", resumed_->state.step,
                             resumed_->metadata.text("choice.backend"), resumed_->metadata.text("choice.accumulation")));
         else if (mode == OutputMode::kResume)
-            say(fmt::format("{} has no checkpoint yet, so the run starts afresh", outcome_.folder.string()));
+            say(fmt::format("{} has no checkpoint yet, so the run starts afresh",
+                            result_["directory"].get<std::string>()));
     });
 }
 
@@ -113,26 +138,29 @@ void Replica::prepare() {
             checkpointStep_ = engine_->step();
         } else if (!engine_->prepare(minimising)) {
             say("stopped while minimising; --resume will start again");
-            outcome_.status = Status::kStopped;
+            result_["status"] = "stopped";
             return;
         }
         hooks_.started();
         if (engine_->step() < job_.settings.dynamics.steps) engine_->tune();
-        outcome_.choices = engine_->choices();
-        outcome_.minimisation = engine_->minimisation();
-        outcome_.firstStep = outcome_.step = engine_->step();
+        choices_ = engine_->choices();
+        if (const auto& minimisation = engine_->minimisation())
+            result_["minimization"] = {{"converged", minimisation->outcome == Minimisation::Outcome::kConverged},
+                                       {"steps", minimisation->steps},
+                                       {"potential", minimisation->potential},
+                                       {"max_force", minimisation->maxForce}};
+        result_["first_step"] = progress_.step = engine_->step();
     });
 }
 
 void Replica::begin() {
     attempt([&] {
         folder_->open(resumed_);
-        outcome_.files = folder_->files();
         resumed_.reset();
         writer_ = std::make_unique<Writer>();
         // From the first step on there is always a checkpoint, so a kill never costs the minimisation.
         if (checkpointStep_ < 0) writeCheckpoint(engine_->backend().save());
-        writer_->push(0, [this, report = runReport(*engine_, outcome_)] { folder_->writeReport(report); });
+        writer_->push(0, [this, json = report()] { folder_->writeReport(json); });
     });
 }
 
@@ -175,7 +203,7 @@ bool Replica::attemptExchange(bool wantsCheckpoint) {
     State state = engine_->backend().save();
     using enum Exchange::Action;
     const auto [decision, received] =
-        exchange_->attempt(outcome_.replica, *engine_, state, wantsCheckpoint ? kCheckpoint : kContinue);
+        exchange_->attempt(progress_.replica, *engine_, state, wantsCheckpoint ? kCheckpoint : kContinue);
     if (decision == kCheckpoint) writeCheckpoint(std::move(state));
     if (received) engine_->load(*received, Engine::Source::kExchange);
     return decision < kStop;
@@ -195,7 +223,7 @@ void Replica::stepToEnd(int64_t end) {
     std::vector<int64_t> intervals = frameIntervals(output);
     intervals.push_back(job_.settings.exchangeInterval.value_or(0));
     int64_t batch = 1;
-    checkpointTime_ = outcome_.timedFrom = outcome_.timedTo = now();
+    checkpointTime_ = progress_.timedFrom = progress_.timedTo = now();
     bool warm = false;
 
     for (int64_t step = engine_->step(); step < end && !hooks_.stop(); step = engine_->step()) {
@@ -209,21 +237,19 @@ void Replica::stepToEnd(int64_t end) {
         for (const int64_t interval : intervals) steps = std::min(steps, nextMultiple(interval, step) - step);
         const double start = now();
         advance(step + steps);
-        outcome_.timedTo = now();
+        progress_.timedTo = now();
         // A short call says little about a long one, so the batch grows by a factor at a time.
-        const double fitting = double(steps) * batchSeconds / std::max(outcome_.timedTo - start, 1e-9);
+        const double fitting = double(steps) * batchSeconds / std::max(progress_.timedTo - start, 1e-9);
         batch = int64_t(std::clamp(fitting, 1.0, 8.0 * double(batch)));
 
-        if (!warm && outcome_.timedSteps >= kWarmUpSteps && end - step >= outcome_.timedSteps) {
+        if (!warm && progress_.timedSteps >= kWarmUpSteps && end - step >= progress_.timedSteps) {
             warm = true;
-            outcome_.timedSteps = 0;
-            outcome_.timedFrom = start;
+            progress_.timedSteps = 0;
+            progress_.timedFrom = start;
         }
-        outcome_.step += steps;
-        outcome_.timedSteps += steps;
-        outcome_.nsPerDay =
-            nsPerDay(outcome_.timedSteps, job_.settings.dynamics.timestep, outcome_.timedTo - outcome_.timedFrom);
-        hooks_.stepping(outcome_);
+        progress_.step += steps;
+        progress_.timedSteps += steps;
+        hooks_.stepping(progress_);
     }
 }
 
@@ -231,7 +257,7 @@ void Replica::finish() {
     const Settings& settings = job_.settings;
     const Schedule schedule = engine_->plan().schedule;
     State state = engine_->backend().save();
-    outcome_.stateHash = stateHash(state);
+    result_["state_hash"] = stateHash(state);
     writeCheckpoint(state);
     const bool finished = state.step >= settings.dynamics.steps;
     if (finished) {
@@ -243,10 +269,10 @@ void Replica::finish() {
             advance(state.step + 1);
     }
     writer_->finish();
-    if (finished && state.step > 0) outcome_.averages = folder_->averages();
+    if (finished && state.step > 0) folder_->energies().addAverages(result_);
     if (finished) folder_->writeFinal(std::move(state));
-    outcome_.status = finished ? Status::kFinished : Status::kStopped;
-    folder_->writeReport(runReport(*engine_, outcome_));
+    result_["status"] = finished ? "finished" : "stopped";
+    folder_->writeReport(report());
 }
 
 void Replica::run() {
@@ -256,13 +282,13 @@ void Replica::run() {
         stepToEnd(end);
         writer_->finish();
     });
-    const auto request = outcome_.status == Status::kFailed ? Exchange::Action::kFail : Exchange::Action::kStop;
-    const bool othersSound = !exchange_ || exchange_->leave(outcome_.replica, request);
+    const auto request = result_["status"] == "failed" ? Exchange::Action::kFail : Exchange::Action::kStop;
+    const bool othersSound = !exchange_ || exchange_->leave(progress_.replica, request);
     attempt([&] {
         if (othersSound) return finish();
         say(fmt::format("stopped because another replica failed; its checkpoint stays at step {}", checkpointStep_));
-        outcome_.status = Status::kStopped;
-        folder_->writeReport(runReport(*engine_, outcome_));
+        result_["status"] = "stopped";
+        folder_->writeReport(report());
     });
 }
 

@@ -1,6 +1,8 @@
 // The run loop: one copy of a job, from its folder's checkpoint or from the input to its last step.
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include "src/ensemble/exchange.h"
 #include "src/ensemble/folder.h"
 #include "src/ensemble/writer.h"
@@ -8,22 +10,12 @@
 
 namespace tallymd {
 
-struct Outcome {
-    enum class Status { kRunning, kFinished, kStopped, kFailed };
-
+struct ReplicaProgress {
     int replica = 0;
-    Status status = Status::kRunning;
-    std::filesystem::path folder;
-    std::map<std::string, std::string> choices;  // Engine::choices
-    int64_t firstStep = 0, step = 0;
+    int64_t step = 0;
     // The rate is taken over these steps, which leave out a warm-up, and between these two readings of now().
     int64_t timedSteps = 0;
-    double timedFrom = 0, timedTo = 0, nsPerDay = 0;
-    std::string stateHash;
-    std::optional<Minimisation> minimisation;  // if this call minimised
-    std::vector<Average> averages;             // of energy.csv, once the run has finished
-    std::vector<std::string> files;            // OutputFolder::files
-    std::optional<Error> error;
+    double timedFrom = 0, timedTo = 0;
 };
 
 // What the caller hears of a run, and how it stops one. They are called from every replica's thread.
@@ -32,11 +24,11 @@ struct RunHooks {
     // From this call on there is work or a file to lose, and `stop` is looked at often.
     std::function<void()> started = [] {};
     std::function<void(const Minimisation&)> minimising = [](const Minimisation&) {};
-    std::function<void(const Outcome&)> stepping = [](const Outcome&) {};
+    std::function<void(const ReplicaProgress&)> stepping = [](const ReplicaProgress&) {};
 };
 
 // Call the four stages in order. Only the last two change the folder. None throws: a failure ends this replica, and is
-// left in its outcome.
+// left in its result.
 class Replica {
 public:
     // `exchange` is null if the replicas are independent.
@@ -52,13 +44,17 @@ public:
     void begin();
     void run();
 
-    const Outcome& outcome() const { return outcome_; }
+    bool isRunning() const { return result_["status"] == "running"; }
+    const ReplicaProgress& progress() const { return progress_; }
+    // choicesJson, with `status`, `step`, `ns_per_day`, `state_hash` and the rest of what the run reports.
+    Json result() const;
     const Engine* engine() const { return engine_.get(); }
 
 private:
     void attempt(const std::function<void()>& stage);
-    void say(const std::string& line) const { job_.sayOf(outcome_.replica, line); }
+    void say(const std::string& line) const { job_.sayOf(progress_.replica, line); }
     void refuseOtherLayout() const;
+    std::string report() const;
     void stepToEnd(int64_t end);
     bool attemptExchange(bool wantsCheckpoint);
     void finish();
@@ -70,7 +66,9 @@ private:
     const Job& job_;
     const RunHooks& hooks_;
     Exchange* exchange_;
-    Outcome outcome_;
+    ReplicaProgress progress_;
+    std::map<std::string, std::string> choices_;  // Engine::choices, which outlive a failed engine
+    Json result_;
     std::optional<OutputFolder> folder_;
     std::optional<Checkpoint> resumed_;
     std::unique_ptr<Engine> engine_;

@@ -1,7 +1,8 @@
 // The JSON objects that several commands share.
 #pragma once
 
-#include "src/ensemble/replica.h"
+#include "src/ensemble/mpi.h"
+#include "src/simulation/engine.h"
 
 namespace tallymd {
 
@@ -12,13 +13,5 @@ std::string jsonText(const Json& json);
 Json buildJson(const std::map<std::string, std::string>& choices);
 // `atoms`, `backend`, `accumulation` and `accumulation_by_kernel`.
 Json choicesJson(int atoms, const std::map<std::string, std::string>& choices);
-// The same, with `status`, `step`, `ns_per_day`, `state_hash` and the rest of an outcome.
-Json outcomeJson(int atoms, const Outcome& outcome);
-
-// `attempts`, `accepted` and `acceptance` between each replica and the next, and `round_trips`.
-Json exchangeJson(const ExchangeSummary& summary);
-
-// The text of run.json.
-std::string runReport(const Engine& engine, const Outcome& outcome);
 
 }  // namespace tallymd

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 #include <numeric>
 #include <sstream>
 
@@ -72,11 +73,11 @@ void Table::append(std::span<const Row> rows) {
     file_.append(text);
 }
 
-std::vector<Average> Table::averages() const {
+void Table::addAverages(nlohmann::ordered_json& result) const {
     constexpr int kBlocks = 5;
     std::vector<int64_t> steps;
     file_.forEachLine([&](const std::string& line) { steps.push_back(std::strtoll(line.c_str(), nullptr, 10)); });
-    if (steps.size() < 2) return {};
+    if (steps.size() < 2) return;
     steps.erase(steps.begin());  // the header
     const std::vector<double> weights = weightsOf(steps);
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
@@ -99,17 +100,14 @@ std::vector<Average> Table::averages() const {
         elapsed += weight;
     });
 
-    std::vector<Average> averages;
     for (size_t k = 0; k < names_.size(); k++) {
-        Average& average = averages.emplace_back(
-            Average{.name = names_[k], .mean = std::accumulate(sums[k].begin(), sums[k].end(), 0.0) / total});
+        const double mean = std::accumulate(sums[k].begin(), sums[k].end(), 0.0) / total;
+        result["averages"][names_[k]] = {{"mean", mean}, {"error", nullptr}};
         if (std::ranges::count(times, 0.0) > 0) continue;
         double squares = 0;
-        for (int block = 0; block < kBlocks; block++)
-            squares += std::pow(sums[k][block] / times[block] - average.mean, 2);
-        average.error = std::sqrt(squares / (kBlocks * (kBlocks - 1)));
+        for (int block = 0; block < kBlocks; block++) squares += std::pow(sums[k][block] / times[block] - mean, 2);
+        result["averages"][names_[k]]["error"] = std::sqrt(squares / (kBlocks * (kBlocks - 1)));
     }
-    return averages;
 }
 
 }  // namespace tallymd

@@ -1,8 +1,7 @@
 // A CSV file that grows by rows of named columns, and the averages of its columns.
 #pragma once
 
-#include <filesystem>
-#include <optional>
+#include <nlohmann/json_fwd.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,12 +10,6 @@
 #include "src/formats/file.h"
 
 namespace tallymd {
-
-struct Average {
-    std::string name;
-    double mean = 0;
-    std::optional<double> error;  // the standard error, from the means of five blocks; unset with fewer rows
-};
 
 // The first line of a file of such rows.
 std::string headerOf(const Row& example);
@@ -29,8 +22,9 @@ public:
 
     // An empty file gets the header first. Throws Instability, and writes nothing, if a value is not finite.
     void append(std::span<const Row> rows);
-    // Over the time that the rows of the file cover. Empty if it has none.
-    std::vector<Average> averages() const;
+    // Adds `averages` to a result: each column's `mean` over the time that the file's rows cover, and its standard
+    // `error` from the means of five blocks, which is null with fewer rows.
+    void addAverages(nlohmann::ordered_json& result) const;
 
 private:
     File& file_;

@@ -186,37 +186,34 @@ std::string Directory::nameAside(const std::string& name) const {
         if (std::string aside = fmt::format("old{}.{}", number, name); !exists(aside)) return aside;
 }
 
-std::string Directory::setAside(const std::string& name, const std::string& why) const {
+void Directory::setAside(const std::string& name, const std::string& why) const {
     const std::string aside = nameAside(name);
     if (::renameat(descriptor_, name.c_str(), descriptor_, aside.c_str()) != 0) cannot("move", path_ / name, errno);
-    return fmt::format("{} {}, so it was moved to {}", (path_ / name).string(), why, (path_ / aside).string());
+    warn(fmt::format("{} {}, so it was moved to {}", (path_ / name).string(), why, (path_ / aside).string()));
 }
 
-std::vector<std::string> Directory::restore(When when) {
+void Directory::restore(When when) {
     const auto time = std::chrono::steady_clock::now();
-    if (when == When::kOnceASecond && time - restoredAt_ < std::chrono::seconds(1)) return {};
+    if (when == When::kOnceASecond && time - restoredAt_ < std::chrono::seconds(1)) return;
     restoredAt_ = time;
-
-    std::vector<std::string> warnings;
     if (struct stat status{}; ::fstat(descriptor_, &status) != 0 || status.st_nlink == 0)
         throw ResourceError(fmt::format("the folder {} was deleted during the run", path_.string()));
     if (lock_ && !lock_->hasName(descriptor_, kLockFile)) lock();
     if (lock_ && !hasName(AT_FDCWD, path_) && !std::exchange(moved_, true))
-        warnings.push_back(
+        warn(
             fmt::format("the folder {} was renamed; the run goes on writing to it under its new name", path_.string()));
     for (const auto& [name, file] : files_) {
         if (file->hasName(descriptor_, name)) continue;
-        if (exists(name)) warnings.push_back(setAside(name, "is no longer the file that the run was writing"));
+        if (exists(name)) setAside(name, "is no longer the file that the run was writing");
         // The contents are still open. The file goes on under the descriptor of their copy.
         const auto fill = [&source = *file](File& copy) {
             while (copy.size() < source.size())
                 copy.append(source.read(copy.size(), std::min(kChunk, source.size() - copy.size())));
         };
         std::swap(file->descriptor_, writeBeside(name, fill)->descriptor_);
-        warnings.push_back(fmt::format("{} was deleted or replaced during the run, and has been written again in full",
-                                       file->path().string()));
+        warn(fmt::format("{} was deleted or replaced during the run, and has been written again in full",
+                         file->path().string()));
     }
-    return warnings;
 }
 
 void replaceFile(const fs::path& path, std::string_view bytes) {

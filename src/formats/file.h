@@ -83,12 +83,14 @@ public:
     void remove(const std::vector<std::string>& names);
     // The first free name of old1.NAME, old2.NAME and so on.
     std::string nameAside(const std::string& name) const;
-    // Renames a file to that, and returns a warning that says why.
-    std::string setAside(const std::string& name, const std::string& why) const;
+    // Renames a file to that, and warns with the reason.
+    void setAside(const std::string& name, const std::string& why) const;
 
-    // Puts back the watched files that another program has deleted or replaced, and returns a warning for each.
+    // Puts back the watched files that another program has deleted or replaced, and warns of each.
     enum class When { kNow, kOnceASecond };
-    std::vector<std::string> restore(When when = When::kNow);
+    void restore(When when = When::kNow);
+
+    std::function<void(const std::string&)> warn;
 
 private:
     std::unique_ptr<File> writeBeside(const std::string& name, const std::function<void(File&)>& fill,

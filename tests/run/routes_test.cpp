@@ -20,9 +20,9 @@ protected:
         options.overrides.push_back("output.directory=" + (scratch / "out").string());
         const Job job(inputs / "md.yaml", options);
         RunLog log;
-        const Outcome outcome = runEnsemble(job, Ranks(Rank{}), OutputMode::kOverwrite, {}, log).replicas.at(0);
-        EXPECT_FALSE(outcome.error) << outcome.error->what();
-        return outcome.stateHash;
+        const Json result = runEnsemble(job, Ranks(Rank{}), OutputMode::kOverwrite, {}, log).at("replicas").at(0);
+        EXPECT_FALSE(result.contains("error")) << result.dump();
+        return result.at("state_hash");
     }
 
     void expectOneRun(const std::vector<std::string>& overrides) const {
