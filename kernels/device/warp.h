@@ -84,6 +84,21 @@ const void* kernelEntry() {
 }
 #endif
 
+// A barrier that also says whether any thread of the block voted.
+TALLY_DEVICE bool syncBlockAny(bool vote) {
+#if defined(__CUDACC__) || defined(__HIPCC__)
+    return __syncthreads_or(vote);
+#else
+    TALLY_SHARED bool any;
+    syncBlock();
+    any = false;
+    syncBlock();
+    any |= vote;
+    syncBlock();
+    return any;
+#endif
+}
+
 template <int Count>
 struct alignas(Count == 2 || Count == 4 ? 4 * Count : 4) Words {
     int word[Count];

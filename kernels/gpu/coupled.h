@@ -1,10 +1,10 @@
-// The leap-frog step for atoms whose constraints form chains or rings. It is slower than update.h.
+// The leap-frog step for molecules whose constraints are coupled too tightly for patches.h, which is much faster.
 //
 //   SHAKE: go over the constraints again and again, each time restoring one length along the old bond.
 //
 // Reads:  the packs' constraints, and their atoms' forces, positions and velocities.
 // Writes: positions and velocities, and on a measured step the totals. It clears the forces.
-// Lanes:  a block takes a pack of whole groups; its threads take the atoms, then the constraints of one colour.
+// Lanes:  a block takes a pack; its threads take the atoms, then the constraints of one colour.
 // Sums:   no two constraints of a colour share an atom and the colours go in turn, so the corrections need no atomics
 //         and have a fixed order. Totals go as in update.h.
 #pragma once

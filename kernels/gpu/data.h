@@ -24,6 +24,7 @@ struct Arguments {
     NeighbourList list;
     PairParameters pair;
     ForceSwitch forceSwitch;
+    FittedSwitch fittedSwitch;
     Grid grid;
     Columns columns;
     const GroupShape* shapes;
@@ -31,6 +32,7 @@ struct Arguments {
     Atoms atoms;
     Listed listed;
     Sites sites;
+    Patches patches;
     Coupled coupled;
     Thermodynamics* thermodynamics;
     Record* records;

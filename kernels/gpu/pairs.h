@@ -10,6 +10,7 @@
 //         registers, in list order; at the end a fixed tree sums them over the warp, and they go to the strategy.
 #pragma once
 
+#include <algorithm>
 #include <type_traits>
 
 #include "kernels/gpu/sums.h"
@@ -28,8 +29,9 @@ struct PairTraits {
     static constexpr bool kGeneral = Variant == PairVariant::kGeneral;
     static constexpr int kEnergyTerms = kGeneral ? kMaxTerms : kFewTerms + 1;
     static constexpr bool kForceSwitch = Variant == PairVariant::kForceSwitch;
-    static constexpr bool kSharedTable = Variant == PairVariant::kLjRich || kForceSwitch;
-    using TableRow = LjTableRow<Size, std::conditional_t<kForceSwitch, SwitchedCoefficients, LjCoefficients>>;
+    static constexpr bool kFitted = Variant == PairVariant::kFittedSwitch;
+    static constexpr bool kSharedTable = Variant == PairVariant::kLjRich || kForceSwitch || kFitted;
+    using Coefficients = std::conditional_t<kForceSwitch, SwitchedCoefficients, LjCoefficients>;
 
     // On an H100, clusters of 8 are fastest with 80 registers a thread, and those of 16 with 128.
     static constexpr int kBlocks = Size == 8 ? (kMeasures ? 4 : kGeneral ? 5 : 6) : (kMeasures ? 3 : 4);
@@ -45,16 +47,25 @@ struct Section {
     bool coulomb = true, masked = false;
 };
 
-template <int Size>
-struct OwnAtoms {
-    Words<4> position[Size];  // of Position, whose constructor shared memory does not allow
-    alignas(16) uint32_t tableRow[Size];
-    int slot[Size];
+// What a warp keeps in shared memory, which allows no constructors.
+template <class Traits>
+struct PairScratch {
+    // One type's coefficients with each i-atom.
+    struct alignas(16) TableRow {
+        typename Traits::Coefficients with[Traits::kSize];
+        float farBoost[Traits::kFitted ? Traits::kSize + 4 : 4];  // the last four spread the rows over the banks
+    };
+    Words<4> position[Traits::kSize];  // these three are of the i-atoms
+    alignas(16) uint32_t typeRow[Traits::kSize];
+    int slot[Traits::kSize];
+    Words<4> shifts[kShiftMask + 1];
+    ListHeader header;  // for the variant that has no registers left for it
+    TableRow table[Traits::kSharedTable ? kMaxCommonTypes : 1];
 };
 
 struct Neighbour {
     uint32_t entry;
-    Position position;  // of the image that the entry names
+    Position position;
     uint32_t type;
 };
 
@@ -68,25 +79,24 @@ struct PairSums {
 // The coefficients for i-atom `i` and an atom of `type`. A shared table holds only the common types, and the search
 // puts atoms of the others into the masked section.
 template <class Traits, Section Needs>
-TALLY_DEVICE SwitchedCoefficients coefficientsFor(const Arguments& a, const OwnAtoms<Traits::kSize>& own,
-                                                  const typename Traits::TableRow* table, int i, uint32_t type) {
+TALLY_DEVICE SwitchedCoefficients coefficientsFor(const Arguments& a, const PairScratch<Traits>& own, int i,
+                                                  uint32_t type) {
     if constexpr (Traits::kSharedTable && !Needs.masked) {
-        return a.forceSwitch.completed(table[type].with[i]);
+        return a.forceSwitch.completed(own.table[type].with[i]);
     } else {
-        return a.forceSwitch.completed(load(a.list.lennardJones[own.tableRow[i] + type]));
+        return a.forceSwitch.completed(load(a.list.lennardJones[own.typeRow[i] + type]));
     }
 }
 
 // One j-atom against the cluster. Returns the force on j.
 template <class Traits, Section Needs>
-TALLY_DEVICE Float3 clusterPairForces(const Arguments& a, const OwnAtoms<Traits::kSize>& own,
-                                      const typename Traits::TableRow* table, const Neighbour& j, uint32_t mask,
-                                      PairSums<Traits::kSize>& sums) {
+TALLY_DEVICE Float3 clusterPairForces(const Arguments& a, const PairScratch<Traits>& own, const Neighbour& j,
+                                      uint32_t mask, PairSums<Traits::kSize>& sums) {
     const PairParameters& p = a.pair;
     const LjModifier modifier = Traits::modifier(p);
     Float3 fj;
     TALLY_UNROLL
-    for (int i = 0; i < Traits::kSize; i++) {
+    for (int i = 0; i < (Needs.coulomb ? Traits::kSize : Needs.ljAtoms); i++) {
         const bool skipped = mask >> i & 1;
         const bool excluded = mask >> (Traits::kSize + i) & 1;
         const Position xi = bitsAs<Position>(own.position[i]);
@@ -95,17 +105,27 @@ TALLY_DEVICE Float3 clusterPairForces(const Arguments& a, const OwnAtoms<Traits:
         const float inverse = excluded ? 0 : inverseSqrt(r2);
         const bool needsRoot = Needs.coulomb || modifier >= LjModifier::kForceSwitch;
         const float inverse2 = needsRoot ? inverse * inverse : reciprocal(r2);
+        const bool near = Needs.coulomb && r2 < p.coulombRadius2;
         float s = 0;
         bool inside = false;
         if (i < Needs.ljAtoms) {
-            const SwitchedCoefficients c = coefficientsFor<Traits, Needs>(a, own, table, i, j.type);
+            const SwitchedCoefficients c = coefficientsFor<Traits, Needs>(a, own, i, j.type);
             const PairTerm general = lennardJones<Traits::kGeneral>(p, c.plain, r2, inverse);
             s = modifier == LjModifier::kPotentialSwitch ? general.scale : lennardJonesScale(c.plain, inverse2);
             if (modifier == LjModifier::kForceSwitch) s = addForceSwitch<Traits::kGeneral>(p, c, r2, inverse, s);
-            inside = r2 < p.cutoff2 && !skipped;
-            if (Traits::kMeasures && inside && !excluded) {
-                const float switched = Traits::kForceSwitch ? forceSwitchEnergy(p, c, r2, inverse) : -0.0f;
-                sums.lennardJones += general.energy + switched;
+            float boost = 0;
+            if (Traits::kFitted) {
+                if (!Needs.masked) boost = own.table[j.type].farBoost[i];
+                if (Needs.masked && !near) boost = load(a.list.farBoost[own.typeRow[i] + j.type]);
+                s *= a.fittedSwitch.factor(r2);
+                s = maddIf(!near, boost, s, s);
+            }
+            inside = (Traits::kFitted || r2 < p.cutoff2) && !skipped;
+            if (Traits::kMeasures) {
+                const bool switched = Traits::kForceSwitch || Traits::kFitted;
+                float energy = general.energy + (switched ? forceSwitchEnergy(p, c, r2, inverse) : -0.0f);
+                if (Traits::kFitted && !near) energy = madd(boost, energy, energy);
+                sums.lennardJones += select(r2 < p.cutoff2 && !skipped && !excluded, energy, 0.0f);
             }
         }
         if (Needs.coulomb) {
@@ -113,18 +133,17 @@ TALLY_DEVICE Float3 clusterPairForces(const Arguments& a, const OwnAtoms<Traits:
             const float smooth = Traits::kGeneral ? polynomial<kMaxTerms>(p.smoothForce, r2 - p.centre)
                                                   : polynomial<kFewTerms>(p.smoothForce, r2);
             const float scale = madd(inverse2, inverse, smooth);
-            const bool near = r2 < p.coulombRadius2;
             if (i < Needs.ljAtoms) {
                 s = maddIf(near, qq, scale, s);
             } else {
                 s = qq * scale;
                 inside = near && !skipped;
             }
-            if (Traits::kMeasures && near && !skipped)
-                sums.coulomb += qq * coulombEnergy<Traits::kEnergyTerms>(p, r2, inverse);
+            if (Traits::kMeasures)
+                sums.coulomb =
+                    maddIf(near && !skipped, qq, coulombEnergy<Traits::kEnergyTerms>(p, r2, inverse), sums.coulomb);
         }
         accumulateIf(inside, s, d, sums.own[i], fj);
-        if (Traits::kMeasures && inside) sums.virial = madd(s, times(d, d), sums.virial);
     }
     return fj;
 }
@@ -159,7 +178,7 @@ TALLY_KERNEL(kPairThreads, (PairTraits<Size, Variant, What>::kBlocks))
 void pairForces(TALLY_ARGUMENTS(Arguments) a) {
     using Traits = PairTraits<Size, Variant, What>;
     constexpr int kLanesEach = Traits::kLanesEach;
-    TALLY_SHARED OwnAtoms<Size> ownOfWarp[kPairWarps];
+    TALLY_SHARED PairScratch<Traits> scratch[kPairWarps];
     const NeighbourList& list = a.list;
     const int warp = warpInBlock();
     constexpr bool kMayWait = AddsSeveral<S> || std::is_same_v<S, AnyStrategy>;  // only then do warps share lists
@@ -182,57 +201,69 @@ void pairForces(TALLY_ARGUMENTS(Arguments) a) {
     };
     auto fetch = [&](uint32_t entry, bool withType) {
         const uint32_t slot = entry >> kShiftBits;
-        const Position position = loadWhole(a.slots.position[slot]);
-        const Float3 shift = load(a.control->geometry.shifts[entry & kShiftMask]).xyz;
-        return Neighbour{entry, {position.xyz + shift, position.w}, withType ? uint32_t(load(a.slots.type[slot])) : 0};
+        return Neighbour{entry, loadWhole(a.slots.position[slot]), withType ? uint32_t(a.slots.type[slot]) : 0};
     };
     const uint32_t firstEntry = nextEntry();
     uint32_t entry = nextEntry();
 
     const uint32_t ownRow = load(a.slots.type[ownSlot]) * list.types;
-    auto* table = reinterpret_cast<typename Traits::TableRow*>(dynamicSharedMemory()) + warp * list.commonTypes;
+    PairScratch<Traits>& own = scratch[warp];
+    own.shifts[lane()] = bitsAs<Words<4>>(load(a.control->geometry.shifts[lane()]));
     if constexpr (Traits::kSharedTable) {
-        for (int type = lane() % kLanesEach; type < list.commonTypes; type += kLanesEach)
-            a.forceSwitch.store(load(list.lennardJones[ownRow + type]), table[type].with[ownIndex]);
+        for (int type = lane() % kLanesEach; type < list.commonTypes; type += kLanesEach) {
+            a.forceSwitch.store(load(list.lennardJones[ownRow + type]), own.table[type].with[ownIndex]);
+            if (Traits::kFitted) own.table[type].farBoost[ownIndex] = load(list.farBoost[ownRow + type]);
+        }
     }
     awaitInputs(a);
     const Position ownPosition = loadWhole(a.slots.position[ownSlot]);
     Neighbour next = fetch(firstEntry, true);
-    OwnAtoms<Size>& own = ownOfWarp[warp];
+    if (Traits::kFitted && lane() == 0) own.header = header;
     if (lane() % kLanesEach == 0) {
         own.position[ownIndex] = bitsAs<Words<4>>(ownPosition);
-        own.tableRow[ownIndex] = ownRow;
+        own.typeRow[ownIndex] = ownRow;
         own.slot[ownIndex] = ownSlot;
     }
     syncWarp();
 
     Adder<S> adder(a, kNonbondedKernel);
     PairSums<Size> sums;
+    // The cluster and its neighbours' images lie together, so their virial is the sum of position times force.
+    auto addVirial = [&](Float3 x, Float3 force) {
+        if (Traits::kMeasures) sums.virial += times(x - bitsAs<Position>(own.position[0]).xyz, force);
+    };
     auto sweep = [&]<Section Needs>(int end, Constant<Needs>) {
         TALLY_NO_UNROLL
         for (; batch < end; batch += parts) {
             rereadShared();
             const uint32_t mask = Needs.masked ? load(list.mask(cluster, batch * kWarpSize + lane())) : 0;
             Neighbour j = next;
+            j.position.xyz += bitsAs<Position>(own.shifts[j.entry & kShiftMask]).xyz;
             // An unused entry lies far away, and may have any type.
-            if (Traits::kSharedTable && !Needs.masked && j.type >= uint32_t(list.commonTypes)) j.type = 0;
+            if (Traits::kSharedTable && !Needs.masked) j.type = std::min<uint32_t>(j.type, list.commonTypes - 1);
             next = fetch(entry, Needs.ljAtoms > 0);
             entry = nextEntry();
-            adder.force(j.entry >> kShiftBits, clusterPairForces<Traits, Needs>(a, own, table, j, mask, sums));
+            if (Traits::kSharedTable) syncWarp();  // or the compiler would put off these loads until the loop's end
+            const Float3 force = clusterPairForces<Traits, Needs>(a, own, j, mask, sums);
+            addVirial(j.position.xyz, force);
+            adder.force(j.entry >> kShiftBits, force);
         }
     };
+    const ListHeader& sections = Traits::kFitted ? own.header : header;
     // In water a third of the atoms have Lennard-Jones, so half the cluster nearly always suffices.
-    if (!Traits::kSharedTable && header.ljAtoms <= Size / 2) {
-        sweep(header.maskedEnd, Constant<Section{.ljAtoms = Size / 2, .masked = true}>{});
-        sweep(header.bothEnd, Constant<Section{.ljAtoms = Size / 2}>{});
+    if (!Traits::kSharedTable && sections.ljAtoms <= Size / 2) {
+        sweep(sections.maskedEnd, Constant<Section{.ljAtoms = Size / 2, .masked = true}>{});
+        sweep(sections.bothEnd, Constant<Section{.ljAtoms = Size / 2}>{});
     } else {
-        sweep(header.maskedEnd, Constant<Section{.ljAtoms = Size, .masked = true}>{});
-        sweep(header.bothEnd, Constant<Section{.ljAtoms = Size}>{});
+        sweep(sections.maskedEnd, Constant<Section{.ljAtoms = Size, .masked = true}>{});
+        sweep(sections.bothEnd, Constant<Section{.ljAtoms = Size}>{});
     }
-    if (Traits::kGeneral ? list.ljRich : Traits::kSharedTable) {
-        sweep(header.end, Constant<Section{.ljAtoms = Size, .coulomb = false}>{});
+    if (Traits::kFitted && sections.ljAtoms <= Size / 2) {
+        sweep(sections.end, Constant<Section{.ljAtoms = Size / 2, .coulomb = false}>{});
+    } else if (Traits::kGeneral ? list.ljRich : Traits::kSharedTable) {
+        sweep(sections.end, Constant<Section{.ljAtoms = Size, .coulomb = false}>{});
     } else {
-        sweep(header.end, Constant<Section{}>{});
+        sweep(sections.end, Constant<Section{}>{});
     }
 
     const Float3 force = sumOwnForces(sums.own);
@@ -242,6 +273,7 @@ void pairForces(TALLY_ARGUMENTS(Arguments) a) {
     if (Traits::kMeasures && a.measuresPotential) {
         adder.warpTotal(kCoulombTerm, sums.coulomb);
         adder.warpTotal(kLj, sums.lennardJones);
+        if (lane() % kLanesEach == 0) addVirial(bitsAs<Position>(own.position[ownIndex]).xyz, force);
         adder.warpTotal(kVirial, sums.virial);
     }
 }

@@ -193,9 +193,9 @@ void sortChunks(TALLY_ARGUMENTS(Arguments) a) {
         if (const int atom = order[t]; atom >= 0)
             mine = {intoCell(a.box(), load(a.atoms.position[atom]).xyz), atom, a.atoms.type[atom]};
         mine = halved(kWarpSize / 2, halved(kWarpSize, mine));
-        mine = sortedBy(mine.type == kNoLj ? 1 : 0, ClusterSize, mine);
+        mine = sortedBy(a.list.hasFarLj(mine.type) ? 0 : 1, ClusterSize, mine);
 
-        const bool hasLj = mine.type != kNoLj;
+        const bool hasLj = a.list.hasFarLj(mine.type);
         int withLj = 0;
         const int ljBefore = exclusiveScan(hasLj, withLj);
         const int sortedIndex = start + first + t, slot = start + first + (hasLj ? ljBefore : withLj + t - ljBefore);
@@ -219,7 +219,7 @@ void linkSlots(TALLY_ARGUMENTS(Arguments) a) {
         if (bin < a.columns.count()) a.columns.size[bin * Columns::kCounterSpacing] = 0;
     }
     if (slot >= a.slots.count) return;
-    Link link{-1, {-1, -1, -1}};
+    Link link{Link::kNone, {-1, -1, -1}};
     if (const int atom = a.slots.atom[slot]; atom >= 0) link = a.atoms.link[atom];
     TALLY_UNROLL
     for (int32_t& partner : link.partners)

@@ -30,12 +30,15 @@ TALLY_DEVICE SiteFrame frameOf(const VirtualSiteOf<float>& site, const Position 
     return {site, {water[3].xyz, water[0].xyz, water[1].xyz, water[2].xyz}, box};
 }
 
-template <bool Plain>
+// The first two promise a step that measures nothing, which saves a microsecond on an H100.
+enum class Update { kPlain, kLangevin, kGeneral };
+
+template <Update Kind>
 TALLY_DEVICE MotionSums moveGroup(const Arguments& a, const Link& link) {
     const int slot[ConstraintGroup::kSize] = {threadInGrid(), link.partners[0], link.partners[1], link.partners[2]};
     ConstraintGroup group{.shape = a.shapes[link.shape]};
-    Integrator with = Plain ? a.integrator : a.currentIntegrator();
-    if (Plain) with.damping = 0;
+    Integrator with = Kind == Update::kPlain ? a.integrator : a.currentIntegrator();
+    if (Kind == Update::kPlain) with.damping = 0;
     const Lattice<float> box = a.box();
     Position position[ConstraintGroup::kSize] = {};
     Velocity velocity[ConstraintGroup::kSize] = {};
@@ -44,7 +47,8 @@ TALLY_DEVICE MotionSums moveGroup(const Arguments& a, const Link& link) {
         if (slot[k] >= 0) {
             position[k] = loadFresh(a.slots.position[slot[k]]);
             velocity[k] = loadFresh(a.slots.velocity[slot[k]]);
-            if (with.langevin()) group.atom[k] = a.slots.atom[slot[k]];
+            // The noise needs no forces, so it is drawn while they are still on their way.
+            if (with.langevin()) group.noise[k] = with.deviates(a.step(), a.slots.atom[slot[k]]);
         }
     awaitInputs(a);
     takeForces(a, slot, group.force);
@@ -67,7 +71,7 @@ TALLY_DEVICE MotionSums moveGroup(const Arguments& a, const Link& link) {
         for (int k = 0; k < 3; k++) group.force[k] += share[k];
     }
 
-    MotionSums sums = group.advance(with, with.langevin() ? a.step() : 0);
+    MotionSums sums = group.advance(with);
     sums.virial += siteVirial;
 
     // A bad move is not stored, so that later kernels see sane positions. A failed constraint spoils the whole group,
@@ -95,18 +99,31 @@ TALLY_DEVICE MotionSums moveGroup(const Arguments& a, const Link& link) {
     return sums;
 }
 
-// `Plain` promises a step with neither Langevin dynamics nor measuring, which saves a microsecond on an H100.
-template <bool Plain>
-TALLY_KERNEL(kAtomThreads, Plain ? 4 : 3)
+// Several patches may need an atom (patches.h), so its state and its force are copied aside for them.
+TALLY_DEVICE void stageForPatches(const Arguments& a) {
+    const int slot = threadInGrid();
+    const int atom = a.slots.atom[slot];
+    const Position position = loadFresh(a.slots.position[slot]);
+    const Velocity velocity = loadFresh(a.slots.velocity[slot]);
+    awaitInputs(a);
+    Float3 force[1];
+    takeForces(a, {slot}, force);
+    a.patches.staged[atom] = {position, velocity, {force[0], 0}};
+}
+
+template <Update Kind>
+TALLY_KERNEL(kAtomThreads, Kind == Update::kPlain ? 4 : 3)
 void updateGroups(TALLY_ARGUMENTS(Arguments) a) {
     const Link link = load(a.slots.link[threadInGrid()]);
     MotionSums sums;
     if (link.shape >= 0) {
-        sums = moveGroup<Plain>(a, link);
+        sums = moveGroup<Kind>(a, link);
+    } else if (link.shape == Link::kInPatch) {
+        stageForPatches(a);
     } else if (blockIdx.x == 0) {
         awaitInputs(a);
     }
-    if (!Plain && a.measuresMotion) addMotionTotals(a, sums);
+    if (Kind == Update::kGeneral && a.measuresMotion) addMotionTotals(a, sums);
 }
 
 }  // namespace tallymd::gpu

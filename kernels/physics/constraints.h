@@ -109,13 +109,14 @@ TALLY_INLINE void shakeStar(const T (&length)[3], const T (&inverseMass)[4], con
     correction[0].x = NAN;
 }
 
+constexpr float kConstraintTolerance = 1e-6f;  // of coupled constraints, relative; rounding alone leaves about 2e-7
+
 // One relaxation of one of a set of coupled constraints. Returns the impulse g: the constraint's first atom moves
 // by -g / m and its second by +g / m. `satisfied` says whether the length was already right.
 TALLY_INLINE Float3 relaxConstraint(float length, float inverseMassSum, Float3 bond, Float3 moved, bool& satisfied) {
-    constexpr float kTolerance = 1e-6f;  // relative; rounding alone leaves about 2e-7
-    constexpr float kOvershoot = 1.2f;   // with all of lysozyme's bonds constrained, 10 sweeps instead of 16
+    constexpr float kOvershoot = 1.2f;  // with all of lysozyme's bonds constrained, 10 sweeps instead of 16
     const float error = 0.5f * (length * length - norm2(moved));
-    satisfied = std::fabs(error) < kTolerance * length * length;
+    satisfied = std::fabs(error) < kConstraintTolerance * length * length;
     return (kOvershoot * error / (inverseMassSum * dot(moved, bond))) * bond;
 }
 constexpr int kMaxSweeps = 1000;  // over a set of coupled constraints

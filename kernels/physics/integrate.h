@@ -26,6 +26,9 @@ struct Integrator {
           key(coupling.key) {}
 
     TALLY_INLINE bool langevin() const { return damping != 0; }
+    TALLY_INLINE Float3 deviates(int64_t step, int32_t atom) const {
+        return Random(key, Purpose::kLangevin, step).normals<float>(atom).vector;
+    }
 
     // Why an atom's move was not sane. Constraints fail on an atom that is thrown, so the blame goes by the move that
     // it would make without them.
@@ -96,14 +99,14 @@ struct ConstraintGroup {
     Float3 bond[kSize - 1];  // from the first atom to the others, by nearest image
     Float3 velocity[kSize], force[kSize];
     float inverseMass[kSize] = {};
-    int32_t atom[kSize] = {};  // their numbers, which only Langevin dynamics needs
-    Float3 move[kSize];        // the result: x(n + 1) - x(n)
+    Float3 noise[kSize];  // Integrator::deviates, under Langevin dynamics
+    Float3 move[kSize];   // the result: x(n + 1) - x(n)
 
-    TALLY_INLINE MotionSums advance(const Integrator& with, int64_t step) {
+    TALLY_INLINE MotionSums advance(const Integrator& with) {
         Float3 before[kSize];
         TALLY_UNROLL
         for (int k = 0; k < kSize; k++) before[k] = velocity[k];
-        MotionSums sums{.virial = leapFrog<float>(*this, with, step)};
+        MotionSums sums{.virial = leapFrog<float>(*this, with, 0)};
         TALLY_UNROLL
         for (int k = 0; k < kSize; k++)
             if (inverseMass[k] != 0) sums.add(1 / inverseMass[k], before[k], velocity[k]);
@@ -117,9 +120,7 @@ struct ConstraintGroup {
         for (int k = 0; k < kSize; k++) visit(k, velocity[k], move[k], inverseMass[k]);
     }
     TALLY_INLINE Float3 forceOn(int k) const { return force[k]; }
-    TALLY_INLINE Float3 deviates(const Random& random, int k) const {
-        return inverseMass[k] == 0 ? Float3{} : random.normals<float>(atom[k]).vector;
-    }
+    TALLY_INLINE Float3 deviates(const Random&, int k) const { return noise[k]; }
 
     TALLY_INLINE Float3 constrain(float velocityPerCorrection) {
         if (shape.form == GroupShape::kLone) return {};

@@ -95,6 +95,17 @@ struct ForceSwitch {
     TALLY_INLINE void store(LjCoefficients c, SwitchedCoefficients& to) const { to = completed(c); }
 };
 
+// A force switch in fewer operations still: the unswitched force times 1 - t^2, where t rises with r^2 from 0 to 1. The
+// factor is the same for every pair of types, and is exactly 0 beyond the cut-off. The energy stays the exact one.
+struct FittedSwitch {
+    float slope, offset;
+
+    TALLY_INLINE float factor(float r2) const {
+        const float t = saturatedMadd(r2, slope, offset);
+        return madd(-t, t, 1.0f);
+    }
+};
+
 // The scale without any switch.
 TALLY_INLINE float lennardJonesScale(const LjCoefficients& c, float inverse2) {
     const float inverse4 = inverse2 * inverse2;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/device/philox.h"
 #include "kernels/physics/vector.h"
@@ -38,8 +39,14 @@ template <class T>
 TALLY_INLINE Normals<T> boxMuller(const T (&u)[4]) {
     using std::cos, std::log, std::sin, std::sqrt;
     const T r0 = sqrt(-2 * log(u[0])), r1 = sqrt(-2 * log(u[1]));
-    const T turn0 = T(2 * kPi) * u[2], turn1 = T(2 * kPi) * u[3];
-    return {{r0 * cos(turn0), r0 * sin(turn0), r1 * cos(turn1)}, r1 * sin(turn1)};
+    if constexpr (std::is_same_v<T, float>) {  // on a GPU, sin and cos would carry code for huge arguments
+        float sine[2], cosine[2];
+        for (int k = 0; k < 2; k++) sinCosPi(2 * u[2 + k], sine[k], cosine[k]);
+        return {{r0 * cosine[0], r0 * sine[0], r1 * cosine[1]}, r1 * sine[1]};
+    } else {
+        const T turn0 = T(2 * kPi) * u[2], turn1 = T(2 * kPi) * u[3];
+        return {{r0 * cos(turn0), r0 * sin(turn0), r1 * cos(turn1)}, r1 * sin(turn1)};
+    }
 }
 
 class Random {

@@ -12,6 +12,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -50,6 +51,11 @@ public:
     virtual void load(const State& state) = 0;
     // The current state. Loading it into a like back end continues the run, under `fixed` bit for bit.
     virtual State save() = 0;
+    // At least the step, box, positions and velocities of that state. The work that need not hold up the steps is left
+    // to the result, which any thread may call, also after the back end has gone.
+    virtual std::function<State()> saveFrame() {
+        return [state = save()] { return state; };
+    }
     // The box of that state.
     virtual Box box() { return save().box; }
     // Energies and forces at the current positions. It changes nothing that later steps depend on.

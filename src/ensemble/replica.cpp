@@ -177,14 +177,12 @@ void Replica::writeFrameIfDue() {
     const Settings::Output& output = job_.settings.output;
     const auto due = [&](int64_t interval) { return Schedule::due(interval, engine_->step()); };
     if (std::ranges::none_of(frameIntervals(output), due)) return;
-    State state = engine_->backend().save();
-    state.lastSearch = {};
+    std::function<State()> frame = engine_->backend().saveFrame();
     std::vector<Vec3> forces;
     if (due(output.trrForceInterval)) forces = engine_->evaluate().forces;
-    const size_t bytes = bytesOf(state) + sizeof(Vec3) * forces.size();
-    writer_->push(bytes, [this, state = std::move(state), forces = std::move(forces)]() mutable {
-        folder_->writeFrame(std::move(state), forces);
-    });
+    const size_t bytes = sizeof(Vec3) * (2 * size_t(job_.system().size()) + forces.size());
+    writer_->push(
+        bytes, [this, frame = std::move(frame), forces = std::move(forces)] { folder_->writeFrame(frame(), forces); });
 }
 
 void Replica::writeCheckpoint(State state) {

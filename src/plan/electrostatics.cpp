@@ -102,7 +102,8 @@ void planElectrostatics(const System& system, const Settings& settings, const Pr
         // The estimate is for disordered charges. A crystal's few strong waves need the Gaussian's fast decay.
         if (mesh.automatic) mesh.remark = "the charges are ordered as in a crystal";
     } else if (mesh.automatic) {
-        method = choosePme(system, plan.conditions, method, preferences);
+        if (preferences.fitsSwitch) plan.switchFit = fitSwitch(system, settings.nonbonded, method.splitting);
+        method = choosePme(system, plan.conditions, method, preferences, plan.switchFit);
     }
     plan.splitting = method.splitting;
     mesh.grid = method.grid;

@@ -203,7 +203,7 @@ ListRadii radiiFor(const Plan& plan, const MobilityWeights& weights, double ljSh
 
 void planSearch(const System& system, const Settings& settings, const Preferences& preferences, Plan& plan) {
     const MobilityWeights weights = weighMobilities(system);
-    const double ljShare = lennardJonesShare(system);
+    const double ljShare = plan.switchFit ? plan.switchFit->farAtomShare : lennardJonesShare(system);
     const double room = plan.box.minWidth() / 2 * (settings.barostat.type == Barostat::kNone ? 1 : kRoomToShrink);
     // Searches cost 1 / period and the buffer costs period x timestep, so the best period goes as 1 / sqrt(timestep).
     // The longest steps are for heavy beads, which move slowly, so it is halved at most. Below kShortPeriod steps,

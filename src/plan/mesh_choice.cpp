@@ -26,6 +26,8 @@ constexpr double kGaussianPairFactor = 1.3;
 constexpr double kSlowGridSurcharge = 0.7, kSlowGridPoints = 1.3e5;
 // Pairs with Lennard-Jones are evaluated up to the cut-off in any case. A shorter radius saves only this share of them.
 constexpr double kSavingWithLj = 0.4;
+// With a fitted force switch every pair takes about twice as long, so the grid's points count for this much.
+constexpr double kPointsWithSwitchFit = 0.5;
 
 double cube(double x) { return x * x * x; }
 
@@ -49,22 +51,24 @@ double chargesPerAtom(const System& system) {
 
 // How much of the pair sum depends on the Coulomb radius, beside a protein in water whose hydrogens have no
 // Lennard-Jones. There a seventh of the pairs have it.
-double pairWeight(const System& system) {
+double pairWeight(double ljShare) {
     const auto weight = [](double ljPairs) { return 1 - (1 - kSavingWithLj) * ljPairs; };
-    const double ljShare = lennardJonesShare(system);
     return weight(ljShare * ljShare) / weight(1.0 / 7);
 }
 
 class Chooser {
 public:
-    Chooser(const System& system, const Conditions& conditions, const PmeMethod& stated, const Preferences& preferences)
+    Chooser(const System& system, const Conditions& conditions, const PmeMethod& stated, const Preferences& preferences,
+            const std::optional<SwitchFit>& fit)
         : box_(conditions.box),
           edges_{norm(box_.a), norm(box_.b), norm(box_.c)},
           preferences_(preferences),
           chargeDensity_(conditions.density * chargesPerAtom(system)),
-          pairWeight_(pairWeight(system)),
+          pairWeight_(pairWeight(fit ? fit->farAtomShare : lennardJonesShare(system))),
+          pointWeight_(fit && fit->mergedType >= 0 ? kPointsWithSwitchFit : 1),
           cutoff_(stated.splitting.radius),
-          minRadius_(std::clamp(conditions.exclusionReach + kExclusionMargin, kMinRadiusShare * cutoff_, cutoff_)),
+          finestRadius_(std::clamp(conditions.exclusionReach + kExclusionMargin, kMinRadiusShare * cutoff_, cutoff_)),
+          minRadius_(std::max(finestRadius_, fit ? fit->leastRadius : 0)),
           allowed_(kErrorShare *
                    MeshError(Splitting::Kind::kGaussian, stated.window, box_, realSizes(stated.grid), chargeDensity_)
                        .ofGaussian(stated.splitting)) {}
@@ -115,10 +119,10 @@ private:
     double meshCost(const GridSize& grid, int order) const {
         const double usual = kUsualSpacing * std::pow(preferences_.coulombRadius, 1.25);
         const double usualPoints = edges_.x * edges_.y * edges_.z / cube(usual);
-        double points = double(grid[0]) * grid[1] * grid[2];
-        if (preferences_.isFastGrid && !preferences_.isFastGrid(grid))
-            points += kSlowGridSurcharge * std::min(points, kSlowGridPoints);
-        return kGridCost * points / usualPoints + kSplineCost * cube(order / 4.0);
+        const double points = double(grid[0]) * grid[1] * grid[2];
+        const bool slow = preferences_.isFastGrid && !preferences_.isFastGrid(grid);
+        const double surcharge = slow ? kSlowGridSurcharge * std::min(points, kSlowGridPoints) : 0;
+        return kGridCost * (pointWeight_ * points + surcharge) / usualPoints + kSplineCost * cube(order / 4.0);
     }
 
     // The spacing that just gives the allowed error at this radius.
@@ -142,7 +146,8 @@ private:
         std::vector<int> sizes[3];
         for (int d = 0; d < 3; d++) {
             const double smallest = std::clamp(0.9 * sizeAt(d, cutoff_), 2.0 * order, kMaxGridSize + 1.0);
-            const double largest = std::min(1.15 * std::max(sizeAt(d, minRadius_), smallest) + 2, double(kMaxGridSize));
+            const double largest =
+                std::min(1.15 * std::max(sizeAt(d, finestRadius_), smallest) + 2, double(kMaxGridSize));
             for (int size = int(smallest); size <= largest; size++)
                 if (isSmoothSize(size, d)) sizes[d].push_back(size);
         }
@@ -166,14 +171,16 @@ private:
     Box box_;
     Vec3 edges_;
     Preferences preferences_;
-    double chargeDensity_, pairWeight_, cutoff_, minRadius_, allowed_;
+    double chargeDensity_, pairWeight_, pointWeight_, cutoff_;
+    double finestRadius_, minRadius_;  // the first sets the finest grids to try
+    double allowed_;
 };
 
 }  // namespace
 
 PmeMethod choosePme(const System& system, const Conditions& conditions, const PmeMethod& stated,
-                    const Preferences& preferences) {
-    const Chooser chooser(system, conditions, stated, preferences);
+                    const Preferences& preferences, const std::optional<SwitchFit>& fit) {
+    const Chooser chooser(system, conditions, stated, preferences, fit);
     PmeMethod best = stated;
     for (int order = Window::kMinFittedOrder; order <= Window::kMaxFittedOrder; order++)
         best = chooser.cheapest(order, chooser.cost(best)).value_or(best);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ struct Preferences {
     int searchInterval = 20;   // the longest search period wanted
     // Whether its transforms are fastest on this grid. Null means on any whose sizes have the factors 2, 3, 5 and 7.
     bool (*isFastGrid)(const GridSize&) = nullptr;
+    bool fitsSwitch = false;  // whether it can use a SwitchFit
 };
 
 struct Mesh {
@@ -40,6 +42,19 @@ struct Mesh {
     std::array<std::vector<float>, 3> deconvolution;
 
     bool used() const { return order > 0; }
+};
+
+// A cheaper form of force-switched Lennard-Jones, for settings that state only an accuracy.
+//
+// The switch becomes one factor for all types. Besides, the hydrogens of CHARMM's water have a trace of Lennard-Jones,
+// which would put them on every list up to the cut-off. Beyond the Coulomb radius their oxygen takes over their share.
+struct SwitchFit {
+    FittedSwitch factor{};
+    int mergedType = -1;  // of those hydrogens, if they are merged
+    // Like System::lennardJones: beyond the Coulomb radius, a pair's Lennard-Jones is multiplied by 1 + this.
+    std::vector<float> farBoost;
+    double leastRadius = 0;   // the shortest Coulomb radius at which that is accurate enough
+    double farAtomShare = 0;  // of the atoms that have Lennard-Jones beyond it
 };
 
 // A pair is listed if it is within `coulomb`, or within `lennardJones` with Lennard-Jones on both atoms.
@@ -75,6 +90,7 @@ struct Plan {
     // an ExcludedPair instead, and longestExclusion is infinite.
     bool listsExclusions = false;
     Mesh mesh;
+    std::optional<SwitchFit> switchFit;
     VolumeTerms volumeTerms;
     ListRadii list;
 

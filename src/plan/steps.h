@@ -23,7 +23,7 @@ struct PmeMethod {
 
 // mesh_choice.cpp: the cheapest method that is as accurate as the stated one, which may be that one.
 PmeMethod choosePme(const System& system, const Conditions& conditions, const PmeMethod& stated,
-                    const Preferences& preferences);
+                    const Preferences& preferences, const std::optional<SwitchFit>& fit);
 // electrostatics.cpp: the splitting and the mesh.
 void planElectrostatics(const System& system, const Settings& settings, const Preferences& preferences, Plan& plan);
 
@@ -32,6 +32,9 @@ void planPotentials(const System& system, const Settings& settings, Plan& plan);
 // r^-power after the Lennard-Jones modifier, inside the cut-off.
 double modifiedPower(const Settings::Nonbonded& nonbonded, int power, double r);
 std::vector<double> cmapCoefficients(const CorrectionMap& map);
+
+// switch_fit.cpp: a fit of the force switch, if there is one whose error is small beside the stated splitting's.
+std::optional<SwitchFit> fitSwitch(const System& system, const Settings::Nonbonded& nonbonded, const Splitting& stated);
 
 // constraints.cpp: the stars and the coupled constraints.
 void planConstraints(const System& system, Plan& plan);

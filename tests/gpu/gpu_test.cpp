@@ -6,8 +6,8 @@
 #include <map>
 
 #include "kernels/reduce/names.h"
-#include "src/backend/gpu/emulator/emulator.h"
 #include "src/backend/gpu/step.h"
+#include "tests/gpu/on_device.h"
 #include "tests/support/samples.h"
 #include "tests/support/watched_device.h"
 
@@ -16,17 +16,6 @@ namespace {
 
 using namespace samples;
 using enum Molecule;
-
-class OnDevice : public testing::TestWithParam<BackendKind> {
-protected:
-    void SetUp() override {
-        if (const auto reason = whyUnavailable(GetParam())) GTEST_SKIP() << *reason;
-    }
-    static std::unique_ptr<Device> open(uint32_t seed = 1) {
-        if (GetParam() == BackendKind::kGpu) return openGpu(0);
-        return openEmulator(GetParam() == BackendKind::kEmulated64 ? 64 : 32, seed);
-    }
-};
 
 BackendOptions under(const std::string& strategy, int clusterSize = 0) {
     return {.accumulation = Accumulation::all(strategy), .clusterSize = clusterSize};
@@ -271,6 +260,77 @@ TEST_P(OnDevice, EveryPairVariantMatchesTheReferenceWithAnyNumberOfTypes) {
             }
 }
 
+// The water's hydrogens have CHARMM's trace of Lennard-Jones, and no combination rule gives their pair with argon.
+TEST_P(OnDevice, TheFittedForceSwitchIsUsedOnlyWithinTheStatedAccuracy) {
+    Sample sample = mixture(cube(2.6), {{kWater, 300}, {kArgon, 10}});
+    System& system = sample.system;
+    sample.settings.nonbonded.cutoff = 1.2;
+    sample.settings.nonbonded.ljModifier = LjModifier::kForceSwitch;
+    sample.settings.nonbonded.switchDistance = 1;
+    const int oxygen = system.atoms[system.waters[0].atoms[0]].type;
+    const int hydrogen = system.atoms[system.waters[0].atoms[1]].type;
+    const int argon = std::ranges::find(system.atoms, 0.0, &Atom::charge)->type;
+    const auto setPair = [&](int a, int b, LennardJones pair) {
+        system.lennardJones[a * system.types + b] = system.lennardJones[b * system.types + a] = pair;
+    };
+    setPair(hydrogen, hydrogen, {.c6 = 3e-9, .c12 = 1e-17});
+    setPair(hydrogen, oxygen, {.c6 = 4.4e-5, .c12 = 1.4e-9});
+    setPair(hydrogen, argon, {.c6 = 1.5e-4, .c12 = 1e-8});
+
+    Plan plan = sample.plan(gpuPreferences());
+    ASSERT_TRUE(plan.switchFit);
+    EXPECT_EQ(plan.switchFit->mergedType, hydrogen);
+    EXPECT_EQ(plan.switchFit->factor.factor(plan.pair.cutoff2), 0);
+    EXPECT_GE(plan.splitting.radius, plan.switchFit->leastRadius);
+    EXPECT_LT(plan.list.coulomb, 1.1);
+    const auto evaluate = [&](int clusterSize) {
+        const auto backend = makeGpuBackend(system, plan, under("fixed", clusterSize), open());
+        backend->load(sample.state);
+        return backend->evaluate();
+    };
+    const std::array fitted{evaluate(8), evaluate(16)};
+    plan.switchFit.reset();
+    const Evaluation exact = evaluate(8);
+    for (const Evaluation& actual : fitted) {
+        const double error = relativeError(actual.forces, exact.forces) * rootMeanSquare(exact.forces);
+        EXPECT_GT(error, 1e-4);
+        EXPECT_LT(error, 7e-3);  // kJ/mol/nm, a fifth of what ending the Coulomb pairs costs at this density
+        // Leaving the hydrogens out altogether would change these by 2 bar and 1 kJ/mol.
+        EXPECT_LT(norm(actual.virial - exact.virial) * kBarPerEnergyDensity / sample.state.box.volume(), 0.2);
+        EXPECT_NEAR(actual.energy.term[kLj], exact.energy.term[kLj], 0.05);
+    }
+
+    setPair(hydrogen, argon, system.pair(oxygen, argon));
+    const std::optional<SwitchFit> strong = sample.plan(gpuPreferences()).switchFit;
+    EXPECT_TRUE(strong && strong->mergedType < 0);
+    sample.settings.pme.splitting = PmeSplitting::kAuto;
+    sample.settings.pme.tolerance = 1e-7;
+    EXPECT_FALSE(sample.plan(gpuPreferences()).switchFit);
+    sample.settings.pme.tolerance = 1e-5;
+    sample.settings.pme.splitting = PmeSplitting::kGaussian;
+    EXPECT_FALSE(sample.plan(gpuPreferences()).switchFit);
+}
+
+TEST_P(OnDevice, AFrameOutlivesLaterStepsAndItsBackEnd) {
+    const Sample sample = mixture(cube(2), {{kWater, 10}});
+    auto backend = makeGpuBackend(sample.system, sample.plan(), {}, open());
+    backend->load(sample.state);
+    std::vector<State> states;
+    std::vector<std::function<State()>> frames;
+    for (int step = 0; step < 3; step++) {
+        backend->advance(step);
+        frames.push_back(backend->saveFrame());
+        states.push_back(backend->save());
+    }
+    backend.reset();
+    for (int step = 0; step < 3; step++) {
+        const State frame = frames[step]();
+        EXPECT_EQ(frame.step, step);
+        EXPECT_TRUE(frame.positions == states[step].positions && frame.velocities == states[step].velocities);
+    }
+    EXPECT_GT(greatestDistance(states[1], states[2]), 0);
+}
+
 TEST_P(OnDevice, ADropletInAnEmptyBoxMatchesTheReference) {
     Sample sample = mixture(cube(2), {{kWater, 150}});
     sample.state.box = cube(200);
@@ -304,7 +364,7 @@ TEST_P(OnDevice, NoOverflowOfFixed32GoesUnnoticed) {
     }
 }
 
-// Many small packs, and one chain too long for shared memory.
+// Many small molecules, and one chain that has no angle terms to bound a halo and is too long for shared memory.
 TEST_P(OnDevice, CoupledConstraintsOfAnySizeMatchTheReference) {
     constexpr int kChain = Coupled::kMaxInShared + 200, kAtoms = kChain + 1200;
     Sample sample = emptySample(cube(12));

@@ -28,6 +28,7 @@ constexpr float kFarAway = 1e4f;  // nm: where unused slots lie, and how far an 
 
 // How a slot's atom is moved: by its own thread, along with its partners, if `shape` is not negative.
 struct alignas(16) Link {
+    static constexpr int32_t kNone = -1, kInPatch = -2;  // shapes
     int32_t shape;
     int32_t partners[3];  // -1 where unused
 };

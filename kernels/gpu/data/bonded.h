@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/physics/bonded.h"
+#include "kernels/physics/bonded/sets.h"
 #include "kernels/physics/sites.h"
 
 namespace tallymd::gpu {
@@ -9,24 +10,29 @@ namespace tallymd::gpu {
 // A block of the bonded kernel takes one batch: terms that lie close together, and the few atoms that they touch. Each
 // atom of each term has a *partial force* in shared memory, and those of one atom are consecutive.
 struct BondedBatch {
-    static constexpr int kThreads = 128;
-    static constexpr int kAtomBits = 6, kAtoms = 1 << kAtomBits, kPartialForces = 1024;
+    static constexpr int kTerms = 128, kAtoms = 256;
+    static constexpr int kAtomsEach = DihedralSet::kAtoms;  // the most in a term
 
     struct alignas(8) Atom {
-        int32_t atom;  // -1 where unused
-        uint16_t firstPartial, endPartial;
+        int32_t atom;
+        uint16_t firstPartial, endPartial;  // equal where the place is unused
     };
     struct alignas(16) Term {
-        uint16_t atoms[5];   // the index of its partial force << kAtomBits | the index of the atom in the batch
-        int16_t kind;        // an index in ComputedKinds; -1 after a batch's last term
-        int32_t parameters;  // an index in that kind's parameters
+        uint16_t partials[kAtomsEach];
+        uint8_t atoms[kAtomsEach];  // their places in the batch
+        int32_t kind;               // -1 where unused
+        int32_t parameters;         // an index in that kind's parameters
     };
 };
 
 struct Listed {
+    // A kind is an index in ComputedKinds, or one of these.
+    static constexpr int kDihedralSets = ComputedKinds::kSize, kAngleSets = kDihedralSets + 1;
+
     const BondedBatch::Atom* atoms;  // kAtoms for each batch
-    const BondedBatch::Term* terms;  // termsPerBatch for each, sorted by kind
-    int termsPerBatch;               // a multiple of kThreads
+    const BondedBatch::Term* terms;  // kTerms for each, sorted by kind
+    const DihedralSet* dihedralSets;
+    const AngleSet* angleSets;
     // By kind: each distinct set of parameters once, as a term in single precision whose `atoms` mean nothing.
     const void* parameters[ComputedKinds::kSize];
     CmapTables cmapTables;

@@ -59,23 +59,20 @@ struct alignas(16) ListHeader {
     int16_t end, ljAtoms;  // ljAtoms: how many of the cluster's own atoms have Lennard-Jones
 };
 
-// The first three need a Coulomb polynomial of few terms, centred on 0, and are compiled for each strategy.
+// All but the last need a Coulomb polynomial of few terms, centred on 0, and are compiled for each strategy.
 enum class PairVariant {
-    kPlain,        // no switch, and many atoms without Lennard-Jones, as in most water models
-    kLjRich,       // no switch, and an `ljRich` list
-    kForceSwitch,  // a force switch, and an `ljRich` list
-    kGeneral,      // anything
+    kPlain,         // no switch, and many atoms without Lennard-Jones, as in most water models
+    kLjRich,        // no switch, and an `ljRich` list
+    kForceSwitch,   // a force switch, and an `ljRich` list
+    kFittedSwitch,  // the same in the form of FittedSwitch
+    kGeneral,       // anything
 };
 constexpr int kPairVariants = int(PairVariant::kGeneral) + 1;
 
 constexpr int kPairWarps = 4, kPairThreads = 32 * kPairWarps;  // to a block
 
-// For an `ljRich` list each warp keeps a table in shared memory. A row has one type's coefficients with each i-atom.
-template <int Size, class Coefficients>
-struct alignas(16) LjTableRow {
-    Coefficients with[Size];
-    char padding[16];  // spreads the rows over the banks
-};
+// For an `ljRich` list each warp keeps a table in shared memory. CHARMM36's lipids, water and ions fit in it.
+constexpr int kMaxCommonTypes = 24;
 
 struct NeighbourList {
     ListHeader* headers;   // by cluster
@@ -91,8 +88,14 @@ struct NeighbourList {
     int types;        // after kNoLj, the commonest comes first
     int commonTypes;  // how many a warp's table holds
     const LjCoefficients* lennardJones;
+    // Under kFittedSwitch, Lennard-Jones beyond the Coulomb radius is multiplied by 1 + farBoost, a table like the one
+    // above. That leaves none for one type, water's hydrogen, which the sort and the search then treat as kNoLj.
+    const float* farBoost;
+    int mergedType;
     float coulombRadius, ljRadius, longestExclusion;
     bool skipsExcluded;  // see Plan::listsExclusions
+
+    TALLY_INLINE bool hasFarLj(int type) const { return type != kNoLj && type != mergedType; }
 
     // Neither array has more than 2^32 elements.
     TALLY_INLINE uint32_t& entry(uint32_t cluster, uint32_t index) const {

@@ -141,9 +141,9 @@ void Motion::moveGroup(const GroupSlots& members, int64_t step, StepSums& sums) 
         group.velocity[k] = atoms_.v[slot].xyz();
         group.inverseMass[k] = atoms_.v[slot].w;
         group.force[k] = atoms_.force[slot].xyz();
-        group.atom[k] = atoms_.atomOf[slot];
+        if (integrator_.langevin()) group.noise[k] = integrator_.deviates(step, atoms_.atomOf[slot]);
     }
-    add(sums, group.advance(integrator_, step));
+    add(sums, group.advance(integrator_));
     for (int k = 0; k < ConstraintGroup::kSize && members.slots[k] >= 0; k++)
         finishAtom(members.slots[k], group.move[k], group.velocity[k]);
 }

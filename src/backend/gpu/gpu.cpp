@@ -48,6 +48,11 @@ public:
         return withForceStates(state_.save());
     }
 
+    std::function<State()> saveFrame() override {
+        device_->select();
+        return state_.saveFrame();
+    }
+
     Box box() override { return state_.control.geometry.box; }
 
     Evaluation evaluate() override {
@@ -179,7 +184,7 @@ Preferences gpuPreferences() {
         const auto listed = [](int size) { return std::ranges::count(gpu::kCompiledSizes, size) > 0; };
         return grid[1] == grid[2] && listed(grid[0]) && listed(grid[1]);
     };
-    return {.coulombRadius = 0.74, .searchInterval = 25, .isFastGrid = isCompiled};
+    return {.coulombRadius = 0.74, .searchInterval = 25, .isFastGrid = isCompiled, .fitsSwitch = true};
 }
 
 std::unique_ptr<Backend> makeGpuBackend(const System& system, const Plan& plan, const BackendOptions& options,

@@ -41,8 +41,8 @@ struct KernelTable {
 
     Kernel binSlots, binSnapshot, linkSlots;
     Kernel fillMixes, readCharges, solve, fillInfluence;
-    Kernel plainUpdate, generalUpdate, updateCoupled, passSiteForces, constructSites, constructSnapshotSites,
-        finishStep, rescale;
+    Kernel plainUpdate, langevinUpdate, generalUpdate, updatePatches, updateCoupled;
+    Kernel passSiteForces, constructSites, constructSnapshotSites, finishStep, rescale;
     std::map<std::string, Kernel> ofProviders;
     Kernel exportState, exportForces, importPositions;
     Kernel moveToTrial, measureTrial;

@@ -1,6 +1,19 @@
 #include "src/backend/gpu/resident_state.h"
 
+#include <atomic>
+#include <span>
+
 namespace tallymd::gpu {
+namespace {
+
+std::vector<Vec3> widened(std::span<const Float3> single) {
+    std::vector<Vec3> vectors;
+    vectors.reserve(single.size());
+    for (const Float3& v : single) vectors.push_back(v.as<double>());
+    return vectors;
+}
+
+}  // namespace
 
 void ResidentState::load(const State& state) {
     const State::LastSearch& last = state.lastSearch;
@@ -30,19 +43,30 @@ void ResidentState::loadSnapshot() {
 }
 
 State ResidentState::save() {
-    // A search moves atoms by box vectors. That it has already run for this step must not show.
-    if (control.searchStep == step) return snapshot();
-    stepper_.begin({});
-    stepper_.launch(device_.kernels().exportState, atoms().count);
-    State state{.step = step,
-                .box = control.geometry.box,
-                .positions = transferred(0),
-                .velocities = transferred(atoms().count),
-                .couplingWork = control.couplingWork};
-    if (step % searchPeriod_ != 0)
+    State state = saveFrame()();
+    if (step % searchPeriod_ != 0 && control.searchStep != step)
         state.lastSearch = {
             .step = control.searchStep, .box = control.searchBox, .positions = vectorsAt(atoms().position)};
     return state;
+}
+
+// Fresh memory and the widening to double precision take several times as long as the copy itself. So the steps wait
+// only for the copy, into memory that is used again once the last frame has let go of it.
+std::function<State()> ResidentState::saveFrame() {
+    // A search moves atoms by box vectors. That it has already run for this step must not show.
+    if (control.searchStep == step) return [state = snapshot()] { return state; };
+    stepper_.begin({});
+    stepper_.launch(device_.kernels().exportState, atoms().count);
+    if (frame_.use_count() != 1) frame_ = std::make_shared<std::vector<Float3>>(2 * size_t(atoms().count));
+    std::atomic_thread_fence(std::memory_order_acquire);
+    device_.copy(frame_->data(), atoms().transfer, frame_->size() * sizeof(Float3));
+    return [frame = frame_, step = step, box = control.geometry.box, work = control.couplingWork] {
+        return State{.step = step,
+                     .box = box,
+                     .positions = widened(std::span(*frame).first(frame->size() / 2)),
+                     .velocities = widened(std::span(*frame).last(frame->size() / 2)),
+                     .couplingWork = work};
+    };
 }
 
 void ResidentState::searchIfDue() {
@@ -100,11 +124,7 @@ std::shared_ptr<const State> ResidentState::lastGood() {
 }
 
 std::vector<Vec3> ResidentState::transferred(size_t first) {
-    std::vector<Vec3> vectors;
-    vectors.reserve(system_.size());
-    for (const Float3& v : device_.download(atoms().transfer + first, system_.size()))
-        vectors.push_back(v.as<double>());
-    return vectors;
+    return widened(device_.download(atoms().transfer + first, system_.size()));
 }
 
 std::vector<Vec3> ResidentState::vectorsAt(const VectorAnd<float>* memory) {

@@ -18,6 +18,7 @@ public:
     // Starts from the positions that are in the snapshot: constructs their virtual sites, and searches.
     void loadSnapshot();
     State save();
+    std::function<State()> saveFrame();
     // Runs the search that the current step starts with, if it has one that has not run yet.
     void searchIfDue();
     // Goes back to the snapshot, making room until its list fits. Any other fault stays, for the next call to find.
@@ -48,6 +49,7 @@ private:
     Stepper& stepper_;
     const System& system_;
     int64_t searchPeriod_;
+    std::shared_ptr<std::vector<Float3>> frame_;  // Atoms::transfer, as the last frame found it
     std::shared_ptr<const State> loaded_;  // after a load in mid-period, the last good state until the next search
 };
 

@@ -10,15 +10,6 @@ Kernel withThreads(Kernel kernel, int threads) {
     return kernel;
 }
 
-// The shared memory that a warp of the pair kernel needs for each common type.
-int ljTableRowBytes(PairVariant variant, int clusterSize) {
-    const auto bytes = [&]<class Entry>(Entry) {
-        return int(clusterSize == 8 ? sizeof(LjTableRow<8, Entry>) : sizeof(LjTableRow<16, Entry>));
-    };
-    if (variant == PairVariant::kLjRich) return bytes(LjCoefficients{});
-    return variant == PairVariant::kForceSwitch ? bytes(SwitchedCoefficients{}) : 0;
-}
-
 }  // namespace
 
 Stepper::Stepper(Device& device, const Layout& layout, const Plan& plan, int streams)
@@ -116,8 +107,7 @@ void Stepper::pairs() {
     const KernelTable::OfPairVariant& kernels = clusterKernels_.pairs[int(variant)];
     const bool measures = a_.measuresPotential || counting_;
     const int64_t warps = int64_t(a_.slots.count) / list.clusterSize << list.partsLog2;
-    launch(measures ? kernels.measuring : kernels.timed[a_.sums.of[kNonbondedKernel].strategy], 32 * warps,
-           kPairWarps * list.commonTypes * ljTableRowBytes(variant, list.clusterSize));
+    launch(measures ? kernels.measuring : kernels.timed[a_.sums.of[kNonbondedKernel].strategy], 32 * warps);
 }
 
 void Stepper::bonded() { launchBlocks(kernelsOf(kBondedKernel).bonded, layout_.bondedBatches); }
@@ -160,8 +150,9 @@ void Stepper::launchForSites(Kernel kernel, SiteSet which) {
 }
 
 void Stepper::update() {
-    launch(a_.measuresMotion || a_.integrator.langevin() ? kernels_.generalUpdate : kernels_.plainUpdate,
-           a_.slots.count);
+    const Kernel usual = a_.integrator.langevin() ? kernels_.langevinUpdate : kernels_.plainUpdate;
+    launch(a_.measuresMotion ? kernels_.generalUpdate : usual, a_.slots.count);
+    launchBlocks(kernels_.updatePatches, layout_.patches);
     launchBlocks(kernels_.updateCoupled, layout_.coupledPacks, layout_.coupledSharedBytes);
 }
 
@@ -190,7 +181,8 @@ const KernelTable::OfGridSize& Stepper::transformsOf(int size) const {
 }
 
 std::string Stepper::description() const {
-    constexpr const char* kVariants[] = {"plain", "Lennard-Jones-rich", "force-switch", "general"};
+    constexpr const char* kVariants[] = {"plain", "Lennard-Jones-rich", "force-switch", "fitted force-switch",
+                                         "general"};
     std::string text = fmt::format("{} pair kernel with clusters of {}", kVariants[int(layout_.shape.pairVariant)],
                                    layout_.shape.clusterSize);
     if (order_ > 0)

@@ -31,7 +31,7 @@ HOT = re.compile(
     r"|buildNeighbourList)\b(?!<AnyStrategy(>|, 4\b)|.*\(Measures\)1)"
 )
 MAX_SHARED_BYTES = 64 * 1024
-LAUNCH_SHARED_BYTES = {"spreadCharges": 48 * 1024, "pairForces": 26 * 1024}  # the most that a launch adds
+LAUNCH_SHARED_BYTES = {"spreadCharges": 48 * 1024}  # the most that a launch adds
 # A retry is about ten instructions. The one compare-and-swap that reports a fault is in no loop, or in a long one.
 LONGEST_RETRY = 40
 

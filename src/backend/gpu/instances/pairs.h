@@ -23,7 +23,7 @@ template <int Size>
 void addPairs(KernelTable::OfClusterSize& kernels) {
     using enum PairVariant;
     kernels.pairs = {pairKernels<Size, kPlain>(), pairKernels<Size, kLjRich>(), pairKernels<Size, kForceSwitch>(),
-                     pairKernels<Size, kGeneral>()};
+                     pairKernels<Size, kFittedSwitch>(), pairKernels<Size, kGeneral>()};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "kernels/gpu/couple.h"
 #include "kernels/gpu/coupled.h"
 #include "kernels/gpu/minimise.h"
+#include "kernels/gpu/patches.h"
 #include "kernels/gpu/search.h"
 #include "kernels/gpu/sites.h"
 #include "kernels/gpu/transfer.h"
@@ -19,8 +20,10 @@ void addStepKernels<TALLY_TARGET>(KernelTable& table) {
     table.linkSlots = {kernelEntry<linkSlots>(), kAtomThreads};
     table.clustersOf8.buildNeighbourList = {kernelEntry<buildNeighbourList<8>>(), kSearchThreads};
     table.clustersOf16.buildNeighbourList = {kernelEntry<buildNeighbourList<16>>(), kSearchThreads};
-    table.plainUpdate = overlapping(kernelEntry<updateGroups<true>>(), kAtomThreads);
-    table.generalUpdate = overlapping(kernelEntry<updateGroups<false>>(), kAtomThreads);
+    table.plainUpdate = overlapping(kernelEntry<updateGroups<Update::kPlain>>(), kAtomThreads);
+    table.langevinUpdate = overlapping(kernelEntry<updateGroups<Update::kLangevin>>(), kAtomThreads);
+    table.generalUpdate = overlapping(kernelEntry<updateGroups<Update::kGeneral>>(), kAtomThreads);
+    table.updatePatches = overlapping(kernelEntry<updatePatches>(), Patches::kSize);
     table.updateCoupled = {kernelEntry<updateCoupled>(), kCoupledThreads};
     table.passSiteForces = {kernelEntry<passSiteForces>(), kAtomThreads};
     table.constructSites = {kernelEntry<constructSites<true>>(), kAtomThreads};

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "src/backend/gpu/layout/layout.h"
+#include "src/backend/gpu/layout/patches.h"
 #include "src/plan/tables.h"
 
 namespace tallymd::gpu {
@@ -34,6 +35,12 @@ void Layout::allocateConstraintGroups(Device& device, const System& system, cons
     links.reserve(groups.ledBy.size());
     for (const auto& [atoms, shape] : groups.ledBy)
         links.push_back({.shape = shape, .partners = {atoms[1], atoms[2], atoms[3]}});
+    const PatchedConstraints patched = cutIntoPatches(system, plan);
+    for (const Patches::Item& item : patched.items) links[item.atom].shape = Link::kInPatch;
+    patches = int(patched.items.size() / Patches::kSize);
+    arguments.patches = {.items = device.upload(patched.items),
+                         .staged = device.allocateArray<Patches::Staged>(patches > 0 ? system.size() : 0)};
+    allocateCoupled(device, patched.uncut);
     arguments.atoms.link = device.upload(links);
     arguments.shapes = device.upload(groups.shapes);
     allocateSites(device, system, groups.withWater);
@@ -65,34 +72,23 @@ void Layout::allocateSites(Device& device, const System& system, const std::vect
                        .count = families};
 }
 
-// Small groups are packed together until they can keep a block busy.
-void Layout::allocateCoupled(Device& device, const Plan& plan) {
-    constexpr size_t kPackAtoms = 1024;
+void Layout::allocateCoupled(Device& device, const std::vector<CoupledConstraints>& groups) {
     std::vector<int32_t> atomStart{0}, atoms, colourStart{0}, constraintStart{0};
     std::vector<Coupled::Ends> ends;
     std::vector<VectorAnd<float>> bonds;
-    std::vector<std::vector<ConstraintOf<float>>> colours;
-    for (const CoupledConstraints& group : plan.coupled) {
-        auto indexOf = [&](int atom) {
-            return int32_t(atoms.size() - atomStart.back() +
-                           (std::ranges::lower_bound(group.atoms, atom) - group.atoms.begin()));
+    for (const CoupledConstraints& group : groups) {
+        const auto indexOf = [&](int atom) {
+            return int32_t(std::ranges::lower_bound(group.atoms, atom) - group.atoms.begin());
         };
-        colours.resize(std::max(colours.size(), group.colours.size()));
-        for (size_t colour = 0; colour < group.colours.size(); colour++)
-            for (const Constraint& c : group.colours[colour])
-                colours[colour].push_back({{indexOf(c.atoms[0]), indexOf(c.atoms[1])}, float(c.length)});
-        atoms.insert(atoms.end(), group.atoms.begin(), group.atoms.end());
-        if (atoms.size() - atomStart.back() < kPackAtoms && &group != &plan.coupled.back()) continue;
-
-        for (const auto& colour : colours) {
-            for (const auto& c : colour) {
-                ends.push_back({c.atoms[0], c.atoms[1]});
-                bonds.push_back({{}, c.length});
+        for (const std::vector<Constraint>& colour : group.colours) {
+            for (const Constraint& c : colour) {
+                ends.push_back({indexOf(c.atoms[0]), indexOf(c.atoms[1])});
+                bonds.push_back({{}, float(c.length)});
             }
             constraintStart.push_back(int32_t(ends.size()));
         }
-        colours.clear();
-        const int inShared = std::min(int(atoms.size()) - atomStart.back(), Coupled::kMaxInShared);
+        atoms.insert(atoms.end(), group.atoms.begin(), group.atoms.end());
+        const int inShared = std::min(int(group.atoms.size()), Coupled::kMaxInShared);
         coupledSharedBytes = std::max(coupledSharedBytes, inShared * int(sizeof(VectorAnd<float>)));
         atomStart.push_back(int32_t(atoms.size()));
         colourStart.push_back(int32_t(constraintStart.size()) - 1);

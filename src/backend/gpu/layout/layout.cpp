@@ -12,6 +12,7 @@ Layout::Layout(Device& device, const System& system, const Plan& plan, const Bac
     a.counts = device.allocateArray<AtomicCounts>(kForceKernels * kStripes);
     a.pair = plan.pair;
     a.forceSwitch = ForceSwitch::of(plan.pair);
+    if (plan.switchFit) a.fittedSwitch = plan.switchFit->factor;
     a.integrator = Integrator(plan.coupling);
     thermodynamics_ = {.coupling = plan.coupling,
                        .schedule = plan.schedule,
@@ -19,11 +20,10 @@ Layout::Layout(Device& device, const System& system, const Plan& plan, const Bac
                        .minWidth = 2 * plan.nonbonded.cutoff,
                        .langevinNoise2 = a.integrator.noise2};
     a.thermodynamics = device.upload<Thermodynamics>({thermodynamics_});
-    allocateAtoms(device, system);
+    allocateAtoms(device, system, plan);
     allocateSearch(device, plan);
     allocateListed(device, system, plan);
     allocateConstraintGroups(device, system, plan);
-    allocateCoupled(device, plan);
     if (plan.mesh.used()) allocateGrid(device, system, plan);
     allocateSums(device, options.accumulation);
 }

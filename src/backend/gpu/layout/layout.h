@@ -17,7 +17,7 @@ struct Layout {
     Arguments arguments{};
     int version = 0;  // goes up whenever `arguments` changes, which outdates the graphs
     Shape shape;
-    int bondedBatches = 0, coupledPacks = 0, coupledSharedBytes = 0;
+    int bondedBatches = 0, patches = 0, coupledPacks = 0, coupledSharedBytes = 0;
     int sitesOutsideWater = 0;  // the first families of arguments.sites, which the update does not move
     int spreadLanes = 1;        // to an atom
     int columnBlocks = 0;       // of the fused transforms; 0 if a library does them
@@ -35,13 +35,13 @@ struct Layout {
     Accumulator allocateCells(Device& device, const std::string& strategy, size_t cells);
 
 private:
-    void allocateAtoms(Device& device, const System& system);
+    void allocateAtoms(Device& device, const System& system, const Plan& plan);
     void allocateSearch(Device& device, const Plan& plan);
     void allocateLists(Device& device);
     void allocateListed(Device& device, const System& system, const Plan& plan);
     void allocateConstraintGroups(Device& device, const System& system, const Plan& plan);
     void allocateSites(Device& device, const System& system, const std::vector<bool>& inWater);
-    void allocateCoupled(Device& device, const Plan& plan);
+    void allocateCoupled(Device& device, const std::vector<CoupledConstraints>& groups);
     void allocateGrid(Device& device, const System& system, const Plan& plan);
     void allocateSums(Device& device, const Accumulation& accumulation);
 

@@ -1,6 +1,7 @@
 // The atoms, their Lennard-Jones table, the spatial sort and the neighbour list.
 #include <algorithm>
 #include <bit>
+#include <iterator>
 #include <map>
 #include <numeric>
 
@@ -11,18 +12,16 @@ namespace tallymd::gpu {
 
 namespace {
 
-// A table this long takes 26 KB of a block's shared memory. CHARMM36's lipids, water and ions fit in it.
-constexpr int kMaxCommonTypes = 24;
-
 // The system's types, with those merged that have the same Lennard-Jones with every other. The first set is for the
 // types that have none, and may be empty. The rest come in the order of how many atoms they have.
-std::vector<std::vector<int>> distinctTypes(const System& system) {
+std::vector<std::vector<int>> distinctTypes(const System& system, const SwitchFit* fit) {
     std::map<std::vector<double>, std::vector<int>> byRow;
     std::vector<std::vector<int>> sets(1);
     for (int type = 0; type < system.types; type++) {
         std::vector<double> row;
         for (int other = 0; other < system.types; other++)
             row.insert(row.end(), {system.pair(type, other).c6, system.pair(type, other).c12});
+        if (fit) std::copy_n(&fit->farBoost[size_t(type) * system.types], system.types, std::back_inserter(row));
         (system.hasLennardJones(type) ? byRow[row] : sets[kNoLj]).push_back(type);
     }
     for (const auto& [row, types] : byRow) sets.push_back(types);
@@ -39,16 +38,20 @@ std::vector<std::vector<int>> distinctTypes(const System& system) {
 
 }  // namespace
 
-void Layout::allocateAtoms(Device& device, const System& system) {
-    const std::vector<std::vector<int>> sets = distinctTypes(system);
+void Layout::allocateAtoms(Device& device, const System& system, const Plan& plan) {
+    const SwitchFit* const fit =
+        plan.switchFit && shape.pairVariant == PairVariant::kFittedSwitch ? &*plan.switchFit : nullptr;
+    const std::vector<std::vector<int>> sets = distinctTypes(system, fit);
     const size_t types = sets.size();
     std::vector<int> renumbered(system.types, kNoLj);
     std::vector<LjCoefficients> table(types * types);
+    std::vector<float> farBoost(fit ? types * types : 0);
     for (size_t i = 1; i < types; i++) {
         for (const int type : sets[i]) renumbered[type] = int(i);
         for (size_t j = 1; j < types; j++) {
             const LennardJones& pair = system.pair(sets[i][0], sets[j][0]);
             table[i * types + j] = {float(6 * pair.c6), float(12 * pair.c12)};
+            if (fit) farBoost[i * types + j] = fit->farBoost[sets[i][0] * system.types + sets[j][0]];
         }
     }
     NeighbourList& list = arguments.list;
@@ -56,6 +59,8 @@ void Layout::allocateAtoms(Device& device, const System& system) {
     list.types = int(types);
     list.commonTypes = shape.ljRich ? std::min(list.types, kMaxCommonTypes) : list.types;
     list.lennardJones = device.upload(table);
+    list.farBoost = device.upload(farBoost);
+    list.mergedType = fit && fit->mergedType >= 0 ? renumbered[fit->mergedType] : kNoLj;
 
     std::vector<int32_t> typeOfAtom;
     typeOfAtom.reserve(system.size());

@@ -11,11 +11,13 @@ namespace {
 
 constexpr int kResidentWarps = 24;  // of the pair kernel on one multiprocessor, with clusters of 8
 
-PairVariant pairVariantFor(const PairParameters& pair, const Shape& shape) {
+PairVariant pairVariantFor(const Plan& plan, const Shape& shape) {
+    const PairParameters& pair = plan.pair;
     const bool shortForce = pair.forceTerms <= kFewTerms && pair.centre == 0;
     const bool shortEnergy =
         std::all_of(pair.smoothEnergy + kFewTerms + 1, std::end(pair.smoothEnergy), std::logical_not());
     if (!shortForce || !shortEnergy || pair.modifier == LjModifier::kPotentialSwitch) return PairVariant::kGeneral;
+    if (plan.switchFit) return PairVariant::kFittedSwitch;
     const bool narrowSwitch = std::sqrt(pair.cutoff2) - pair.switchDistance <= 1;
     if (pair.modifier == LjModifier::kForceSwitch)
         return narrowSwitch ? PairVariant::kForceSwitch : PairVariant::kGeneral;
@@ -55,13 +57,12 @@ Shape chooseShape(const System& system, const Plan& plan, const BackendOptions& 
 
     Shape shape;
     shape.ljRich = ljShare > 0.75 || plan.pair.modifier == LjModifier::kForceSwitch;
-    shape.pairVariant = pairVariantFor(plan.pair, shape);
+    shape.pairVariant = pairVariantFor(plan, shape);
     shape.latencyBound = rounds < 1.3;
     shape.pairsLonger = rounds * batches > 20;
     // Clusters of 16 need fewer atomics and more arithmetic. That pays where atomics on 64 bits are the bottleneck.
-    const bool boundByAtomics = add.wide && rounds > 2;
-    const bool cheapPairs = shape.pairVariant == PairVariant::kPlain || shape.pairVariant == PairVariant::kLjRich;
-    shape.clusterSize = options.clusterSize > 0 ? options.clusterSize : boundByAtomics && cheapPairs ? 16 : 8;
+    const bool boundByAtomics = add.wide && rounds > 2 && shape.pairVariant == PairVariant::kPlain;
+    shape.clusterSize = options.clusterSize > 0 ? options.clusterSize : boundByAtomics ? 16 : 8;
     // Where a warp waits for each add, up to eight share a list, until they fill the device about ten times.
     shape.partsLog2 = add.waits ? std::clamp(int(std::log2(14 / rounds)), 0, 3) : 0;
     return shape;
