@@ -1,7 +1,7 @@
 # The public interface. The program links it statically. Users get a shared library that shows nothing else, so that
 # they need none of its dependencies' headers.
 add_library(tallymd_api OBJECT simulation.cpp)
-target_link_libraries(tallymd_api PUBLIC tallymd_simulation)
+target_link_libraries(tallymd_api PUBLIC tallymd_ensemble)
 
 add_library(tallymd_library SHARED)
 add_library(tallymd::tallymd ALIAS tallymd_library)

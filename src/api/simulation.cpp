@@ -282,10 +282,7 @@ void Simulation::set(const std::string& key, double value) {
 
 std::map<std::string, double> Simulation::energies() {
     const Energies& energy = impl_->evaluation().energy;
-    const std::vector<Vec3>& velocities = impl_->state().velocities;
-    double kinetic = 0;
-    for (size_t i = 0; i < velocities.size(); i++)
-        kinetic += impl_->job.system().atoms[i].mass * norm2(velocities[i]) / 2;
+    const double kinetic = kineticEnergy(impl_->job.system(), impl_->state().velocities);
     std::map<std::string, double> energies{{"potential", energy.potential()}, {"kinetic", kinetic}};
     for (const auto& term : namedTerms(impl_->job.system(), energy)) energies.insert(term);
     return energies;

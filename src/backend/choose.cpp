@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "kernels/reduce/names.h"
+#include "src/backend/gpu/build_info.h"
 #include "src/backend/gpu/gpu.h"
 #include "src/backend/tuner.h"
 
@@ -81,6 +83,15 @@ Choice choose(const Request& request) {
         choice.reasons.insert(choice.reasons.begin(),
                               noGpu ? "back end cpu: " + *noGpu : "back end gpu: one is present");
     return choice;
+}
+
+std::string deviceName(BackendKind kind, int device) {
+    if (kind == BackendKind::kGpu) return gpuName(device);
+    std::ifstream processors("/proc/cpuinfo");
+    for (std::string line; std::getline(processors, line);)
+        if (const size_t colon = line.find(": "); line.starts_with("model name") && colon != std::string::npos)
+            return line.substr(colon + 2);
+    return "CPU";
 }
 
 }  // namespace tallymd

@@ -35,4 +35,7 @@ struct GpuFacts {
 // The part of `choose` that follows the choice of back end. It touches no device itself.
 Choice resolve(const Request& request, BackendKind kind, const GpuFacts& facts);
 
+// The GPU's model or, for every other kind of back end, the processor's.
+std::string deviceName(BackendKind kind, int device);
+
 }  // namespace tallymd

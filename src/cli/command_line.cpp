@@ -10,8 +10,8 @@
 #include "src/cli/commands.h"
 #include "src/cli/completion.h"
 #include "src/cli/console.h"
+#include "src/ensemble/build_info.h"
 #include "src/input/input.h"
-#include "src/simulation/build_info.h"
 #include "src/simulation/error_messages.h"
 
 namespace tallymd {

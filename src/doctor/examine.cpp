@@ -7,10 +7,11 @@
 #include <nlohmann/json.hpp>
 
 #include "kernels/reduce/names.h"
+#include "src/backend/choose.h"
 #include "src/backend/gpu/build_info.h"
 #include "src/backend/timing.h"
 #include "src/doctor/self_test.h"
-#include "src/simulation/build_info.h"
+#include "src/ensemble/build_info.h"
 
 namespace tallymd {
 namespace {

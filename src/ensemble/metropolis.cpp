@@ -11,10 +11,8 @@ Metropolis::Metropolis(const Job& job) : job_(job) {
 }
 
 Configuration Metropolis::configurationOf(int replica, Backend& backend, const State& state) const {
-    const System& system = job_.system();
     Configuration configuration{.potential = backend.evaluate().energy.potential(), .volume = state.box.volume()};
-    for (int i = 0; i < system.size(); i++)
-        configuration.kinetic += system.atoms[i].mass * norm2(state.velocities[i]) / 2;
+    configuration.kinetic = kineticEnergy(job_.system(), state.velocities);
     const Parameters neighbours[] = {parameters_[std::max(replica - 1, 0)], parameters_[replica],
                                      parameters_[std::min(replica + 1, job_.settings.replicas - 1)]};
     std::ranges::copy(backend.energyDifferences(neighbours), configuration.differences.begin());

@@ -2,7 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "src/simulation/build_info.h"
+#include "src/backend/choose.h"
+#include "src/ensemble/build_info.h"
 
 namespace tallymd {
 

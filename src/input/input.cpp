@@ -32,7 +32,10 @@ std::vector<NamedGroup> groupsOfFiles(Input& input, Topology& topology, const Se
     std::vector<NamedGroup> groups;
     if (files.index) groups = readIndex(input.files.emplace_back(*files.index), input.system.size());
     for (auto& [name, atoms] : topology.groups)
-        groups.push_back({.name = name, .atoms = std::move(atoms), .source = NamedGroup::Source::kTopology});
+        groups.push_back({.name = name,
+                          .atoms = std::move(atoms),
+                          .source = NamedGroup::Source::kTopology,
+                          .origin = "of the .tpr"});
     const bool asGrompp = files.groupNames == GroupNames::kGromacs && files.inputVersion > 1 && !files.index;
     const std::optional<Path> residueTypes = asGrompp ? findResidueTypes(files.topology) : std::nullopt;
     if (residueTypes) input.files.push_back(*residueTypes);

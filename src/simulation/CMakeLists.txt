@@ -1,4 +1,4 @@
-tallymd_module(simulation tallymd_backend tallymd_input tallymd_plan tallymd_prepare tallymd_ensemble)
+tallymd_module(simulation tallymd_backend tallymd_input tallymd_plan tallymd_prepare)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}" flags)

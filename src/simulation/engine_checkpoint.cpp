@@ -2,7 +2,7 @@
 #include <string>
 
 #include "kernels/reduce/names.h"
-#include "src/simulation/build_info.h"
+#include "src/backend/choose.h"
 #include "src/simulation/engine.h"
 
 namespace tallymd {

@@ -1,6 +1,5 @@
 // The groups that grompp makes when it has no index file. They follow from the names of residues and atoms alone.
 #include <algorithm>
-#include <concepts>
 #include <functional>
 #include <map>
 #include <set>
@@ -79,96 +78,66 @@ bool inProteinPart(const ProteinPart& part, const std::string& atomName) {
     return std::ranges::any_of(split(part.names), matches) != part.allOthers;
 }
 
-class GromppGroups {
-public:
-    GromppGroups(const System& system, const ResidueTypes& known) : system_(system) {
-        for (const std::string& name : system.names) typeOf_.push_back(known.contains(name) ? known.at(name) : "Other");
-        std::vector<bool> seen(system.names.size());
-        for (const Atom& atom : system.atoms) {
-            if (!seen[atom.residueName]) residueNames_.push_back(atom.residueName);
-            seen[atom.residueName] = true;
-        }
-    }
-
-    // Each type adds its groups where its first residue comes.
-    std::vector<NamedGroup> make() {
-        add("System", [](const Atom&) { return true; });
-        std::set<std::string> done;
-        for (const int32_t residueName : residueNames_)
-            if (done.insert(lower(typeOf_[residueName])).second) addType(typeOf_[residueName]);
-        addWaterAndIons();
-        return std::move(groups_);
-    }
-
-private:
-    void add(const std::string& name, std::vector<int32_t> atoms) {
-        if (!atoms.empty())
-            groups_.push_back({.name = name, .atoms = std::move(atoms), .source = NamedGroup::Source::kGrompp});
-    }
-
-    void add(const std::string& name, std::predicate<Atom> auto holds) {
-        std::vector<int32_t> atoms;
-        for (int32_t atom = 0; atom < system_.size(); atom++)
-            if (holds(system_.atoms[atom])) atoms.push_back(atom);
-        add(name, std::move(atoms));
-    }
-
-    void addType(const std::string& type) {
-        std::vector<bool> hasType;  // for each of the system's names
-        for (const std::string& other : typeOf_) hasType.push_back(lower(other) == lower(type));
-        const auto inside = [&](const Atom& atom) { return bool(hasType[atom.residueName]); };
-        if (lower(type) == "protein") {
-            for (const ProteinPart& part : kProteinParts) {
-                std::vector<bool> held;
-                for (const std::string& name : system_.names) held.push_back(inProteinPart(part, name));
-                add(part.group, [&](const Atom& atom) { return inside(atom) && held[atom.name]; });
-            }
-            add("non-Protein", std::not_fn(inside));
-        } else if (lower(type) == "water") {
-            add("Water", inside);
-            add("SOL", inside);
-            add("non-Water", std::not_fn(inside));
-        } else {
-            add(type, inside);
-            if (!std::exchange(namesAdded_, true)) addResidueNames();
-        }
-    }
-
-    // The first other type also brings a group for each residue name outside proteins, nucleic acids and water.
-    void addResidueNames() {
-        std::vector<std::vector<int32_t>> byName(system_.names.size());
-        for (int32_t atom = 0; atom < system_.size(); atom++) byName[system_.atoms[atom].residueName].push_back(atom);
-        for (const int32_t name : residueNames_)
-            if (std::ranges::count(split("protein dna rna water"), lower(typeOf_[name])) == 0)
-                add(system_.names[name], std::move(byName[name]));
-    }
-
-    // The two groups are the last of their names in any letter case, so a residue named ION can be one.
-    void addWaterAndIons() {
-        const NamedGroup *water = nullptr, *ions = nullptr;
-        for (const NamedGroup& group : groups_) {
-            if (lower(group.name) == "water") water = &group;
-            if (lower(group.name) == "ion") ions = &group;
-        }
-        if (!water || !ions) return;
-        std::vector<int32_t> both = water->atoms;
-        both.insert(both.end(), ions->atoms.begin(), ions->atoms.end());
-        add("Water_and_ions", std::move(both));
-    }
-
-    const System& system_;
-    std::vector<std::string> typeOf_;    // of a residue with each of the system's names
-    std::vector<int32_t> residueNames_;  // in the order of their first atoms
-    std::vector<NamedGroup> groups_;
-    bool namesAdded_ = false;
-};
-
 }  // namespace
 
+// Each type of residue adds its groups where its first residue comes.
 std::vector<NamedGroup> gromppGroups(const System& system, const std::optional<Path>& residueTypes) {
-    if (!residueTypes) return GromppGroups(system, standardResidueTypes()).make();
-    std::vector<NamedGroup> groups = GromppGroups(system, readResidueTypes(*residueTypes)).make();
-    for (NamedGroup& group : groups) group.where = residueTypes->string();
+    const ResidueTypes known = residueTypes ? readResidueTypes(*residueTypes) : standardResidueTypes();
+    const auto typeOf = [&](const std::string& name) { return known.contains(name) ? known.at(name) : "Other"; };
+    const auto namesWhere = [&](const auto& holds) {
+        std::vector<bool> held;
+        for (const std::string& name : system.names) held.push_back(holds(name));
+        return held;
+    };
+    std::vector<NamedGroup> groups;
+    const std::string origin = "as grompp makes it" + (residueTypes ? " from " + residueTypes->string() : "");
+    const auto add = [&](const std::string& name, std::vector<int32_t> atoms) {
+        if (!atoms.empty())
+            groups.push_back(
+                {.name = name, .atoms = std::move(atoms), .source = NamedGroup::Source::kGrompp, .origin = origin});
+    };
+    std::vector<std::vector<int32_t>> byName(system.names.size());
+    std::vector<int32_t> residueNames;  // in the order of their first atoms
+    for (int32_t atom = 0; atom < system.size(); atom++) {
+        const int32_t name = system.atoms[atom].residueName;
+        if (byName[name].empty()) residueNames.push_back(name);
+        byName[name].push_back(atom);
+    }
+
+    add("System", atomsWhere(system, [](int) { return true; }));
+    std::set<std::string> done;
+    for (const int32_t residueName : residueNames) {
+        const std::string type = typeOf(system.names[residueName]);
+        if (!done.insert(lower(type)).second) continue;
+        const auto hasType = namesWhere([&](const std::string& name) { return lower(typeOf(name)) == lower(type); });
+        const auto inside = [&](int atom) { return bool(hasType[system.atoms[atom].residueName]); };
+        if (lower(type) == "protein") {
+            for (const ProteinPart& part : kProteinParts) {
+                const auto held = namesWhere([&](const std::string& name) { return inProteinPart(part, name); });
+                add(part.group, atomsWhere(system, [&](int i) { return inside(i) && held[system.atoms[i].name]; }));
+            }
+            add("non-Protein", atomsWhere(system, std::not_fn(inside)));
+        } else if (lower(type) == "water") {
+            for (const char* name : {"Water", "SOL"}) add(name, atomsWhere(system, inside));
+            add("non-Water", atomsWhere(system, std::not_fn(inside)));
+        } else {
+            // The first other type also brings a group for each residue name outside proteins, nucleic acids and water.
+            add(type, atomsWhere(system, inside));
+            for (const int32_t name : residueNames)
+                if (std::ranges::count(split("protein dna rna water"), lower(typeOf(system.names[name]))) == 0)
+                    add(system.names[name], std::exchange(byName[name], {}));
+        }
+    }
+
+    // Water_and_ions joins the last groups of those names in any letter case, so a residue named ION can be one.
+    std::vector<int32_t> water, ions;
+    for (const NamedGroup& group : groups) {
+        if (lower(group.name) == "water") water = group.atoms;
+        if (lower(group.name) == "ion") ions = group.atoms;
+    }
+    if (water.empty() || ions.empty()) return groups;
+    water.insert(water.end(), ions.begin(), ions.end());
+    add("Water_and_ions", std::move(water));
     return groups;
 }
 

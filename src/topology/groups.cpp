@@ -11,12 +11,6 @@ namespace {
 
 using GroupSource = NamedGroup::Source;
 
-template <class Predicate>
-const NamedGroup* firstGroup(const Groups& groups, Predicate matches) {
-    const auto found = std::ranges::find_if(groups.all, matches);
-    return found == groups.all.end() ? nullptr : &*found;
-}
-
 // How well a name fits a group, or nothing if it does not. The first group of the lowest rank is the one meant.
 std::optional<std::tuple<int, bool, std::string>> rankOf(const NamedGroup& group, const std::string& name,
                                                          Groups::Lookup lookup) {
@@ -34,28 +28,6 @@ std::optional<std::tuple<int, bool, std::string>> rankOf(const NamedGroup& group
 std::vector<int32_t> ascendingOnce(std::vector<int32_t> atoms) {
     sortUnique(atoms);
     return atoms;
-}
-
-std::string originOf(const NamedGroup& group) {
-    switch (group.source) {
-        case GroupSource::kConfig: return "of the config";
-        case GroupSource::kIndexFile: return "of " + group.where;
-        case GroupSource::kTopology: return "of the .tpr";
-        case GroupSource::kGrompp: return "as grompp makes it" + (group.where.empty() ? "" : " from " + group.where);
-        case GroupSource::kBuiltIn: break;
-    }
-    return "that is built in";
-}
-
-// A group of the index file that the name could have meant as well, and that holds other atoms than the one used.
-const NamedGroup* hiddenBy(const Groups& groups, const NamedGroup& used, const std::string& name) {
-    if (used.source == GroupSource::kConfig) return nullptr;
-    const bool exact = used.source == GroupSource::kIndexFile && used.name == name;
-    return firstGroup(groups, [&](const NamedGroup& other) {
-        const bool matches = exact ? other.name == name : input::lower(other.name) == input::lower(name);
-        return other.source == GroupSource::kIndexFile && matches &&
-               ascendingOnce(other.atoms) != ascendingOnce(used.atoms);
-    });
 }
 
 }  // namespace
@@ -95,10 +67,8 @@ std::vector<int32_t> Groups::atoms(const std::string& name, const std::string& w
 }
 
 const std::vector<int32_t>& Groups::builtIn(const std::string& name) const {
-    const auto matches = [&](const NamedGroup& group) {
-        return group.source == GroupSource::kBuiltIn && group.name == name;
-    };
-    return firstGroup(*this, matches)->atoms;
+    const auto key = [](const NamedGroup& group) { return std::pair(group.source, group.name); };
+    return std::ranges::find(all, std::pair(GroupSource::kBuiltIn, name), key)->atoms;
 }
 
 void input::noteGroup(Input& input, const std::string& name, const std::string& use) {
@@ -106,13 +76,19 @@ void input::noteGroup(Input& input, const std::string& name, const std::string& 
     const auto addOnce = [](std::vector<std::string>& lines, const std::string& line) {
         if (std::ranges::count(lines, line) == 0) lines.push_back(line);
     };
-    addOnce(input.notes, fmt::format("{} the group '{}' {}: {}", use, group.name, originOf(group),
+    addOnce(input.notes, fmt::format("{} the group '{}' {}: {}", use, group.name, group.origin,
                                      describeAtoms(input.system, input.groups.atoms(name, use))));
-    if (const NamedGroup* hidden = hiddenBy(input.groups, group, name))
-        addOnce(input.warnings,
-                Location{hidden->where}.say("this group {} is not used, because '{}' means the group {} {}, which "
-                                            "holds other atoms; give the two different names",
-                                            hidden->name, name, group.name, originOf(group)));
+    // The name may have been meant for a group of the index file that holds other atoms.
+    const bool exact = group.source == GroupSource::kIndexFile && group.name == name;
+    for (const NamedGroup& other : input.groups.all) {
+        if (group.source == GroupSource::kConfig || other.source != GroupSource::kIndexFile) continue;
+        const bool matches = exact ? other.name == name : lower(other.name) == lower(name);
+        if (!matches || ascendingOnce(other.atoms) == ascendingOnce(group.atoms)) continue;
+        return addOnce(input.warnings,
+                       Location{other.where}.say("this group {} is not used, because '{}' means the group {} {}, which "
+                                                 "holds other atoms; give the two different names",
+                                                 other.name, name, group.name, group.origin));
+    }
 }
 
 }  // namespace tallymd

@@ -17,8 +17,9 @@ struct NamedGroup {
     std::string name;
     std::vector<int32_t> atoms;  // of one copy of the system, as listed
     Source source = Source::kBuiltIn;
-    std::string where;  // the line of an index file, or the file of residue types
+    std::string origin = "that is built in";  // for notes
     // Only for a group of an index file.
+    std::string where;  // the file and line
     std::string title;  // all that stands in the brackets, of which the name is the first word
     std::string fault;  // an error that is reported if the group is used
 };

@@ -1,6 +1,7 @@
 // A system as it has been read, and the steps that add its groups and restraints.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,8 +27,12 @@ namespace input {
 
 // The atoms from `first` up to, but not including, `end`.
 struct Residue {
+    enum class Kind { kProtein, kWater, kIon, kOther };
     int32_t first, end;
+    Kind kind = Kind::kOther;
 };
+
+std::vector<int32_t> atomsWhere(const System& system, const std::function<bool(int)>& holds);
 
 // `inputVersion` is that of Settings.
 std::vector<Residue> residuesOf(const System& system, int inputVersion);

@@ -26,52 +26,19 @@ bool namedLikeAminoAcid(const std::string& name, int inputVersion) {
     return known(word) || (terminal && known(word.substr(1))) || (inputVersion > 1 && isProteinInGromacs(name));
 }
 
-enum class ResidueKind { kProtein, kWater, kIon, kOther };
-
-class Classifier {
-public:
-    Classifier(const System& system, int inputVersion)
-        : system_(system), inputVersion_(inputVersion), rigid_(system.size()) {
-        for (const RigidWater& water : system.waters) rigid_[water.atoms[0]] = true;
-        for (const std::string& name : system.names) {
-            const bool bead = name == "W" || name == "WF" || name == "PW";  // Martini's waters
-            byName_.push_back(bead || namedLikeWater(name)             ? ResidueKind::kWater
-                              : namedLikeAminoAcid(name, inputVersion) ? ResidueKind::kProtein
-                                                                       : ResidueKind::kOther);
-        }
+// The residue has N, CA and C, or the bead BB that stands for all three, and is bonded into a chain there.
+bool isModifiedAminoAcid(const System& system, Residue residue, int inputVersion) {
+    int found = 0;
+    bool linked = false;
+    for (int32_t atom = residue.first; atom < residue.end; atom++) {
+        const std::string& name = system.names[system.atoms[atom].name];
+        const bool bead = name == "BB" && inputVersion > 1;
+        if (name != "N" && name != "CA" && name != "C" && !bead) continue;
+        found += bead ? 3 : 1;
+        for (const int32_t other : system.exclusions.of(atom)) linked |= other < residue.first || other >= residue.end;
     }
-
-    ResidueKind kindOf(Residue residue) const {
-        constexpr double kMinIonCharge = 0.5;  // some force fields scale the charges of ions down
-        const Atom& first = system_.atoms[residue.first];
-        if (rigid_[residue.first]) return ResidueKind::kWater;
-        if (byName_[first.residueName] != ResidueKind::kOther) return byName_[first.residueName];
-        if (residue.end == residue.first + 1 && system_.exclusions.of(residue.first).empty())
-            return std::abs(first.charge) >= kMinIonCharge ? ResidueKind::kIon : ResidueKind::kOther;
-        return isModifiedAminoAcid(residue) ? ResidueKind::kProtein : ResidueKind::kOther;
-    }
-
-private:
-    // The residue has N, CA and C, or the bead BB that stands for all three, and is bonded into a chain there.
-    bool isModifiedAminoAcid(Residue residue) const {
-        int found = 0;
-        bool linked = false;
-        for (int32_t atom = residue.first; atom < residue.end; atom++) {
-            const std::string& name = system_.names[system_.atoms[atom].name];
-            const bool bead = name == "BB" && inputVersion_ > 1;
-            if (name != "N" && name != "CA" && name != "C" && !bead) continue;
-            found += bead ? 3 : 1;
-            for (const int32_t other : system_.exclusions.of(atom))
-                linked |= other < residue.first || other >= residue.end;
-        }
-        return found == 3 && linked;
-    }
-
-    const System& system_;
-    int inputVersion_;
-    std::vector<bool> rigid_;
-    std::vector<ResidueKind> byName_;
-};
+    return found == 3 && linked;
+}
 
 std::string countOf(int64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -79,38 +46,61 @@ std::string countOf(int64_t count, std::string_view noun) {
 
 }  // namespace
 
-// Files that have lost the insertion codes give amino acids such as an antibody's 82A and 82B one number, so the first
-// atom's name also starts a residue there.
+std::vector<int32_t> atomsWhere(const System& system, const std::function<bool(int)>& holds) {
+    std::vector<int32_t> atoms;
+    for (int32_t atom = 0; atom < system.size(); atom++)
+        if (holds(atom)) atoms.push_back(atom);
+    return atoms;
+}
+
 std::vector<Residue> residuesOf(const System& system, int inputVersion) {
+    using enum Residue::Kind;
+    constexpr double kMinIonCharge = 0.5;  // some force fields scale the charges of ions down
+    std::vector<Residue::Kind> byName;
+    for (const std::string& name : system.names) {
+        const bool bead = name == "W" || name == "WF" || name == "PW";  // Martini's waters
+        byName.push_back(bead || namedLikeWater(name)             ? kWater
+                         : namedLikeAminoAcid(name, inputVersion) ? kProtein
+                                                                  : kOther);
+    }
+    // Files that have lost the insertion codes give amino acids such as an antibody's 82A and 82B one number, so the
+    // first atom's name also starts a residue there.
     std::vector<Residue> residues;
     const auto starts = [&](int32_t index) {
         const Atom &first = system.atoms[residues.back().first], &atom = system.atoms[index];
-        const bool marked = inputVersion > 1 ? system.startsResidue(index)
-                                             : atom.firstOfResidue || atom.residueNumber != first.residueNumber ||
-                                                   atom.residueName != first.residueName;
-        return marked || (atom.name == first.name && namedLikeAminoAcid(system.names[atom.residueName], inputVersion));
+        if (atom.name == first.name && byName[atom.residueName] == kProtein) return true;
+        if (inputVersion > 1) return system.startsResidue(index);
+        return atom.firstOfResidue || atom.residueNumber != first.residueNumber ||
+               atom.residueName != first.residueName;
     };
     for (int32_t index = 0; index < system.size(); index++) {
         if (index == 0 || starts(index)) residues.push_back({.first = index});
         residues.back().end = index + 1;
     }
+
+    std::vector<bool> rigid(system.size());
+    for (const RigidWater& water : system.waters) rigid[water.atoms[0]] = true;
+    for (Residue& residue : residues) {
+        const Atom& first = system.atoms[residue.first];
+        residue.kind = rigid[residue.first] ? kWater : byName[first.residueName];
+        if (residue.kind != kOther) continue;
+        const bool alone = residue.end == residue.first + 1 && system.exclusions.of(residue.first).empty();
+        if (alone && std::abs(first.charge) >= kMinIonCharge) residue.kind = kIon;
+        if (isModifiedAminoAcid(system, residue, inputVersion)) residue.kind = kProtein;
+    }
     return residues;
 }
 
 std::vector<NamedGroup> builtInGroups(const System& system, int inputVersion) {
-    const Classifier classifier(system, inputVersion);
-    std::vector<ResidueKind> kinds;
-    for (const Residue residue : residuesOf(system, inputVersion))
-        kinds.resize(residue.end, classifier.kindOf(residue));
+    std::vector<Residue::Kind> kinds;
+    for (const Residue residue : residuesOf(system, inputVersion)) kinds.resize(residue.end, residue.kind);
     std::vector<NamedGroup> groups;
     const auto add = [&](const char* name, const auto& holds) {
-        NamedGroup& group = groups.emplace_back(NamedGroup{.name = name});
-        for (int32_t atom = 0; atom < system.size(); atom++)
-            if (holds(atom)) group.atoms.push_back(atom);
+        groups.push_back({.name = name, .atoms = atomsWhere(system, holds)});
     };
-    const auto protein = [&](int atom) { return kinds[atom] == ResidueKind::kProtein; };
-    const auto water = [&](int atom) { return kinds[atom] == ResidueKind::kWater; };
-    const auto ion = [&](int atom) { return kinds[atom] == ResidueKind::kIon; };
+    const auto protein = [&](int atom) { return kinds[atom] == Residue::Kind::kProtein; };
+    const auto water = [&](int atom) { return kinds[atom] == Residue::Kind::kWater; };
+    const auto ion = [&](int atom) { return kinds[atom] == Residue::Kind::kIon; };
     const auto solvent = [&](int atom) { return water(atom) || ion(atom); };
     const auto is = [&](int atom, const char* name) {
         return protein(atom) && system.names[system.atoms[atom].name] == name;
@@ -141,19 +131,16 @@ std::vector<NamedGroup> builtInGroups(const System& system, int inputVersion) {
 
 std::string describeAtoms(const System& system, const std::vector<int32_t>& atoms) {
     constexpr size_t kMaxKinds = 8;  // the last one stands for all further kinds
-    constexpr int kVersion = Settings::kInputVersion;
     if (atoms.size() == 1) return system.describe(atoms[0]);
     Names nouns;
     std::vector<std::array<int64_t, 2>> counts;  // of atoms and of residues, by noun
-    const Classifier classifier(system, kVersion);
     auto next = atoms.begin();
-    for (const Residue residue : residuesOf(system, kVersion)) {
+    for (const Residue residue : residuesOf(system, Settings::kInputVersion)) {
         const auto first = std::exchange(next, std::lower_bound(next, atoms.end(), residue.end));
         if (next == first) continue;
-        const ResidueKind kind = classifier.kindOf(residue);
         std::string noun = system.names[system.atoms[residue.first].residueName] + " residue";
-        if (kind == ResidueKind::kProtein) noun = "amino acid";
-        if (kind == ResidueKind::kWater) noun = "water";
+        if (residue.kind == Residue::Kind::kProtein) noun = "amino acid";
+        if (residue.kind == Residue::Kind::kWater) noun = "water";
         const int32_t index = nouns(nouns.find(noun) < 0 && counts.size() + 1 >= kMaxKinds ? "other residue" : noun);
         counts.resize(nouns.all().size());
         counts[index] = {counts[index][0] + (next - first), counts[index][1] + 1};

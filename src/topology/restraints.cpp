@@ -128,10 +128,7 @@ std::vector<int32_t> atomsOfRestrainedMolecules(const System& system, const Topo
         own.insert(own.end(), count * topology.molecules[kind].system.size(), topology.molecules[kind].restrained);
     for (const int32_t atom : restrainedAtoms(system))
         if (!own[atom % own.size()]) restrained[molecules[atom]] = true;
-    std::vector<int32_t> atoms;
-    for (int32_t atom = 0; atom < system.size(); atom++)
-        if (own[atom % own.size()] || restrained[molecules[atom]]) atoms.push_back(atom);
-    return atoms;
+    return atomsWhere(system, [&](int atom) { return own[atom % own.size()] || restrained[molecules[atom]]; });
 }
 
 // The atoms that input version 1 takes the centre of. The first `own` harmonic restraints and all flat-bottomed ones

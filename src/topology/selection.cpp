@@ -157,7 +157,8 @@ void defineGroups(Input& input, std::vector<NamedGroup> ofFiles, const Settings&
     groups.lookup = files.inputVersion == 1                    ? Groups::Lookup::kBySource
                     : files.groupNames == GroupNames::kGromacs ? Groups::Lookup::kGrompp
                                                                : Groups::Lookup::kExactFirst;
-    for (const auto& entry : settings.groups) groups.all.push_back({.name = entry.first, .source = kConfig});
+    for (const auto& entry : settings.groups)
+        groups.all.push_back({.name = entry.first, .source = kConfig, .origin = "of the config"});
     // Unless names mean what they do to grompp, its groups only add to the built-in ones.
     std::vector<NamedGroup> builtIn = builtInGroups(input.system, files.inputVersion);
     std::set<std::string> taken;

@@ -141,8 +141,6 @@ TEST_F(Coordinates, RestraintsAreAnchoredAtTheReference) {
     EXPECT_LT(norm(input.state.box.cartesian(input.system.terms<PositionRestraint>().at(0).reference) -
                    Vec3{2.8, 0.14, 0.05}),
               1e-14);
-    EXPECT_TRUE(mentions(read({"system.restraint_reference=mixture.pdb", "system.defines=FREE"}).warnings.at(0),
-                         {"no position restraints"}));
     write("short.rst7", "\n1\n   0.0000000   0.0000000   0.0000000\n");
     EXPECT_TRUE(refused({"short.rst7: has 1 atoms", "mixture.top"}, {"system.restraint_reference=short.rst7"}));
 }

@@ -20,7 +20,8 @@ LAYERS = [
     ["src/forces"],
     ["src/input"],
     ["src/prepare"],
-    ["src/simulation", "src/ensemble"],
+    ["src/simulation"],
+    ["src/ensemble"],
     ["src/api"],
     ["src/doctor", "src/compare"],
     ["src/cli"],
@@ -29,8 +30,6 @@ LAYERS = [
 RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
 # Plain types that a lower layer shares.
 UPWARD = {("kernels/device", "kernels/physics/vector.h")}
-# Folders that may include each other.
-MUTUAL = [{"src/simulation", "src/ensemble"}]
 
 DEVICE = "kernels/device/"
 # What is found, the pattern that finds it, and the only places where it may be.
@@ -74,8 +73,6 @@ def violations(path, text):
         return
     for header in re.findall(r'#\s*include "(.*/.*)"', code):
         other = layer_of(header)
-        if any({own, other} <= folders for folders in MUTUAL):
-            continue
         if other != own and RANK.get(other, len(LAYERS)) >= RANK[own] and (own, header) not in UPWARD:
             yield f"{path} includes {header}"
 

@@ -12,6 +12,7 @@ NamedGroup groupOfHeader(std::string_view line, const Location& location) {
     if (title.empty()) location.fail("expected a group's name in brackets, as in [ Protein ]");
     NamedGroup group{.name = std::string(split(title)[0]),
                      .source = NamedGroup::Source::kIndexFile,
+                     .origin = "of " + location.text(),
                      .where = location.text(),
                      .title = std::string(title)};
     if (const Fields rest = split(line.substr(close + 1)); !rest.empty() && toInteger(rest[0]))

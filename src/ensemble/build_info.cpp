@@ -1,6 +1,4 @@
-#include "src/simulation/build_info.h"
-
-#include <fstream>
+#include "src/ensemble/build_info.h"
 
 #include "built.h"
 #include "src/backend/gpu/build_info.h"
@@ -20,15 +18,6 @@ std::vector<std::pair<std::string, std::string>> buildFacts() {
             {"runtime", orNone(gpu.runtime)},
             {"driver", orNone(gpu.driver)},
             {"mpi", mpiLibrary()}};
-}
-
-std::string deviceName(BackendKind kind, int device) {
-    if (kind == BackendKind::kGpu) return gpuName(device);
-    std::ifstream processors("/proc/cpuinfo");
-    for (std::string line; std::getline(processors, line);)
-        if (const size_t colon = line.find(": "); line.starts_with("model name") && colon != std::string::npos)
-            return line.substr(colon + 2);
-    return "CPU";
 }
 
 }  // namespace tallymd
