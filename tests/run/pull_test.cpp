@@ -44,6 +44,13 @@ TEST(PullReference, GoesOnFromWhereItIsUnderANewRate) {
     std::filesystem::remove(path);
 }
 
+TEST(PullReference, CannotBeSetToANegativeDistance) {
+    Simulation simulation = umbrella("conf.gro", "start: 0.8");
+    simulation.step(5);
+    EXPECT_THROW(simulation.set("pull.0.start", -1), Error);
+    EXPECT_NEAR(referenceAfter(simulation, 1), 0.8, 1e-9);
+}
+
 TEST(PullReference, MovesAtACheckpointOnlyForANewStart) {
     const std::filesystem::path path = testing::TempDir() + std::to_string(getpid()) + "-start.ckpt";
     const auto resumed = [&](const std::string& before, const std::string& after) {

@@ -125,6 +125,19 @@ void checkPull(const Settings& settings, const Refuse& refuseKey) {
 }  // namespace
 }  // namespace input
 
+namespace {
+
+void checkReference(const Pull& pull, const Settings& settings, size_t k, double time) {
+    const double reference = referenceOf(&pull.parametersOf(settings)[3 * k], time);
+    if (reference < pull.coordinates[k].leastReference)
+        input::Location{settings.file.native()}.fail(
+            "pull.{}: the reference starts at {:.4g} nm, but a distance cannot be negative. For a coordinate with a "
+            "sign, use `geometry: direction`.",
+            k, reference);
+}
+
+}  // namespace
+
 extern const ForceKind kPulling{.keys = input::pullKeys, .check = input::checkPull, .make = makePull};
 
 std::vector<double> Pull::parametersOf(const Settings& settings) const {
@@ -141,12 +154,7 @@ void Pull::resolve(Settings& settings, const State& start) const {
     for (size_t k = 0; k < coordinates.size() && !pullsAsVersion1(settings); k++) {
         PullSettings::Coordinate& given = settings.of<PullSettings>().coordinates[k];
         if (!given.start) given.defaultStart = valueOf(coordinates[k], groups, start, given.offset);
-        const double reference = parametersOf(settings)[3 * k + kPullStart];
-        if (reference < coordinates[k].leastReference)
-            input::Location{settings.file.native()}.fail(
-                "pull.{}: the reference starts at {:.4g} nm, but a distance cannot be negative. For a coordinate with "
-                "a sign, use `geometry: direction`.",
-                k, reference);
+        checkReference(*this, settings, k, 0);
     }
 }
 
@@ -172,7 +180,10 @@ std::map<std::string, double> Pull::carryOver(const Metadata& old, const Setting
         const std::string reference = fmt::format("pull.{}.reference", k);
         const std::string start = fmt::format("pull.{}.start", k);
         if (!old.contains(reference) || !now.contains(reference) || old.at(reference) == now[reference]) continue;
-        if (now.contains(start) && (!old.contains(start) || old.at(start) != now[start])) continue;
+        if (now.contains(start) && (!old.contains(start) || old.at(start) != now[start])) {
+            checkReference(*this, settings, k, time);
+            continue;
+        }
         const double rate = settings.of<PullSettings>().coordinates[k].rate;
         changes[start] = input::Location{"the checkpoint"}.real(old.at(reference)) - rate * time;
     }
