@@ -1,6 +1,8 @@
 // What a pair list that is too tight does to the energy. A config cannot ask for one, so the plan is edited.
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "course/lab/lab.h"
 #include "src/compare/comparison.h"
 
@@ -18,10 +20,11 @@ void buffer(const Setup& setup) {
 
     printRow({"list", "period", "buffer nm", "drift", "uncertainty"});
     const auto run = [&](const char* name, const Plan& plan) {
-        const compare::Drift drift = compare::measureDrift(job.system(), plan, options, start, kSteps);
+        const Json drift = compare::measureDrift(job.system(), plan, options, start, kSteps);
         printRow({name, std::to_string(plan.schedule.search),
                   fmt::format("{:.3f}", plan.list.coulomb - plan.splitting.radius),
-                  fmt::format("{:.1e}", drift.slope.value()), fmt::format("{:.1e}", drift.uncertainty.value())});
+                  fmt::format("{:.1e}", double(drift.at("drift"))),
+                  fmt::format("{:.1e}", double(drift.at("drift_uncertainty")))});
     };
     for (const double width : {0.0, 0.03, 0.06, 0.09, 0.12}) {
         Plan plan = engine.plan();

@@ -152,7 +152,7 @@ void climb(const Setup& setup, ForceKernel which, const char* engineName) {
         }
         const Evaluation result = engine.backend->evaluate();
         for (const KernelCost& cost : engine.backend->profile(options.kind == BackendKind::kGpu ? 20 : 1))
-            if (cost.name == compare::kSummingKernels[which].first)
+            if (cost.name == Accumulation::kKernelNames[which])
                 report(engineName, result, cost.atomics, cost.microseconds);
     }
 }

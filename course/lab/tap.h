@@ -27,7 +27,6 @@ public:
     void select() override { real->select(); }
     void* allocate(size_t bytes) override { return real->allocate(bytes); }
     void release(void* memory) override { real->release(memory); }
-    int64_t allocatedBytes() const override { return real->allocatedBytes(); }
     void clear(void* memory, size_t bytes) override { real->clear(memory, bytes); }
     void copy(void* to, const void* from, size_t bytes) override { real->copy(to, from, bytes); }
     void finish() override { real->finish(); }

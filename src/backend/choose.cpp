@@ -8,7 +8,6 @@
 #include "kernels/reduce/names.h"
 #include "src/backend/gpu/build_info.h"
 #include "src/backend/gpu/gpu.h"
-#include "src/backend/tuner.h"
 
 namespace tallymd {
 namespace {

@@ -1,8 +1,7 @@
-#include "src/backend/tuner.h"
-
 #include <fmt/format.h>
 
 #include "kernels/reduce/names.h"
+#include "src/backend/choose.h"
 #include "src/backend/ranking.h"
 #include "src/backend/timing.h"
 

@@ -16,7 +16,7 @@ namespace tallymd {
 
 namespace {
 
-// Adds the result to json["results"]. `start` is when the reading of the job began.
+// Adds the result to json["results"].
 void measure(const Job& job, const std::string& name, const Arguments& arguments, double start, Json& json) {
     constexpr double kRepeatSeconds = 1.5;
     Scheduler scheduler(job, {});
@@ -73,22 +73,27 @@ TextTable benchTable(const Json& results) {
 
 }  // namespace
 
-int benchCommand(const Arguments& arguments) {
+void forEachJob(const Arguments& arguments, const JobWork& work) {
     const std::vector<std::string> names =
         arguments.configs.empty() ? std::vector<std::string>{"small"} : arguments.configs;
     // A misspelt name or key should not wait for the systems before it.
     for (const std::string& name : names) readSettings(findConfig(name), arguments.options.overrides);
-
-    Json json;
     for (const std::string& name : names) {
         const double start = now();
         const Job job(findConfig(name), arguments.options);
         try {
-            measure(job, name, arguments, start, json);
+            work(job, name, start);
         } catch (...) {
             throw currentError(&job);
         }
     }
+}
+
+int benchCommand(const Arguments& arguments) {
+    Json json;
+    forEachJob(arguments, [&](const Job& job, const std::string& name, double start) {
+        measure(job, name, arguments, start, json);
+    });
     print(arguments.json ? jsonText(json) : asText(benchTable(json["results"])));
     return 0;
 }

@@ -8,7 +8,6 @@
 #include <csignal>
 
 #include "src/cli/commands.h"
-#include "src/cli/completion.h"
 #include "src/cli/console.h"
 #include "src/ensemble/build_info.h"
 #include "src/input/input.h"

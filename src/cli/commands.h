@@ -1,6 +1,8 @@
 // The subcommands, a file each. To add one, declare it here and give it its flags in command_line.cpp.
 #pragma once
 
+#include <map>
+
 #include "include/tallymd/tallymd.h"
 #include "src/input/init.h"
 
@@ -33,6 +35,19 @@ int doctorCommand(const Arguments& arguments);
 int initCommand(const Arguments& arguments);
 int schemaCommand(const Arguments& arguments);
 int compareCommand(const Arguments& arguments);
+
+// bench.cpp: reads each config, or else `small`, and works on it. `start` is when its reading began.
+class Job;
+using JobWork = std::function<void(const Job& job, const std::string& name, double start)>;
+void forEachJob(const Arguments& arguments, const JobWork& work);
+
+// completion.cpp
+using WordLists = std::map<std::string, std::vector<std::string>>;
+
+// The words that --backend and --accumulation take.
+WordLists flagChoices();
+// The script also completes the keys of --set. Where it has no word to offer, the shell offers files.
+std::string completionScript(const WordLists& flagsByCommand);
 
 // Parses the command line and runs its command. Reports every failure, and returns the exit status.
 int commandLine(int count, const char* const* words);

@@ -7,10 +7,9 @@
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/compare/charts.h"
-#include "src/compare/present.h"
+#include "src/compare/comparison.h"
 #include "src/ensemble/report.h"
 #include "src/formats/file.h"
-#include "src/simulation/error_messages.h"
 #include "src/simulation/timing.h"
 
 namespace tallymd {
@@ -24,40 +23,33 @@ void protect(std::span<const fs::path> inputs, const Arguments& arguments) {
     refuseToReplace(arguments.chart, inputs, "--chart");
 }
 
-Json measureAll(const std::vector<std::string>& names, const Arguments& arguments) {
-    const double start = now(), end = start + arguments.seconds;
-    // A misspelt name or key should not wait for the systems before it.
-    for (const std::string& name : names) {
-        readSettings(findConfig(name), arguments.options.overrides);
-        if (std::ranges::count(names, name) > 1) throw InputError(name + " is named twice");
-    }
+Json measureAll(const Arguments& arguments) {
+    for (const std::string& name : arguments.configs)
+        if (std::ranges::count(arguments.configs, name) > 1) throw InputError(name + " is named twice");
+    const double end = now() + arguments.seconds;
+    const auto systems = double(std::max<size_t>(arguments.configs.size(), 1));
+    int done = 0;
     Json comparison;
-    for (size_t k = 0; k < names.size(); k++) {
-        const double begin = now(), deadline = begin + (end - begin) / double(names.size() - k);
-        const auto progress = [&](const std::string& text) {
-            const double part = std::min(1.0, (now() - begin) / std::max(deadline - begin, 1.0));
-            showProgress((double(k) + part) / double(names.size()), [&] { return text; });
-        };
-        const Job job(findConfig(names[k]), arguments.options);
+    forEachJob(arguments, [&](const Job& job, const std::string& name, double start) {
         protect(job.inputFiles(), arguments);
-        try {
-            compare::measure(
-                job, names[k],
-                {.deadline = deadline, .steps = arguments.steps, .repeats = arguments.repeats, .progress = progress},
-                comparison);
-        } catch (...) {
-            throw currentError(&job);
-        }
-    }
+        const double seconds = (end - start) / (systems - done);
+        const auto progress = [&](const std::string& text) {
+            showProgress((done + std::min(1.0, (now() - start) / std::max(seconds, 1.0))) / systems,
+                         [&] { return text; });
+        };
+        compare::measure(
+            job, name,
+            {.deadline = start + seconds, .steps = arguments.steps, .repeats = arguments.repeats, .progress = progress},
+            comparison);
+        done++;
+    });
     return comparison;
 }
 
 }  // namespace
 
 int compareCommand(const Arguments& arguments) {
-    std::vector<std::string> names = arguments.configs;
-    std::vector<fs::path> inputs(names.begin(), names.end());
-    if (names.empty() && arguments.saved.empty()) names = {"small"};
+    std::vector<fs::path> inputs(arguments.configs.begin(), arguments.configs.end());
     Json comparisons = Json::array();
     for (const std::string& file : arguments.saved) {
         for (const Json& comparison : compare::readComparisons(file)) comparisons.push_back(comparison);
@@ -75,7 +67,7 @@ int compareCommand(const Arguments& arguments) {
         fs::weakly_canonical(fs::absolute(arguments.report)) == fs::weakly_canonical(fs::absolute(arguments.chart)))
         throw InputError("--report and --chart name the same file");
 
-    if (!names.empty()) comparisons.push_back(measureAll(names, arguments));
+    if (!arguments.configs.empty() || arguments.saved.empty()) comparisons.push_back(measureAll(arguments));
     for (Json& comparison : comparisons)
         for (Json& result : comparison["results"])
             result["estimated_atomics_bound_us"] = compare::atomicsBounds(result, cards);

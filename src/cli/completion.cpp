@@ -1,11 +1,11 @@
-#include "src/cli/completion.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "kernels/reduce/names.h"
 #include "src/backend/backend.h"
 #include "src/input/init.h"
+
+#include "src/cli/commands.h"
 
 namespace tallymd {
 namespace {

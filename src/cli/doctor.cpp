@@ -7,9 +7,9 @@
 #include "src/backend/timing.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
-#include "src/compare/present.h"
-#include "src/doctor/anonymous.h"
-#include "src/doctor/examine.h"
+#include "src/compare/comparison.h"
+#include "src/doctor/doctor.h"
+#include "src/ensemble/report.h"
 
 namespace tallymd {
 

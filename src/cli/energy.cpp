@@ -3,7 +3,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "src/backend/tuner.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/ensemble/columns.h"

@@ -27,6 +27,8 @@ struct TimeBudget {
 
 // Adds one system's results and its recommendation, and sets the build.
 void measure(const Job& job, const std::string& name, const TimeBudget& budget, Json& comparison);
+// Runs the plan without its thermostat and barostat. Energies are per atom.
+Json measureDrift(const System& system, Plan plan, const BackendOptions& options, const State& start, int64_t steps);
 // `ns_per_day` of all the engines together, `us_per_step`, `spread` and the like, from each repeat's seconds.
 Json rateJson(std::span<Engine* const> engines, int64_t steps, std::vector<double> seconds);
 
@@ -61,5 +63,23 @@ Json parseComparisons(const std::string& text, const std::string& file);
 Card readCard(const std::filesystem::path& file);
 // The card whose probe table comes with tallymd.
 Card publishedCard();
+
+// tables.cpp: what the text and the page share, for one comparison.
+
+// The device, and the back end where that is not a GPU.
+std::string labelOf(const Json& comparison);
+TextTable speedTable(const Json& comparison);
+TextTable clusterTable(const Json& comparison);
+TextTable accuracyTable(const Json& comparison);
+TextTable kernelTable(const Json& comparison);
+std::vector<TextTable> boundTables(const Json& comparison);  // one for each card
+
+// These take a list of comparisons.
+std::string textReport(const Json& comparisons);
+// The page needs no other file, no script and no network.
+std::string htmlReport(const Json& comparisons);
+
+// The page of `tallymd doctor --report`: its text, and any benchmarks beside the published figures of GROMACS.
+std::string machineReport(const std::string& examination, const Json& benchmarks);
 
 }  // namespace tallymd::compare

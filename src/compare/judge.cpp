@@ -8,6 +8,7 @@
 #include "src/backend/gpu/probe/probe.h"
 #include "src/backend/ranking.h"
 #include "src/compare/comparison.h"
+#include "src/config/config.h"
 
 namespace tallymd::compare {
 namespace {
@@ -160,12 +161,8 @@ Json recommend(const Json& results) {
 }
 
 std::string mixText(const Json& byKernel) {
-    const Accumulation accumulation = accumulationOf(byKernel);
-    if (accumulation.name() != "mixed") return accumulation.name();
-    std::string kernels;
-    for (int k = 0; k < Accumulation::kKernels; k++)
-        kernels += fmt::format("{}{}: {}", k > 0 ? ", " : "", Accumulation::kKernelNames[k], accumulation.of[k]);
-    return "{" + kernels + "}";
+    const std::string name = accumulationOf(byKernel).name();
+    return name == "mixed" ? input::yamlOf(byKernel) : name;
 }
 
 Json atomicsBounds(const Json& result, std::span<const Card> cards) {

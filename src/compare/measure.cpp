@@ -201,30 +201,11 @@ private:
                             {"divergence_curve", distance}});
     }
 
-    // A run without thermostat or barostat. Its energies are per atom.
     void drift(size_t k, double seconds) {
-        constexpr int64_t kLongest = 500000, kRecords = 200;
+        constexpr int64_t kLongest = 500000;
         announce("measuring drift", k);
         const int64_t steps = stepsIn(seconds, k, 0, kLongest);
-        Plan plan = engines_[k].plan();
-        Schedule& schedule = plan.schedule;
-        schedule.thermostat = schedule.barostat = 0;
-        plan.coupling.friction = 0;
-        // Missed pairs make the energy a sawtooth, so a long run is sampled at one point of the search period.
-        schedule.record = steps >= 20 * schedule.search ? schedule.search * (1 + steps / (kRecords * schedule.search))
-                                                        : 1 + steps / kRecords;
-        Curve energy;
-        if (steps > 0) {
-            const auto backend = makeBackend(job_.system(), plan, engines_[k].options());
-            backend->load(start_);
-            const std::vector<Record> records = backend->advance(steps);
-            // The first record holds whatever the start's velocities had against the constraints.
-            for (size_t n = 1; n < records.size(); n++)
-                energy.push_back({double(records[n].step) * plan.coupling.timestep,
-                                  (records[n].conserved - records[1].conserved) / job_.system().size()});
-        }
-        results_[k].update(fitDrift(energy));
-        results_[k].update({{"drift_steps", steps}, {"energy_curve", energy}});
+        results_[k].update(measureDrift(job_.system(), engines_[k].plan(), engines_[k].options(), start_, steps));
     }
 
     const Job& job_;
@@ -244,6 +225,29 @@ private:
 };
 
 }  // namespace
+
+Json measureDrift(const System& system, Plan plan, const BackendOptions& options, const State& start, int64_t steps) {
+    constexpr int64_t kRecords = 200;
+    Schedule& schedule = plan.schedule;
+    schedule.thermostat = schedule.barostat = 0;
+    plan.coupling.friction = 0;
+    // Missed pairs make the energy a sawtooth, so a long run is sampled at one point of the search period.
+    schedule.record = steps >= 20 * schedule.search ? schedule.search * (1 + steps / (kRecords * schedule.search))
+                                                    : 1 + steps / kRecords;
+    Curve energy;
+    if (steps > 0) {
+        const auto backend = makeBackend(system, plan, options);
+        backend->load(start);
+        const std::vector<Record> records = backend->advance(steps);
+        // The first record holds whatever the start's velocities had against the constraints.
+        for (size_t n = 1; n < records.size(); n++)
+            energy.push_back({double(records[n].step) * plan.coupling.timestep,
+                              (records[n].conserved - records[1].conserved) / system.size()});
+    }
+    Json drift = fitDrift(energy);
+    drift.update({{"drift_steps", steps}, {"energy_curve", energy}});
+    return drift;
+}
 
 Json rateJson(std::span<Engine* const> engines, int64_t steps, std::vector<double> seconds) {
     const auto rate = [&](double taken) {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "src/compare/charts.h"
-#include "src/compare/present.h"
+#include "src/compare/comparison.h"
 #include "src/compare/published.h"
 
 namespace tallymd::compare {

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "src/compare/present.h"
+#include "src/compare/comparison.h"
 #include "src/compare/published.h"
 #include "src/text/text.h"
 

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "src/compare/present.h"
+#include "src/compare/comparison.h"
 
 namespace tallymd::compare {
 namespace {

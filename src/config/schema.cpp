@@ -158,6 +158,11 @@ Keys nonbondedKeys(Settings::Nonbonded& nonbonded) {
         {.name = "nonbonded.dispersion_correction",
          .member = member(nonbonded.dispersionCorrection),
          .help = "Corrects the energy and pressure for dispersion beyond the cut-off."},
+        {.name = "nonbonded.impulsive_correction",
+         .member = member(nonbonded.impulsiveCorrection),
+         .help = "Adds the pressure of the energy's step at the cut-off, which a Monte Carlo barostat feels. It is for "
+                 "`lj_modifier: none` without the dispersion correction, which includes it.",
+         .before = "false"},
         {.name = "nonbonded.buffer_tolerance",
          .member = number(nonbonded.bufferTolerance, 1e-12, 1000),
          .unit = "kJ/mol/ps per atom",

@@ -1,10 +1,10 @@
-#include "src/doctor/anonymous.h"
-
 #include <pwd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <regex>
+
+#include "src/doctor/doctor.h"
 
 namespace tallymd {
 

@@ -1,10 +1,10 @@
-#include "src/doctor/diagnosis.h"
-
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
 #include "kernels/reduce/names.h"
+
+#include "src/doctor/doctor.h"
 
 namespace tallymd {
 namespace {

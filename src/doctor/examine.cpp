@@ -1,5 +1,3 @@
-#include "src/doctor/examine.h"
-
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
@@ -10,8 +8,9 @@
 #include "src/backend/choose.h"
 #include "src/backend/gpu/build_info.h"
 #include "src/backend/timing.h"
-#include "src/doctor/self_test.h"
+#include "src/doctor/doctor.h"
 #include "src/ensemble/build_info.h"
+#include "src/ensemble/report.h"
 
 namespace tallymd {
 namespace {

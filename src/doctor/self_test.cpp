@@ -1,5 +1,3 @@
-#include "src/doctor/self_test.h"
-
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -8,6 +6,8 @@
 #include "src/backend/ranking.h"
 #include "src/backend/timing.h"
 #include "src/input/fingerprint.h"
+
+#include "src/doctor/doctor.h"
 
 namespace tallymd {
 namespace {

@@ -77,6 +77,10 @@ IdleKeys findIdleKeys(const Settings& settings, const Input* input) {
     if (!nonbonded.switched())
         idle.add("nonbonded.switch_distance", "nonbonded.lj_modifier",
                  "nonbonded.lj_modifier is neither force-switch nor potential-switch");
+    if (nonbonded.ljModifier != LjModifier::kNone || nonbonded.dispersionCorrection)
+        idle.add("nonbonded.impulsive_correction",
+                 nonbonded.dispersionCorrection ? "nonbonded.dispersion_correction" : "nonbonded.lj_modifier",
+                 "Lennard-Jones has a modifier or the dispersion correction");
     if (nonbonded.electrostatics != Electrostatics::kReactionField)
         idle.add("nonbonded.epsilon_rf", "nonbonded.electrostatics", "nonbonded.electrostatics is not reaction-field");
     if (nonbonded.electrostatics != Electrostatics::kPme)

@@ -105,6 +105,7 @@ struct Settings {
         double switchDistance = 0;
         bool coulombShift = true;
         bool dispersionCorrection = false;
+        bool impulsiveCorrection = false;
         double bufferTolerance = 0.005;
 
         bool switched() const {

@@ -163,6 +163,10 @@ void planPotentials(const System& system, const Settings& settings, Plan& plan) 
     plan.volumeTerms.coulombSelf = kCoulomb * squares * plan.splitting.self();
     plan.volumeTerms.background = kCoulomb * net * net * plan.splitting.background();
     if (settings.nonbonded.dispersionCorrection) addDispersion(system, settings.nonbonded, plan.volumeTerms);
+    if (const auto& nonbonded = settings.nonbonded;
+        nonbonded.impulsiveCorrection && !nonbonded.dispersionCorrection && nonbonded.ljModifier == LjModifier::kNone)
+        plan.volumeTerms.dispersionVirial =
+            -2 * kPi / 3 * std::pow(system.size(), 2) * meanC6(system) / std::pow(nonbonded.cutoff, 3);
 }
 
 std::vector<double> cmapCoefficients(const CorrectionMap& map) {

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "kernels/physics/random.h"
-#include "src/backend/tuner.h"
 #include "src/simulation/annealing.h"
 #include "src/simulation/replan_schedule.h"
 #include "src/simulation/timing.h"

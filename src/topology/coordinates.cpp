@@ -40,6 +40,17 @@ void Coordinates::addName(std::string_view name, Residue residue, std::string_vi
     name.copy(names.emplace_back().data(), nameWidth);
 }
 
+void Coordinates::setCell(Vec3 lengths, Vec3 angles, const Location& location) {
+    if (lengths != Vec3{} && angles == Vec3{}) boxLengths = lengths;
+    if (lengths != Vec3{} && angles != Vec3{}) box = boxFromCell(lengths, angles, location);
+}
+
+int64_t readAtomCount(LineReader& reader) {
+    if (!reader.next() || !reader.next()) reader.location().fail("expected a title, then the number of atoms");
+    const Fields header = split(reader.line());
+    return reader.location().integer(header.empty() ? "" : header[0], 1, kMaxAtoms, "the number of atoms");
+}
+
 Box boxFromCell(Vec3 lengths, Vec3 angles, const Location& location) {
     const auto cosine = [](double degrees) { return degrees == 90 ? 0 : std::cos(degrees * kDegree); };
     const double sinGamma = std::sin(angles.z * kDegree);

@@ -39,7 +39,11 @@ struct Coordinates {
 
     // A residue number that has overflowed its columns into letters or stars counts on from the one before.
     void addName(std::string_view name, Residue residue, std::string_view number);
+    void setCell(Vec3 lengths, Vec3 angles, const Location& location);  // zeros stand for none
 };
+
+// From the line after the title.
+int64_t readAtomCount(LineReader& reader);
 
 // Names that differ give a warning, and those that show the atoms of `file` to be in another order are an error.
 void compareNames(const System& system, const Coordinates& coordinates, const Path& file, const Settings& settings,
@@ -47,6 +51,7 @@ void compareNames(const System& system, const Coordinates& coordinates, const Pa
 
 // An OpenMM System takes its names from its coordinates, so a checkpoint keeps them for the next stage. A residue is a
 // line of fields between tabs: its insertion code, chain and mark of a new chain, its number, its name and its atoms'.
+// A State's parameter is a line NAME=VALUE.
 std::string encodeNames(const Coordinates& coordinates);
 void decodeNames(std::string_view text, const Location& location, Coordinates& coordinates);
 

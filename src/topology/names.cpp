@@ -91,6 +91,7 @@ void compareNames(const System& system, const Coordinates& coordinates, const Pa
 
 std::string encodeNames(const Coordinates& coordinates) {
     std::string text;
+    for (const auto& [name, value] : coordinates.parameters) text += fmt::format("{}={}\n", name, value);
     auto residue = coordinates.residues.begin();
     for (int32_t atom = 0; atom < std::ssize(coordinates.names); atom++) {
         if (residue != coordinates.residues.end() && residue->first == atom) {
@@ -107,6 +108,11 @@ void decodeNames(std::string_view text, const Location& location, Coordinates& c
     coordinates.nameWidth = sizeof(coordinates.names[0]) - 1;
     while (!text.empty()) {
         std::string_view line = takeUntil(text, '\n');
+        if (line.find('\t') == line.npos) {
+            const std::string name(takeUntil(line, '='));
+            coordinates.parameters[name] = location.real(line);
+            continue;
+        }
         const std::string_view marks = takeUntil(line, '\t');
         const std::string_view number = takeUntil(line, '\t');
         if (marks.size() != 3) location.fail("the checkpoint's atom names are damaged");

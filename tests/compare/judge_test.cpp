@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "src/compare/present.h"
+#include "src/compare/comparison.h"
 
 namespace tallymd::compare {
 namespace {

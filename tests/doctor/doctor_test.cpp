@@ -4,14 +4,12 @@
 #include <nlohmann/json.hpp>
 
 #include "kernels/reduce/names.h"
+#include "src/backend/choose.h"
 #include "src/backend/gpu/emulator/emulator.h"
 #include "src/backend/gpu/gpu.h"
 #include "src/backend/gpu/kernel_table.h"
-#include "src/backend/tuner.h"
 #include "src/compare/published.h"
-#include "src/doctor/anonymous.h"
-#include "src/doctor/examine.h"
-#include "src/doctor/self_test.h"
+#include "src/doctor/doctor.h"
 #include "src/input/fingerprint.h"
 #include "src/simulation/engine.h"
 #include "tests/support/samples.h"

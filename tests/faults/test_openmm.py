@@ -112,6 +112,32 @@ class Openmm(ProgramTest):
         self.write(on_a_line(1, 1.5), MEMBRANE, parameters='MembraneMonteCarloSurfaceTension="200"')
         self.assertIn("no surface tension", self.refusal())
 
+    def test_a_checkpoint_passes_on_the_parameters_of_a_state(self):
+        self.write(on_a_line(1, 1.5), BAROSTAT, parameters='MonteCarloTemperature="310" MonteCarloPressure="200"')
+        self.call("run", "md.yaml", "--steps=0", "--output=first", "--set=thermostat.temperature=100", *ON_CPU)
+        settings = self.settings("--set=system.coordinates=first/state.ckpt")
+        self.assertEqual((settings["thermostat"]["temperature"], settings["barostat"]["pressure"]), (310, 200))
+
+    def test_the_pressure_holds_the_step_at_the_cutoff_that_monte_carlo_moves_feel(self):
+        self.write(on_a_line(1, 2.5), BAROSTAT)
+        for _ in range(2):
+            self.edit("system.xml", 'sig=".3" eps="0"', 'sig=".9" eps="100"')
+        self.assertIn("impulsive_correction: true", self.call("init", "system.xml", "state.xml").stdout)
+        rows = []
+        for words in ((), ("--set=nonbonded.impulsive_correction=false",)):
+            self.call("run", "md.yaml", "--steps=1", "--overwrite", *ON_CPU, *words)
+            rows.append(self.rows()[0])
+        impulsive = -2 * math.pi / 3 * (2 / 64) ** 2 * 400 * 0.9**6 * 16.6053907  # bar
+        self.assertAlmostEqual(float(rows[0]["pressure"]) - float(rows[1]["pressure"]), impulsive, delta=1e-3)
+        self.assertEqual(rows[0]["potential"], rows[1]["potential"])
+
+    def test_a_constrained_bond_does_not_limit_the_time_step(self):
+        self.write(on_a_line(1, 1.1), spring(0.1, k=5e5), masses=[16, 1])
+        words = ("run", "md.yaml", "--steps=1", "--overwrite", *ON_CPU)
+        self.assertIn("too long for the bond", self.call(*words).stderr)
+        self.edit("system.xml", "<Constraints/>", '<Constraints><Constraint p1="1" p2="0" d=".1"/></Constraints>')
+        self.assertNotIn("too long for the bond", self.call(*words).stderr)
+
     def test_an_anisotropic_barostat_is_not_made_isotropic_unasked(self):
         self.write(on_a_line(1, 1.5), ANISOTROPIC)
         self.assertIn("MonteCarloAnisotropicBarostat is not supported", self.refusal())

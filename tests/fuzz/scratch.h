@@ -61,7 +61,7 @@ inline void assembleAndCheck(input::Topology topology, size_t variant) {
     Settings settings;
     settings.constrainedBonds = ConstrainedBonds(variant % 3);
     if (variant % 2 == 0) settings.system.hydrogenMass = 3.024;
-    System system = assemble(std::move(topology), settings);
+    System system = assemble(topology, settings);
     State state{.box = {{3, 0, 0}, {1, 3, 0}, {-1, 1, 3}}};
     for (int atom = 0; atom < system.size(); atom++) state.positions.push_back({0.1 * atom, 0, 0});
     input::replicate(system, state, {1, 2, 1}, {"replicate"});

@@ -38,7 +38,6 @@ public:
     void select() override { device_->select(); }
     void* allocate(size_t bytes) override { return device_->allocate(bytes); }
     void release(void* memory) override { device_->release(memory); }
-    int64_t allocatedBytes() const override { return device_->allocatedBytes(); }
     void clear(void* memory, size_t bytes) override {
         finish();
         device_->clear(memory, bytes);

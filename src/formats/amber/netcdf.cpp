@@ -1,5 +1,5 @@
 // Amber's NetCDF restarts (the AMBERRESTART convention).
-#include "src/topology/coordinates.h"
+#include "src/formats/formats.h"
 
 #ifdef TALLYMD_NETCDF
 #include <netcdf.h>
@@ -7,7 +7,6 @@
 
 #include <fstream>
 
-#include "src/formats/formats.h"
 #include "src/text/limits.h"
 
 namespace tallymd::input {
@@ -44,11 +43,7 @@ public:
         check(nc_inq_dimlen(id_, dimensions[rank - 1], &components));
         if (components != 3 || count == 0 || count > kMaxAtoms) location().fail("'{}' has the wrong shape", name);
 
-        nc_type type = NC_NAT;
-        check(nc_inq_vartype(id_, variable, &type));
-        needed_ += 3 * count * (type == NC_DOUBLE ? sizeof(double) : sizeof(float));
-        if (needed_ > bytes_) location().fail("the file is cut short");
-
+        if (3 * count * sizeof(float) > bytes_) location().fail("the file is cut short");
         requireUnit(variable, name, unitName);
         double factor = 1;
         if (nc_inq_attlen(id_, variable, "scale_factor", &factors) == NC_NOERR) {
@@ -88,7 +83,7 @@ private:
     }
 
     std::string name_, copy_;
-    size_t bytes_, needed_ = 0;
+    size_t bytes_;
     int id_ = -1;
 };
 
@@ -102,11 +97,7 @@ Coordinates readVariables(NetcdfFile&& file) {
         file.location().fail("'velocities' has the wrong shape");
     const auto lengths = file.read("cell_lengths", 1, kAngstrom, "angstrom");
     const auto angles = file.read("cell_angles", 1, 1, "degree");
-    if (lengths.empty()) return result;
-    if (angles.empty())
-        result.boxLengths = lengths[0];
-    else
-        result.box = boxFromCell(lengths[0], angles[0], file.location());
+    if (!lengths.empty()) result.setCell(lengths[0], angles.empty() ? Vec3{} : angles[0], file.location());
     return result;
 }
 

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "src/formats/amber/prmtop_file.h"
-#include "src/formats/amber/prmtop_water.h"
 #include "src/formats/formats.h"
 #include "src/text/limits.h"
 #include "src/topology/coordinates.h"
@@ -21,7 +20,7 @@ public:
 
     Topology read() {
         file_.refuseUnlessZero("IPOL", "polarisability");
-        if (file_.has("POLARIZABILITY") && file_.has("IPOL")) file_.section("POLARIZABILITY");  // unused, as IPOL is 0
+        if (file_.has("IPOL")) file_.optional("POLARIZABILITY");  // unused, as IPOL is 0
         file_.refuseUnlessZero("LENNARD_JONES_CCOEF", "the 12-6-4 potential");
         molecule_.where = file_.location().text();
         if (current_) file_.checkPointers();
@@ -57,18 +56,16 @@ private:
         topology_.types = int(file_.integer("POINTERS", kTypes, 1, kMaxTypes));
         const auto& names = file_.words("ATOM_NAME", atoms);
         const auto &charges = file_.numbers("CHARGE", atoms), &masses = file_.numbers("MASS", atoms);
-        const auto* elements = file_.has("ATOMIC_NUMBER") ? &file_.numbers("ATOMIC_NUMBER", atoms) : nullptr;
-        const Prmtop::Section& types = file_.section("ATOM_TYPE_INDEX");
+        const std::vector<double> elements = file_.numbersOr("ATOMIC_NUMBER", atoms, 0);
         file_.numbers("ATOM_TYPE_INDEX", atoms);
         // Charges are stored times the root of each program's Coulomb constant.
         const double unit = chamber_ ? std::sqrt(332.0716) : 18.2223;
         for (size_t atom = 0; atom < atoms; atom++) {
-            system_.atoms.push_back(
-                {.mass = masses[atom],
-                 .charge = charges[atom] / unit,
-                 .type = int32_t(Prmtop::checked(types, types.numbers[atom], 1, topology_.types) - 1),
-                 .name = topology_.names(names[atom])});
-            molecule_.atomicNumbers.push_back(elements ? int(std::clamp((*elements)[atom], 0.0, 1000.0)) : 0);
+            system_.atoms.push_back({.mass = masses[atom],
+                                     .charge = charges[atom] / unit,
+                                     .type = int32_t(file_.integer("ATOM_TYPE_INDEX", atom, 1, topology_.types) - 1),
+                                     .name = topology_.names(names[atom])});
+            molecule_.atomicNumbers.push_back(int(std::clamp(elements[atom], 0.0, 1000.0)));
         }
     }
 
@@ -79,16 +76,14 @@ private:
         const auto& labels = file_.words("RESIDUE_LABEL", residues);
         file_.numbers("RESIDUE_POINTER", residues);
         const auto letterOf = [&](const char* flag, size_t residue) {
-            if (!file_.has(flag)) return ' ';
-            const auto& words = file_.section(flag).words;
+            const auto& words = file_.optional(flag).words;
             return residue < words.size() && !words[residue].empty() ? words[residue][0] : ' ';
         };
         size_t end = file_.integer("RESIDUE_POINTER", 0, 1, 1) - 1;
         for (size_t residue = 0; residue < residues; residue++) {
             const size_t first = end;
             end = residue + 1 < residues ? file_.integer("RESIDUE_POINTER", residue + 1, first + 2, atoms) - 1 : atoms;
-            const bool numbered =
-                file_.has("RESIDUE_NUMBER") && residue < file_.section("RESIDUE_NUMBER").numbers.size();
+            const bool numbered = residue < file_.optional("RESIDUE_NUMBER").numbers.size();
             const int64_t before = first > 0 ? system_.atoms[first - 1].residueNumber : 0;
             const int64_t number =
                 numbered ? file_.integer("RESIDUE_NUMBER", residue, -kMaxAtoms, kMaxAtoms) : before + 1;
@@ -253,11 +248,8 @@ private:
                    &phase = file_.numbers("DIHEDRAL_PHASE", types);
         const auto& periodicity = file_.numbers("DIHEDRAL_PERIODICITY", types);
         const Prmtop::Section& periodicities = file_.section("DIHEDRAL_PERIODICITY");
-        const auto scales = [&](const char* flag, double absent) {
-            return file_.has(flag) ? file_.numbers(flag, types) : std::vector(types, absent);
-        };
-        const auto scee = scales("SCEE_SCALE_FACTOR", chamber_ ? 1 : 1.2),
-                   scnb = scales("SCNB_SCALE_FACTOR", chamber_ ? 1 : 2);
+        const auto scee = file_.numbersOr("SCEE_SCALE_FACTOR", types, chamber_ ? 1 : 1.2);
+        const auto scnb = file_.numbersOr("SCNB_SCALE_FACTOR", types, chamber_ ? 1 : 2);
         const std::vector<LennardJones> table =
             chamber_ ? readLennardJones("LENNARD_JONES_14_") : topology_.lennardJones;
         const std::vector<size_t> chainEnds = dihedralChains(periodicities);

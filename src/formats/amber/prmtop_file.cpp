@@ -147,8 +147,7 @@ void Prmtop::checkPointers() {
 }
 
 void Prmtop::refuseUnlessZero(const std::string& flag, std::string_view what) {
-    if (!has(flag)) return;
-    const Section& found = section(flag);
+    const Section& found = optional(flag);
     if (!found.words.empty()) found.location.fail("{} must hold numbers, but its %FORMAT is that of text", flag);
     if (std::any_of(found.numbers.begin(), found.numbers.end(), [](double value) { return value != 0; }))
         found.location.fail("%FLAG {} ({}) is not supported", flag, what);

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "src/text/text.h"
+#include "src/topology/topology.h"
 
 namespace tallymd::input {
 
@@ -57,6 +57,11 @@ public:
     const Section& section(const std::string& flag);
     const std::vector<double>& numbers(const std::string& flag, size_t count);
     const std::vector<std::string>& words(const std::string& flag, size_t count);
+    // For sections that may be missing.
+    const Section& optional(const std::string& flag) { return has(flag) ? section(flag) : none_; }
+    std::vector<double> numbersOr(const std::string& flag, size_t count, double absent) {
+        return has(flag) ? numbers(flag, count) : std::vector(count, absent);
+    }
 
     // Element `at` of a section, or a value from one, which must be a whole number within the bounds.
     int64_t integer(const std::string& flag, size_t at, int64_t min, int64_t max);
@@ -72,8 +77,13 @@ public:
 
 private:
     std::string name_;
+    const Section none_{};
     std::map<std::string, Section> sections_;
     std::set<std::string> unread_;
 };
+
+// prmtop_water.cpp: makes water rigid as the file and constraints.water say, and builds its extra points. Any others
+// are refused.
+void readAmberWaters(Prmtop& file, const Settings& settings, Topology& topology, Molecule& molecule);
 
 }  // namespace tallymd::input

@@ -1,8 +1,8 @@
-#include "src/formats/amber/prmtop_water.h"
-
+// The water and the extra points of an Amber topology.
 #include <algorithm>
 #include <cmath>
 
+#include "src/formats/amber/prmtop_file.h"
 #include "src/topology/water.h"
 
 namespace tallymd::input {
@@ -55,8 +55,7 @@ void excludeExtraPoints(const WaterResidue& water, Molecule& molecule) {
 
 // sander knows an extra point by its type, EP, and moves it with its frame even if the file gives it a mass.
 void refuseOtherExtraPoints(Prmtop& file, const Settings& settings, const Names& names, const System& system) {
-    const std::vector<std::string> none;
-    const auto& types = file.has("AMBER_ATOM_TYPE") ? file.section("AMBER_ATOM_TYPE").words : none;
+    const auto& types = file.optional("AMBER_ATOM_TYPE").words;
     const bool byType = settings.system.inputVersion > 1 && file.pointer(Prmtop::kExtraPoints) > 0;
     std::vector<bool> built(system.size());
     for (const VirtualSite& site : system.sites) built[site.atoms[0]] = true;

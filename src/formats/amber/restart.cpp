@@ -4,25 +4,10 @@
 #include "src/topology/coordinates.h"
 
 namespace tallymd::input {
-namespace {
-
-// Angles of zero stand for none.
-void setCell(Coordinates& coordinates, Vec3 lengths, Vec3 angles, const Location& location) {
-    if (lengths == Vec3{}) return;
-    if (angles == Vec3{})
-        coordinates.boxLengths = lengths;
-    else
-        coordinates.box = boxFromCell(lengths, angles, location);
-}
-
-}  // namespace
 
 // Positions, then perhaps velocities, then perhaps the box, each starting on a new line.
 Coordinates readAmberRestart(LineReader& reader) {
-    if (!reader.next() || !reader.next()) reader.location().fail("expected a title, then the number of atoms");
-    const Fields header = split(reader.line());
-    const auto atoms =
-        size_t(reader.location().integer(header.empty() ? "" : header[0], 1, kMaxAtoms, "the number of atoms"));
+    const auto atoms = size_t(readAtomCount(reader));
     std::vector<Vec3> values;
     while (reader.next()) {
         const Fields fields = Numbers(reader.line(), 0, 12, 7).fields;
@@ -45,7 +30,7 @@ Coordinates readAmberRestart(LineReader& reader) {
         if (moving) result.velocities.push_back(kAmberVelocity * values[atoms + atom]);
     }
     if (cell < values.size())
-        setCell(result, kAngstrom * values[cell], cell + 1 < values.size() ? values[cell + 1] : Vec3{}, location);
+        result.setCell(kAngstrom * values[cell], cell + 1 < values.size() ? values[cell + 1] : Vec3{}, location);
     return result;
 }
 

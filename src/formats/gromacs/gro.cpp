@@ -28,10 +28,7 @@ std::optional<Box> readGroBox(const LineReader& reader) {
 Coordinates readGro(LineReader& reader) {
     constexpr size_t kFirstNumber = 20;
     Coordinates result{.nameWidth = 5};
-    if (!reader.next() || !reader.next()) reader.location().fail("expected a title, then the number of atoms");
-    const Fields header = split(reader.line());
-    const int64_t atoms =
-        reader.location().integer(header.empty() ? "" : header[0], 1, kMaxAtoms, "the number of atoms");
+    const int64_t atoms = readAtomCount(reader);
 
     size_t width = 8, count = 0;
     for (int64_t atom = 0; atom < atoms; atom++) {

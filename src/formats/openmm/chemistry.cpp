@@ -12,8 +12,6 @@ namespace {
 constexpr double kHydrogenMass = 1.008;
 constexpr double kLongestBondToHydrogen = 0.16;  // nm; a longer constraint holds an angle
 
-AtomPair ordered(int32_t i, int32_t j) { return {std::min(i, j), std::max(i, j)}; }
-
 // Repartitioning can make a methyl carbon as light as its hydrogens, but only the carbon is the apex of an angle.
 void findHydrogens(Molecule& molecule) {
     const System& system = molecule.system;
@@ -26,11 +24,11 @@ void findHydrogens(Molecule& molecule) {
 void findBonds(Molecule& molecule) {
     System& system = molecule.system;
     std::set<AtomPair> across;
-    for (const Angle& angle : system.terms<Angle>()) across.insert(ordered(angle.atoms[0], angle.atoms[2]));
+    for (const Angle& angle : system.terms<Angle>()) across.insert(orderedPair(angle.atoms[0], angle.atoms[2]));
     for (const Angle& angle : system.terms<Angle>())
-        for (const int end : {0, 2}) across.erase(ordered(angle.atoms[1], angle.atoms[end]));
+        for (const int end : {0, 2}) across.erase(orderedPair(angle.atoms[1], angle.atoms[end]));
     for (Bond& bond : system.terms<Bond>()) {
-        if (across.contains(ordered(bond.atoms[0], bond.atoms[1])))
+        if (across.contains(orderedPair(bond.atoms[0], bond.atoms[1])))
             bond.form = BondForm::kUreyBradley;
         else
             molecule.chemicalBonds.push_back({.atoms = std::to_array(bond.atoms), .length = bond.length});
@@ -74,7 +72,7 @@ void makeResidues(Names& names, Molecule& molecule) {
     std::vector<int32_t> reach(system.size());
     std::iota(reach.begin(), reach.end(), 0);
     const auto link = [&](int32_t i, int32_t j) {
-        const auto [low, high] = ordered(i, j);
+        const auto [low, high] = orderedPair(i, j);
         reach[low] = std::max(reach[low], high);
     };
     for (const auto& bond : molecule.chemicalBonds) link(bond.atoms[0], bond.atoms[1]);

@@ -30,14 +30,9 @@ std::vector<Vec3> positionsForOpenmm(const System& system, const Coordinates& co
 
 }  // namespace
 
-void NonPeriodicTerms::add(const Element& term, std::span<const int32_t> atoms) {
-    for (size_t k = 1; k < atoms.size(); k++) links_.push_back({.term = term, .atoms = {atoms[k - 1], atoms[k]}});
-}
-
-void NonPeriodicTerms::addSpring(const Element& term, const Bond& bond) {
-    if (bond.k == 0) return;
-    add(term, bond.atoms);
-    links_.back().reach = bond.length + kSpringDeviations * std::sqrt(kThermalEnergy / std::abs(bond.k));
+void NonPeriodicTerms::add(const Element& term, std::span<const int32_t> atoms, const Bond& spring) {
+    const double swing = spring.k == 0 ? 0 : kSpringDeviations * std::sqrt(kThermalEnergy / std::abs(spring.k));
+    for (size_t k = 1; k < atoms.size(); k++) links_.push_back({term, {atoms[k - 1], atoms[k]}, spring.length + swing});
 }
 
 void NonPeriodicTerms::check(const System& system, const Coordinates& coordinates, const Box& box) const {

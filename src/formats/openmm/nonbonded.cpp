@@ -54,12 +54,12 @@ struct Tables {
         const bool root = expressionOf(*force) != kTableForms[0];
         pairs.clear();
         for (size_t k = 0; k < a.size(); k++) pairs.push_back({.c6 = b[k], .c12 = root ? a[k] * a[k] : a[k]});
-        const CustomParameters parameters(*force, "PerParticleParameters");
-        const std::string type = parameters.attributeOf("type");
-        typeOf.clear();
-        for (const Element& particle : particlesIn(*force, particles)) {
-            parameters.check(particle);
-            typeOf.push_back(int(particle.integer(type, 0, size - 1)));
+        const std::vector<Element> listed = particlesIn(*force, particles);
+        const auto values = parametersOf(*force, "PerParticleParameters", listed, {"type"});
+        for (int atom = 0; atom < particles; atom++) {
+            typeOf[atom] = int(std::clamp(values[atom][0], 0.0, size - 1.0));
+            if (typeOf[atom] != values[atom][0])
+                listed[atom].location().fail("the type must be a whole number from 0 to {}", size - 1);
         }
     }
 
@@ -116,8 +116,7 @@ void readParticles(const NonbondedForces& forces, Topology& topology, System& sy
 }
 
 AtomPair pairOf(const Element& element, int particles) {
-    const auto [i, j] = particlesOf<2>(element, particles);
-    return {std::min(i, j), std::max(i, j)};
+    return std::apply(orderedPair, particlesOf<2>(element, particles));
 }
 
 // A pair may have its charges in an exception and its Lennard-Jones in a CustomBondForce. They become one term.
@@ -125,10 +124,7 @@ void readExceptions(const Element& force, Molecule& molecule, NonPeriodicTerms& 
     const bool periodic = force.flag("exceptionsUsePeriodic");
     std::vector<OneFour>& pairs = molecule.system.terms<OneFour>();
     std::map<AtomPair, size_t> existing;
-    for (size_t k = 0; k < pairs.size(); k++) {
-        const auto [i, j] = pairs[k].atoms;
-        existing[{std::min(i, j), std::max(i, j)}] = k;
-    }
+    for (size_t k = 0; k < pairs.size(); k++) existing[orderedPair(pairs[k].atoms[0], pairs[k].atoms[1])] = k;
     for (const Element& exception : force.list("Exceptions")) {
         const AtomPair atoms = pairOf(exception, molecule.system.size());
         molecule.excluded.push_back(atoms);
@@ -151,32 +147,24 @@ void readExceptions(const Element& force, Molecule& molecule, NonPeriodicTerms& 
         force.location().fail("particles {} and {} have two exceptions", (*twice)[0], (*twice)[1]);
 }
 
-void requireSameExclusions(const Element& tables, const Molecule& molecule) {
-    std::vector<AtomPair> own;
-    for (const Element& exclusion : tables.list("Exclusions")) own.push_back(pairOf(exclusion, molecule.system.size()));
-    std::ranges::sort(own);
-    if (own != molecule.excluded)
-        tables.location().fail("the CustomNonbondedForce must exclude exactly the NonbondedForce's exceptions");
+void refuseEntries(const Element& force, const char* list, const char* what) {
+    for (const Element& entry : force.optionalList(list))
+        entry.location().fail("{} of a {} are not supported", what, force.text("type"));
 }
 
 }  // namespace
 
 NonbondedForces::NonbondedForces(const Element& system) : standard(standardForce(system)) {
-    for (const char* list : {"ParticleOffsets", "ExceptionOffsets"})
-        for (const Element& offset : standard.optionalList(list))
-            offset.location().fail("parameter offsets of a NonbondedForce are not supported");
+    for (const char* list : {"ParticleOffsets", "ExceptionOffsets"}) refuseEntries(standard, list, "parameter offsets");
     // Only offsets use global parameters. The others serve a reaction field, LJPME and an integrator.
     standard.ignore("GlobalParameters rfDielectric ljAlpha ljnx ljny ljnz recipForceGroup");
     if (standard.realOr("includeDirectSpace", 1) == 0)
         standard.location().fail("a NonbondedForce without its direct space is not supported");
-    for (const Element& force : system.list("Forces")) {
-        if (force.text("type") != "CustomNonbondedForce") continue;
+    for (const Element& force : forcesOf(system, "CustomNonbondedForce")) {
         if (std::ranges::count(kTableForms, expressionOf(force)) == 0) refuseForce(force);
-        for (const Element& value : force.optionalList("ComputedValues"))
-            value.location().fail("computed values of a CustomNonbondedForce are not supported");
         if (tables) force.location().fail("a second CustomNonbondedForce is not supported");
-        if (!force.optionalList("InteractionGroups").empty())
-            force.location().fail("interaction groups of a CustomNonbondedForce are not supported");
+        refuseEntries(force, "ComputedValues", "computed values");
+        refuseEntries(force, "InteractionGroups", "interaction groups");
         tables = force;
     }
 }
@@ -185,7 +173,13 @@ void readNonbonded(const Element& system, Topology& topology, Molecule& molecule
     const NonbondedForces forces(system);
     readParticles(forces, topology, molecule.system);
     readExceptions(forces.standard, molecule, nonPeriodic);
-    if (forces.tables) requireSameExclusions(*forces.tables, molecule);
+    if (!forces.tables) return;
+    std::vector<AtomPair> own;
+    for (const Element& exclusion : forces.tables->list("Exclusions"))
+        own.push_back(pairOf(exclusion, molecule.system.size()));
+    std::ranges::sort(own);
+    if (own != molecule.excluded)
+        forces.tables->location().fail("the CustomNonbondedForce must exclude exactly the NonbondedForce's exceptions");
 }
 
 }  // namespace tallymd::input

@@ -21,26 +21,19 @@ std::array<int32_t, N> particlesOf(const Element& term, int particles, char lett
     return atoms;
 }
 
+inline AtomPair orderedPair(int32_t i, int32_t j) { return {std::min(i, j), std::max(i, j)}; }
+
 // A custom force is known by the text of its energy. This is that text without blanks or a last semicolon, and with
 // `pi` for that number.
 std::string expressionOf(const Element& force);
 
-// The parameters of a custom force. Its energy is a known one, so those that are not asked for have no effect.
-class CustomParameters {
-public:
-    // `list` declares the parameters of each term.
-    CustomParameters(const Element& force, const char* list);
+// For each of a custom force's terms, the values of the wanted parameters, which the list `declared` names. The force's
+// energy is a known one, so any other parameters have no effect.
+std::vector<std::vector<double>> parametersOf(const Element& force, const char* declared,
+                                              const std::vector<Element>& terms, const Fields& wanted);
 
-    // The attribute, such as param2, that holds this parameter of each term.
-    std::string attributeOf(std::string_view parameter) const;
-    // Checks that the term has a number for each parameter.
-    void check(const Element& term) const;
-
-private:
-    Element force_;
-    std::vector<std::string_view> names_;
-};
-
+// Those whose type ends with `type`.
+std::vector<Element> forcesOf(const Element& system, std::string_view type);
 [[noreturn]] void refuseForce(const Element& force);
 
 // The NonbondedForce, and the CustomNonbondedForce that holds Lennard-Jones tables if there are NBFIX terms.
@@ -55,10 +48,8 @@ struct NonbondedForces {
 // the nearest image, so it can run such a term only where the two agree.
 class NonPeriodicTerms {
 public:
-    // The particles of a term, in the order of the chain that they form.
-    void add(const Element& term, std::span<const int32_t> atoms);
-    void addSpring(const Element& term, const Bond& bond);
-
+    // The particles of a term, in the order of the chain that they form, and the term itself if it is a spring.
+    void add(const Element& term, std::span<const int32_t> atoms, const Bond& spring = {});
     void check(const System& system, const Coordinates& coordinates, const Box& box) const;
 
 private:

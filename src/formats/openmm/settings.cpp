@@ -83,8 +83,8 @@ void translateMesh(const Element& force, Config& config) {
 // Removing the motion more often than by default changes nothing but the speed.
 void translateMotionRemover(const Element& system, Config& config) {
     int64_t interval = 0;
-    for (const Element& force : system.list("Forces"))
-        if (force.text("type") == "CMMotionRemover") interval = force.integer("frequency", 1, INT32_MAX);
+    for (const Element& force : forcesOf(system, "CMMotionRemover"))
+        interval = force.integer("frequency", 1, INT32_MAX);
     if (interval == 0 || interval > Settings::Dynamics{}.comInterval)
         ConfigWriter{.config = config, .source = system}.set("dynamics.com_interval", double(interval));
 }
@@ -101,20 +101,15 @@ Config translateForces(const Element& system) {
     return config;
 }
 
-std::vector<Element> barostatsOf(const Element& system) {
-    std::vector<Element> forces = system.list("Forces");
-    std::erase_if(forces, [](const Element& force) { return !force.text("type").ends_with("Barostat"); });
-    return forces;
-}
-
 void translateBarostat(const Element& force, const Path& coordinates, bool strict, Config& config) {
     const std::string_view type = force.text("type");
     const bool membrane = type == "MonteCarloMembraneBarostat";
     if ((type != "MonteCarloBarostat" && !membrane) || force.real("frequency") == 0) return;
     if (config.has("barostat.type")) force.location().fail("the System has a second barostat");
 
-    const std::map<std::string, double> ofState =
-        formatOf(coordinates).takesNames ? readOpenmmState(coordinates).parameters : std::map<std::string, double>();
+    std::error_code error;  // init may be given coordinates that do not exist yet
+    const auto ofState =
+        (is_regular_file(coordinates, error) ? readCoordinates(coordinates) : Coordinates()).parameters;
     const auto parameter = [&](const char* name, const char* attribute) {
         const auto found = ofState.find(fmt::format("{}MonteCarlo{}", membrane ? "Membrane" : "", name));
         return found != ofState.end() ? found->second : force.real(attribute);
@@ -134,6 +129,9 @@ void translateBarostat(const Element& force, const Path& coordinates, bool stric
     keys.set("barostat.coupling", coupling);
     keys.set("barostat.pressure", pressure);
     keys.set("thermostat.temperature", temperature);
+    // Monte Carlo moves feel the step of a truncated potential, and the virial does not.
+    if (*config.find("nonbonded.lj_modifier") == "none" && *config.find("nonbonded.dispersion_correction") == "false")
+        keys.set("nonbonded.impulsive_correction", "true");
     config.warnings.push_back(force.location().say("{} is REPLACED by {} c-rescale; it has {:g} bar and {:g} K", type,
                                                    coupling, pressure, temperature));
 }
@@ -143,19 +141,16 @@ void translateBarostat(const Element& force, const Path& coordinates, bool stric
 void checkSettings(const Element& system, const Settings& settings) {
     translateForces(system);
     const bool chosen = settings.stated.contains("barostat") || settings.stated.contains("barostat.type");
-    for (const Element& force : barostatsOf(system)) {
+    for (const Element& force : forcesOf(system, "Barostat")) {
         const std::string_view type = force.text("type");
         // These three steer the Monte Carlo moves, and not the ensemble.
         force.ignore("frequency randomSeed rigidScaling");
         // The rest are translated, unless the config has its own barostat.
-        force.ignore("temperature");
+        const bool anisotropic = type == "MonteCarloAnisotropicBarostat";
+        force.ignore(anisotropic ? "temperature pressurex pressurey pressurez scalex scaley scalez"
+                                 : "temperature pressure");
         if (type == "MonteCarloMembraneBarostat") force.ignore("surfaceTension xymode zmode");
-        if (type != "MonteCarloAnisotropicBarostat") {
-            force.ignore("pressure");
-            continue;
-        }
-        force.ignore("pressurex pressurey pressurez scalex scaley scalez");
-        if (!chosen && force.real("frequency") != 0 && settings.system.inputVersion > 1)
+        if (anisotropic && !chosen && force.real("frequency") != 0 && settings.system.inputVersion > 1)
             force.location().fail(
                 "{} is not supported, as no barostat here scales the three axes apart; remove it, or give the config "
                 "its own barostat.type and barostat.coupling",
@@ -167,7 +162,8 @@ Config readOpenmmSettings(const Path& path, const Path& coordinates, bool strict
     const XmlFile file(path, "System");
     Config config = translateForces(file.root());
     if (barostat == OwnBarostat::kIgnored) return config;
-    for (const Element& force : barostatsOf(file.root())) translateBarostat(force, coordinates, strict, config);
+    for (const Element& force : forcesOf(file.root(), "Barostat"))
+        translateBarostat(force, coordinates, strict, config);
     return config;
 }
 

@@ -24,25 +24,6 @@ constexpr ImproperForm kImproperForms[] = {
                    "pi=pi",
      .stiffness = 1}};
 
-// The forces that are read, and the newest version of each that OpenMM writes.
-struct KnownForce {
-    std::string_view type;
-    int version;
-};
-constexpr KnownForce kKnownForces[] = {{"HarmonicBondForce", 2},
-                                       {"HarmonicAngleForce", 2},
-                                       {"PeriodicTorsionForce", 2},
-                                       {"RBTorsionForce", 2},
-                                       {"CMAPTorsionForce", 2},
-                                       {"CustomTorsionForce", 3},
-                                       {"CustomBondForce", 3},
-                                       {"NonbondedForce", 4},
-                                       {"CustomNonbondedForce", 3},
-                                       {"CMMotionRemover", 1},
-                                       {"MonteCarloBarostat", 1},
-                                       {"MonteCarloMembraneBarostat", 1},
-                                       {"MonteCarloAnisotropicBarostat", 1}};
-
 class SystemReader {
 public:
     explicit SystemReader(const Settings& settings) : settings_(settings), file_(settings.system.topology, "System") {
@@ -67,6 +48,10 @@ public:
             system.refuseUnread();
             nonPeriodic_.check(system_, coordinates, boxOf(coordinates));
         }
+        if (settings_.water == WaterModel::kFlexible && !system_.waters.empty())
+            Location{molecule_.where}.fail(
+                "constraints.water is flexible, but this System's water is constrained; build it with "
+                "rigidWater=False");
         inferChemistry(coordinates, settings_, topology_.names, molecule_);
         topology_.molecules.push_back(std::move(molecule_));
         topology_.blocks.push_back({.molecule = 0, .count = 1});
@@ -97,24 +82,29 @@ private:
     }
 
     void readForce(const Element& force) {
-        const std::string_view type = force.text("type");
-        const auto* known = std::ranges::find(kKnownForces, type, &KnownForce::type);
-        if (known == std::end(kKnownForces)) refuseForce(force);
-        force.checkVersion(known->version);
+        // The newest version of each force that OpenMM writes. Those without a reader are read in other files.
+        using Reader = void (SystemReader::*)(const Element&);
+        static const std::map<std::string_view, std::pair<int, Reader>> kForces{
+            {"HarmonicBondForce", {2, &SystemReader::readBonds}},
+            {"HarmonicAngleForce", {2, &SystemReader::readAngles}},
+            {"PeriodicTorsionForce", {2, &SystemReader::readPeriodicTorsions}},
+            {"RBTorsionForce", {2, &SystemReader::readRyckaertBellemans}},
+            {"CMAPTorsionForce", {2, &SystemReader::readMaps}},
+            {"CustomTorsionForce", {3, &SystemReader::readImpropers}},
+            {"CustomBondForce", {3, &SystemReader::readOneFours}},
+            {"NonbondedForce", {4, nullptr}},
+            {"CustomNonbondedForce", {3, nullptr}},
+            {"CMMotionRemover", {1, nullptr}},
+            {"MonteCarloBarostat", {1, nullptr}},
+            {"MonteCarloMembraneBarostat", {1, nullptr}},
+            {"MonteCarloAnisotropicBarostat", {1, nullptr}}};
+        if (!kForces.contains(force.text("type"))) refuseForce(force);
+        const auto [version, reader] = kForces.at(force.text("type"));
+        force.checkVersion(version);
         force.ignore("name forceGroup");  // only an integrator gives a force group a meaning
-        if (type == "HarmonicBondForce") return readBonds(force);
-        if (type == "HarmonicAngleForce") return readAngles(force);
-        if (type == "PeriodicTorsionForce") return readPeriodicTorsions(force);
-        if (type == "RBTorsionForce") return readRyckaertBellemans(force);
-        if (type == "CustomTorsionForce") return readImpropers(force);
-        if (type == "CMAPTorsionForce") return readMaps(force);
-        if (type == "CustomBondForce") return readOneFours(force);
-    }
-
-    // The terms of a bonded force, whose particles chainOf reads.
-    std::vector<Element> termsOf(const Element& force, const char* list) {
+        if (reader == nullptr) return;
         periodic_ = force.flag("usesPeriodic");
-        return force.list(list);
+        (this->*reader)(force);
     }
 
     template <size_t N>
@@ -125,16 +115,17 @@ private:
     }
 
     void readBonds(const Element& force) {
-        for (const Element& bond : termsOf(force, "Bonds")) {
+        for (const Element& bond : force.list("Bonds")) {
             const auto [i, j] = particlesOf<2>(bond, system_.size());
             system_.terms<Bond>().push_back(
                 {.atoms = {i, j}, .form = BondForm::kHarmonic, .length = bond.real("d"), .k = bond.real("k")});
-            if (!periodic_) nonPeriodic_.addSpring(bond, system_.terms<Bond>().back());
+            const Bond& added = system_.terms<Bond>().back();
+            if (!periodic_ && added.k != 0) nonPeriodic_.add(bond, added.atoms, added);
         }
     }
 
     void readAngles(const Element& force) {
-        for (const Element& angle : termsOf(force, "Angles")) {
+        for (const Element& angle : force.list("Angles")) {
             const auto [i, j, k] = chainOf<3>(angle);
             system_.terms<Angle>().push_back(
                 {.atoms = {i, j, k}, .form = AngleForm::kHarmonic, .angle = angle.real("a"), .k = angle.real("k")});
@@ -147,19 +138,19 @@ private:
     }
 
     void readPeriodicTorsions(const Element& force) {
-        for (const Element& torsion : termsOf(force, "Torsions")) {
+        for (const Element& torsion : force.list("Torsions")) {
             const auto periodicity = double(torsion.integer("periodicity", 0, kMaxMultiplicity));
-            if (torsion.real("k") == 0) {
-                torsion.ignore("p1 p2 p3 p4 phase");
-                continue;
-            }
-            addDihedral(torsion, {.form = DihedralForm::kPeriodic,
-                                  .p = {torsion.real("phase"), torsion.real("k"), periodicity}});
+            const Dihedral dihedral{.form = DihedralForm::kPeriodic,
+                                    .p = {torsion.real("phase"), torsion.real("k"), periodicity}};
+            if (dihedral.p[1] != 0)
+                addDihedral(torsion, dihedral);
+            else
+                torsion.ignore("p1 p2 p3 p4");
         }
     }
 
     void readRyckaertBellemans(const Element& force) {
-        for (const Element& torsion : termsOf(force, "Torsions")) {
+        for (const Element& torsion : force.list("Torsions")) {
             Dihedral dihedral{.form = DihedralForm::kRyckaertBellemans};
             for (int n = 0; n < 6; n++) dihedral.p[n] = torsion.real({'c', char('0' + n)});
             addDihedral(torsion, dihedral);
@@ -167,15 +158,14 @@ private:
     }
 
     void readImpropers(const Element& force) {
-        if (force.list("Torsions").empty()) return force.ignoreAll();
+        const std::vector<Element> torsions = force.list("Torsions");
+        if (torsions.empty()) return force.ignoreAll();
         const auto* form = std::ranges::find(kImproperForms, expressionOf(force), &ImproperForm::expression);
         if (form == std::end(kImproperForms)) refuseForce(force);
-        const CustomParameters parameters(force, "PerTorsionParameters");
-        const std::string k = parameters.attributeOf("k");
-        const std::string theta0 = parameters.attributeOf("theta0");
-        for (const Element& torsion : termsOf(force, "Torsions")) {
-            parameters.check(torsion);
-            const double angle = torsion.real(theta0);
+        const auto values = parametersOf(force, "PerTorsionParameters", torsions, {"k", "theta0"});
+        for (size_t n = 0; n < torsions.size(); n++) {
+            const Element& torsion = torsions[n];
+            const double angle = values[n][1];
             // Most of the forms take away one turn at most.
             if (current_ && form->wraps && std::abs(angle) > 2 * kPi + 1e-6)
                 torsion.location().fail("theta0 is {}, which is more than a turn; it must be in radians", angle);
@@ -186,7 +176,7 @@ private:
                                        "OpenMM; for CHARMM's smooth form, give the force the energy "
                                        "'k*min(dtheta,2*pi-dtheta)^2; dtheta=abs(theta-theta0); pi=3.14159265'");
             addDihedral(torsion, {.form = jumps ? DihedralForm::kUnwrapped : DihedralForm::kHarmonic,
-                                  .p = {angle, form->stiffness * torsion.real(k)}});
+                                  .p = {angle, form->stiffness * values[n][0]}});
         }
     }
 
@@ -205,7 +195,7 @@ private:
                     shifted.energy.push_back(energies[(i + size / 2) % size + (j + size / 2) % size * size].real("e"));
             topology_.maps.push_back(std::move(shifted));
         }
-        for (const Element& torsion : termsOf(force, "Torsions")) {
+        for (const Element& torsion : force.list("Torsions")) {
             const auto a = chainOf<4>(torsion, 'a');
             const auto b = chainOf<4>(torsion, 'b');
             if (!std::equal(a.begin() + 1, a.end(), b.begin()))
@@ -218,19 +208,17 @@ private:
     // Beside Lennard-Jones tables, this force holds the Lennard-Jones part of the 1-4 pairs.
     void readOneFours(const Element& force) {
         constexpr std::string_view kForm = "*epsilon*((sigma/r)^12-(sigma/r)^6)";
-        if (force.list("Bonds").empty()) return force.ignoreAll();
+        const std::vector<Element> bonds = force.list("Bonds");
+        if (bonds.empty()) return force.ignoreAll();
         const std::string expression = expressionOf(force);
         const std::optional<double> factor =
             expression.ends_with(kForm) ? toReal(expression.substr(0, expression.size() - kForm.size())) : std::nullopt;
         if (!factor) refuseForce(force);
-        const CustomParameters parameters(force, "PerBondParameters");
-        const std::string sigma = parameters.attributeOf("sigma");
-        const std::string epsilon = parameters.attributeOf("epsilon");
-        for (const Element& bond : termsOf(force, "Bonds")) {
-            parameters.check(bond);
-            const auto [i, j] = chainOf<2>(bond);
-            const double sigma6 = std::pow(bond.real(sigma), 6);
-            const double c6 = *factor * bond.real(epsilon) * sigma6;
+        const auto values = parametersOf(force, "PerBondParameters", bonds, {"sigma", "epsilon"});
+        for (size_t n = 0; n < bonds.size(); n++) {
+            const auto [i, j] = chainOf<2>(bonds[n]);
+            const double sigma6 = std::pow(values[n][0], 6);
+            const double c6 = *factor * values[n][1] * sigma6;
             system_.terms<OneFour>().push_back({.atoms = {i, j}, .c6 = c6, .c12 = c6 * sigma6});
         }
     }
@@ -286,24 +274,31 @@ std::string expressionOf(const Element& force) {
     return result.append(text, done);
 }
 
-CustomParameters::CustomParameters(const Element& force, const char* list) : force_(force) {
-    for (const Element& parameter : force.list(list)) names_.push_back(parameter.text("name"));
+std::vector<std::vector<double>> parametersOf(const Element& force, const char* declared,
+                                              const std::vector<Element>& terms, const Fields& wanted) {
+    Fields names;
+    for (const Element& parameter : force.list(declared)) names.push_back(parameter.text("name"));
     // Of the names in the known energies, only pi can be a global parameter.
-    for (const Element& parameter : force.optionalList("GlobalParameters")) {
-        const bool isPi = parameter.text("name") == "pi";
-        if (std::abs(parameter.real("default") - kPi) > 1e-5 && isPi) refuseForce(force);
-    }
-    if (std::ranges::count(names_, "pi") > 0) refuseForce(force);
+    for (const Element& parameter : force.optionalList("GlobalParameters"))
+        if (const double value = parameter.real("default");
+            parameter.text("name") == "pi" && std::abs(value - kPi) > 1e-5)
+            refuseForce(force);
+    const auto isDeclared = [&](std::string_view name) { return std::ranges::count(names, name) == 1; };
+    if (!std::ranges::all_of(wanted, isDeclared) || isDeclared("pi")) refuseForce(force);
     force.ignore("EnergyParameterDerivatives");
+    std::vector<std::vector<double>> values(terms.size(),
+                                            std::vector<double>(wanted.size() + 1));  // the last takes the others
+    for (size_t n = 0; n < terms.size(); n++)
+        for (size_t k = 0; k < names.size(); k++)
+            values[n][std::ranges::find(wanted, names[k]) - wanted.begin()] =
+                terms[n].real(fmt::format("param{}", k + 1));
+    return values;
 }
 
-std::string CustomParameters::attributeOf(std::string_view parameter) const {
-    if (std::ranges::count(names_, parameter) != 1) refuseForce(force_);
-    return fmt::format("param{}", std::ranges::find(names_, parameter) - names_.begin() + 1);
-}
-
-void CustomParameters::check(const Element& term) const {
-    for (size_t k = 1; k <= names_.size(); k++) term.real(fmt::format("param{}", k));
+std::vector<Element> forcesOf(const Element& system, std::string_view type) {
+    std::vector<Element> forces = system.list("Forces");
+    std::erase_if(forces, [&](const Element& force) { return !force.text("type").ends_with(type); });
+    return forces;
 }
 
 void refuseForce(const Element& force) {
@@ -317,11 +312,7 @@ void refuseForce(const Element& force) {
 }
 
 Topology readOpenmmSystem(const Settings& settings, const Coordinates& coordinates) {
-    Topology topology = SystemReader(settings).read(coordinates);
-    if (settings.water == WaterModel::kFlexible && !topology.molecules[0].system.waters.empty())
-        Location{settings.system.topology.native()}.fail(
-            "constraints.water is flexible, but this System's water is constrained; build it with rigidWater=False");
-    return topology;
+    return SystemReader(settings).read(coordinates);
 }
 
 }  // namespace tallymd::input
