@@ -87,6 +87,7 @@ std::vector<TextTable> boundTables(const Json& comparison) {
             byCard[bound.key()].push_back(row);
         }
     std::vector<Column> columns;
+    columns.reserve(Accumulation::kKernels);
     for (const char* kernel : Accumulation::kKernelNames) columns.push_back(figureColumn(kernel, kernel));
     std::vector<TextTable> tables;
     for (const auto& card : byCard.items())

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <pwd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -25,7 +26,8 @@ std::string anonymous(std::string text, const std::vector<std::string>& names) {
     for (const std::string& name : names) {
         if (name.empty()) continue;
         const std::string literal = std::regex_replace(name, std::regex(R"([\\^$.|?*+()[\]{}])"), R"(\$&)");
-        text = std::regex_replace(text, std::regex("(^|[^[:alnum:]])" + literal + "(?![[:alnum:]])"), "$1[name]");
+        text =
+            std::regex_replace(text, std::regex(fmt::format("(^|[^[:alnum:]]){}(?![[:alnum:]])", literal)), "$1[name]");
     }
     return text;
 }

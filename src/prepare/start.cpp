@@ -33,8 +33,8 @@ double constrainVelocities(const System& system, double timestep, State& state) 
     move.reserve(state.velocities.size());
     for (const Vec3& velocity : state.velocities) move.push_back(-timestep * velocity);
     Shake(system, Shake::Masses::kTrue).constrain(state.box, state.positions, move);
-    std::vector<Vec3> taken;
-    for (int i = 0; i < system.size(); i++) taken.push_back(state.velocities[i] + (1 / timestep) * move[i]);
+    std::vector<Vec3> taken(system.size());
+    for (int i = 0; i < system.size(); i++) taken[i] = state.velocities[i] + (1 / timestep) * move[i];
     const double total = kineticEnergy(system, state.velocities), removed = kineticEnergy(system, taken);
     if (removed <= kNegligible * total) return 0;
     for (int i = 0; i < system.size(); i++) state.velocities[i] = (-1 / timestep) * move[i];
