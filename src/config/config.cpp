@@ -114,7 +114,7 @@ struct YamlReader {
 
 // The first name of a dotted key, which is removed from it.
 std::string takeName(std::string_view& key) {
-    const std::string name(key.substr(0, key.find('.')));
+    std::string name(key.substr(0, key.find('.')));
     key.remove_prefix(std::min(key.size(), name.size() + 1));
     return name;
 }
@@ -207,7 +207,7 @@ std::string yamlOf(const Json& value) {
     }
     if (value.is_number_float()) return fmt::format("{}", value.get<double>());
     if (!value.is_string()) return value.dump();
-    const std::string text = value;
+    std::string text = value;
     const bool plain = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._+-") == text.npos;
     if (plain && !text.empty() && text != "null" && !text.ends_with('-')) return text;
     std::string quoted = "\"";

@@ -38,9 +38,9 @@ concept Optional = requires(T value) {
     value.has_value();
 };
 template <class T>
-constexpr size_t kFixedLength = 0;
+inline constexpr size_t kFixedLength = 0;
 template <class T, size_t N>
-constexpr size_t kFixedLength<std::array<T, N>> = N;
+inline constexpr size_t kFixedLength<std::array<T, N>> = N;
 template <class T>
 constexpr bool kIsText = std::is_same_v<T, std::string> || std::is_same_v<T, Path>;
 
@@ -127,8 +127,8 @@ Member number(T& target, double min, double max = 1e18) {
 }
 
 template <class T>
-Member choice(T& target, Words names) {
-    return member(target, {.choices = std::move(names)});
+Member choice(T& target, const Words& names) {
+    return member(target, {.choices = names});
 }
 
 // A list that counts as not set while it is empty.

@@ -85,7 +85,8 @@ int Field::choice(const Words& names) const {
 
 // A path in an override starts from the working folder.
 Path Field::path() const {
-    const Path path = expandHome(text()), besideConfig = config.folder / path;
+    Path path = expandHome(text());
+    Path besideConfig = config.folder / path;
     if (sourceOf(config.sources, key).order == Source::kFile) return besideConfig;
     if (std::error_code error; !exists(path, error) && exists(besideConfig, error))
         fail(fmt::format("starts from the working folder, which has no {}; did you mean {}?", text(),
