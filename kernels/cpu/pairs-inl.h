@@ -347,8 +347,8 @@ inline void fetchAtoms(const PairArguments& arguments, const NeighbourList& list
     forces[local] = {};
 }
 
-inline void pairForces(const PairArguments& arguments, const NeighbourList& list, PairScratch& scratch,
-                       StepSums* sums) {
+// NOLINTNEXTLINE(misc-definitions-in-headers): only pairs.cpp includes this file
+void pairForces(const PairArguments& arguments, const NeighbourList& list, PairScratch& scratch, StepSums* sums) {
     growTo(scratch.atoms, list.slots.size() + 1);
     growTo(scratch.forces, list.slots.size() + 1);
     growTo(scratch.table, size_t(arguments.types) * kClusterSize / 2);

@@ -1,7 +1,7 @@
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy)
 
 tallymd_module(cpu tallymd_plan Threads::Threads PkgConfig::HIGHWAY PkgConfig::FFTW)
-set(kernels ${PROJECT_SOURCE_DIR}/kernels/cpu/kernels.cpp)
+file(GLOB kernels ${PROJECT_SOURCE_DIR}/kernels/cpu/*.cpp)
 target_sources(tallymd_cpu PRIVATE ${kernels})
 # With contraction, two variants of one kernel could round differently, and a record would change the trajectory.
 target_compile_options(tallymd_cpu PRIVATE -ffp-contract=off)
