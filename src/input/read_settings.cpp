@@ -56,7 +56,7 @@ Settings settingsOf(Config config, const Path& file, const Words& overrides, boo
         settings.suggested.insert("dynamics.seed");
     if (formatOf(system.topology).takesNames)
         addOpenmmSettings(config, settings, strict);
-    else if (!translated && !hasNonbonded)
+    else if (!translated && (!hasNonbonded || formatOf(system.topology).isRunInput))
         addForceFieldSettings(config, settings);
     readKeys(config, settings);
 

@@ -188,14 +188,16 @@ void addForceFieldSettings(Config& config, Settings& settings) {
     const std::string topology = settings.system.topology;
     std::map<std::string, std::string> values;
     std::string reason = "These are the settings of " + topology + ".";
-    try {
-        const Config own = formatOf(topology).isRunInput ? translate(readTpr(topology).settings, false) : Config{};
-        for (const auto& entry : own.sources)
-            if (isInteraction(entry.first)) values[entry.first] = yamlOf(*own.find(entry.first));
-    } catch (const InputError&) {
-        config.warnings.push_back(topology + ": its settings cannot be carried over, so check the nonbonded settings");
-    }
-    if (values.empty()) {
+    if (formatOf(topology).isRunInput) {
+        values["constraints.bonds"] = "none";  // beyond the file's own
+        try {
+            const Config own = refuseAbsentForces(readTpr(topology).settings);
+            for (const auto& entry : own.sources)
+                if (isInteraction(entry.first)) values[entry.first] = yamlOf(*own.find(entry.first));
+        } catch (const InputError&) {
+            reason = "";  // readInput refuses such a file, except for a stored run, which keeps its own settings
+        }
+    } else {
         const System system = moleculeKindsOf(settings);
         const Protocol protocol = protocolFor(system);
         values = protocol.valuesAt(config.has("nonbonded.cutoff") ? settings.nonbonded.cutoff : protocol.cutoff);
@@ -211,8 +213,9 @@ void addForceFieldSettings(Config& config, Settings& settings) {
         config.set(key.name, values[key.name], topology);
         added.push_back(key.name + ": " + values[key.name]);
     }
-    config.notes.push_back(
-        config.locate("").say("has no nonbonded section, so a new run takes {}. {}", join(added, ", "), reason));
+    if (!added.empty())
+        config.notes.push_back(
+            config.locate("").say("where it is silent, a new run takes {}. {}", join(added, ", "), reason));
 }
 
 Words unsuitableDefaults(const Settings& settings, const Input& input) {
@@ -225,7 +228,8 @@ Words unsuitableDefaults(const Settings& settings, const Input& input) {
                        "default; set barostat.coupling, to semi-isotropic for a membrane"));
 
     const Protocol protocol = protocolFor(input.system);
-    if (protocol.name.empty() || formatOf(settings.file).isRunInput || formatOf(settings.system.topology).takesNames)
+    if (protocol.name.empty() || formatOf(settings.system.topology).isRunInput ||
+        formatOf(settings.system.topology).takesNames)
         return warnings;
     Words missing;
     for (const auto& [key, yaml] : protocol.valuesAt(protocol.cutoff))

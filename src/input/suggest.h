@@ -13,8 +13,8 @@ Settings settingsOf(Config config, const Path& file, const Words& overrides = {}
 // input may have no state. A config that holds the settings of an OpenMM System keeps them.
 std::string suggest(const Input& input, Config& config);
 
-// For a config without a nonbonded section: adds the nonbonded settings and constraints that `init` would write,
-// wherever the config is silent. The cut-off is never shortened to fit the box.
+// For a config with a .tpr or without a nonbonded section: adds the nonbonded settings and constraints that `init`
+// would write, wherever the config is silent. The cut-off is never shortened to fit the box.
 void addForceFieldSettings(Config& config, Settings& settings);
 // Warnings about keys that are left at a default which does not suit the system.
 Words unsuitableDefaults(const Settings& settings, const Input& input);

@@ -187,6 +187,15 @@ class Meaning(ProgramTest):
         self.assertEqual(self.energy("nonbonded.cutoff=1.3")["coulomb"], stated["coulomb"])
         self.assertRegex(self.energy("nonbonded={cutoff: 1.1}")["log"], r"warning: .*Martini.*epsilon_r \(usually 15")
 
+    def test_a_tpr_as_the_topology_gives_each_key_that_the_config_leaves_out(self):
+        shutil.copy(HERE / "../input/data/tpr/2026-beads.tpr", self.folder / "beads.tpr")
+        self.write("tiny.yaml", "system: {topology: beads.tpr}\nnonbonded: {cutoff: 1.0}\n")
+        ours, own = self.energy(), self.energy("nonbonded.cutoff=1.0", config="beads.tpr")
+        self.assertEqual({**ours, "log": ""}, {**own, "log": ""})
+        self.simulate("--steps=0", "--set=minimize={max_steps: 1}")
+        self.assertEqual(self.stored()["constraints"]["bonds"], "none")
+        self.assertEqual(self.stored()["nonbonded"]["epsilon_r"], 15)
+
     def test_a_stated_modifier_needs_no_switch_distance(self):
         self.charmm()
         self.assertNotIn("warning", self.energy("nonbonded={cutoff: 1.2, lj_modifier: none}")["log"])
