@@ -1,6 +1,8 @@
-// The kernels of the force providers, by the names under which they are launched. Each calls awaitInputs.
+// The kernels of the force providers, by the names under which they are launched.
+// A kernel that begins with awaitInputs is Overlap::kAfterWait.
 #pragma once
 
+#include "kernels/device/overlap_kind.h"
 #include "kernels/forces/electric_field.h"
 #include "kernels/forces/pull/kernels.h"
 
@@ -8,9 +10,9 @@ namespace tallymd::gpu {
 
 template <class Add>
 void forEachProviderKernel(const Add& add) {
-    add("sumGroups", kernelEntry<sumGroups>());
-    add("pullForces", kernelEntry<pullForces>());
-    add("electricFieldForces", kernelEntry<electricFieldForces>());
+    add("sumGroups", kernelEntry<sumGroups>(), Overlap::kAfterWait);
+    add("pullForces", kernelEntry<pullForces>(), Overlap::kAtOnce);
+    add("electricFieldForces", kernelEntry<electricFieldForces>(), Overlap::kAfterWait);
 }
 
 }  // namespace tallymd::gpu

@@ -4,10 +4,9 @@
 //
 // Each x - x(anchor) is taken in the image that is nearest to the group's offset. pullForces runs after the pairs.
 //
-// Reads:  the members, their atoms' slots and positions, the groups' offsets, and the coordinates with their
-// parameters. Writes: sumGroups writes the groups' sums and their anchors' positions, and clears the other set of sums.
-// pullForces
-//         writes forces, samples and the new offsets, and on a measured step the energy and the virial.
+// Reads:  the members, their atoms' slots and positions, the groups' offsets, and the coordinates' parameters.
+// Writes: sumGroups writes the groups' sums and their anchors' positions, and clears the other set of sums.
+//         pullForces writes forces, samples and the new offsets, and on a measured step the energy and the virial.
 // Lanes:  a thread a member. Groups are padded to whole warps, so each warp belongs to one group. In pullForces each
 //         thread works out its group's coordinates for itself, which is cheaper than a launch in between. The anchor of
 //         a coordinate's second group reports that coordinate.
@@ -70,14 +69,8 @@ TALLY_DEVICE void reportPull(const PullArguments& a, int number, const PullResul
     });
 }
 
-TALLY_KERNEL(kAtomThreads, 1)
-void pullForces(TALLY_ARGUMENTS(PullArguments) a) {
+TALLY_DEVICE void pullMember(const PullArguments& a, const GroupMember member) {
     const PullData& pull = a.data;
-    if (threadInGrid() >= pull.memberCount) return;
-    const GroupMember member = load(pull.members[threadInGrid()]);
-
-    awaitInputs(a);
-    if (threadInGrid() == 0) pull.turn->next = 1 - pull.turn->filled;
     if (member.weight == 0) return;
     Float3 force;
     for (int k = 0; k < pull.coordinateCount; k++) {
@@ -98,6 +91,17 @@ void pullForces(TALLY_ARGUMENTS(PullArguments) a) {
     if (!member.isAnchor() || a.control->fault.cause != FaultCause::kNone) return;
     const Float3 offset = summedOffset(pull, member.group);
     if (norm2(offset) < kAnyTerm) setGroupOffset(a.arrays, member.group, offset.as<double>());
+}
+
+// Like the bonded kernel, this one runs beside the kernels just ahead of it, and one block waits for them at the end.
+// sumGroups has ended by the time it starts, and has an ordinary edge to it (kernels/device/overlap.h).
+TALLY_KERNEL(kAtomThreads, 1)
+void pullForces(TALLY_ARGUMENTS(PullArguments) a) {
+    const PullData& pull = a.data;
+    startNextKernels();
+    if (threadInGrid() == 0) pull.turn->next = 1 - pull.turn->filled;
+    if (threadInGrid() < pull.memberCount) pullMember(a, load(pull.members[threadInGrid()]));
+    if (blockIdx.x == 0) awaitEarlierKernels();
 }
 
 }  // namespace tallymd::gpu

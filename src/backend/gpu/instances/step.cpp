@@ -30,8 +30,9 @@ void addStepKernels<TALLY_TARGET>(KernelTable& table) {
     table.constructSnapshotSites = {kernelEntry<constructSites<false>>(), kAtomThreads};
     table.finishStep = {kernelEntry<finishStep>(), kCoupleThreads};
     table.rescale = {kernelEntry<rescale>(), kAtomThreads};
-    forEachProviderKernel(
-        [&](const char* name, const void* entry) { table.ofProviders[name] = overlapping(entry, kAtomThreads); });
+    forEachProviderKernel([&](const char* name, const void* entry, Overlap overlap) {
+        table.ofProviders[name] = overlapping(entry, kAtomThreads, overlap);
+    });
     table.exportState = {kernelEntry<exportState>(), kAtomThreads};
     table.exportForces = {kernelEntry<exportForces>(), kAtomThreads};
     table.importPositions = {kernelEntry<importPositions>(), kAtomThreads};
