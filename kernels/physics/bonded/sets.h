@@ -124,7 +124,7 @@ TALLY_INLINE SetInteraction<AngleSet::kAtoms> evaluateTerm(const AngleSet& set, 
     // Returns the force on the end that `d` points to.
     const auto pull = [](AngleSet::Spring spring, Float3 d, float& energy) {
         const float inverse = guardedInverseSqrt(norm2(d));
-        const float stretch = madd(norm2(d), inverse, -spring.rest);
+        const float stretch = norm(d) - spring.rest;  // a stiff spring would show the rounding of r^2 / r
         energy = madd(0.5f * spring.k * stretch, stretch, energy);
         return (-spring.k * stretch * inverse) * d;
     };
