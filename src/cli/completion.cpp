@@ -3,7 +3,7 @@
 
 #include "kernels/reduce/names.h"
 #include "src/backend/backend.h"
-#include "src/input/init.h"
+#include "src/config/settings_io.h"
 
 #include "src/cli/commands.h"
 

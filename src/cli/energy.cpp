@@ -7,6 +7,7 @@
 #include "src/cli/console.h"
 #include "src/ensemble/columns.h"
 #include "src/ensemble/report.h"
+#include "src/formats/file.h"
 #include "src/simulation/error_messages.h"
 #include "src/text/table.h"
 

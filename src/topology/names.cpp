@@ -74,14 +74,13 @@ void compareNames(const System& system, const Coordinates& coordinates, const Pa
 
     const NameOwners owners(system, coordinates);
     for (const int32_t atom : differing) {
-        const auto& residue =
-            std::ranges::upper_bound(coordinates.residues, atom, {}, &Coordinates::Residue::first)[-1];
+        const auto next = std::ranges::upper_bound(coordinates.residues, atom, {}, &Coordinates::Residue::first);
+        const Coordinates::Residue& residue = next[-1];
         const std::string_view name = coordinates.names[atom].data();
         if (settings.system.inputVersion > 1 && owners.contradict(system.atoms[atom], residue.name, name))
             location.fail(
                 "the atoms are in another order than in {}: {} of {} {} stands in the place of {}. Put the molecules "
-                "of "
-                "both files in one order, or correct the names",
+                "of both files in one order, or correct the names",
                 topology, name, residue.name, residue.number, system.describe(atom));
     }
     warnings.push_back(location.say("{} atom name{} from those in {}, which are used; the first is '{}' for {}",
