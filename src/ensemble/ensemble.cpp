@@ -1,6 +1,7 @@
 #include "src/ensemble/ensemble.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
