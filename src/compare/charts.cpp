@@ -78,12 +78,12 @@ public:
     explicit Canvas(double width) : width_(width) {}
 
     void text(double x, double y, const std::string& words, const char* style = "") {
-        body_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" class="{}">{}</text>)", x, y, style, escape(words));
+        body_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" class="{}">{}</text>)", x, y, style, escapeHtml(words));
     }
     void box(double x, double y, double width, double height, const Series& series) {
         body_ += fmt::format(
             R"svg(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{}" style="fill:var(--c{})"><title>{}</title></rect>)svg",
-            x, y, std::max(width, 0.0), height, series.colour % kColours, escape(series.name));
+            x, y, std::max(width, 0.0), height, series.colour % kColours, escapeHtml(series.name));
     }
     void path(const std::string& moves, const char* style) {
         body_ += fmt::format(R"(<path d="{}" class="{}"/>)", moves, style);
@@ -120,7 +120,7 @@ public:
             fmt::format(R"(<style>{}</style><rect width="100%" height="100%" rx="6" class="paper"/>)", kChartStyle);
         return fmt::format(R"(<svg {}viewBox="0 0 {} {}" width="{}" role="img" aria-label="{}">{}{}</svg>)",
                            standsAlone ? R"(xmlns="http://www.w3.org/2000/svg" )" : "", width_, height, width_,
-                           escape(title), standsAlone ? alone : "", body_) +
+                           escapeHtml(title), standsAlone ? alone : "", body_) +
                '\n';
     }
 
@@ -274,7 +274,7 @@ Bar kernelBar(const Json& result) {
 
 }  // namespace
 
-std::string escape(const std::string& text) {
+std::string escapeHtml(const std::string& text) {
     std::string safe;
     for (const char c : printable(text, "\n"))
         safe +=

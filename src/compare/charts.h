@@ -9,7 +9,7 @@ namespace tallymd::compare {
 extern const char* const kChartStyle;
 
 // Makes any text safe as the content or as an attribute of an element.
-std::string escape(const std::string& text);
+std::string escapeHtml(const std::string& text);
 
 // A chart in a file of its own carries its style and a background.
 enum class Output { kInPage, kFile };

@@ -34,14 +34,14 @@ td,th{padding:3px 8px;border-bottom:1px solid var(--rule);text-align:right;verti
 
 std::string asHtml(const TextTable& table, const std::string& device) {
     if (table.rows.size() < 2) return "";
-    std::string html = R"(<div class="wide"><table><caption>)" + escape(table.title);
-    if (!device.empty()) html += R"(<br><span class="faint">)" + escape(device) + "</span>";
+    std::string html = R"(<div class="wide"><table><caption>)" + escapeHtml(table.title);
+    if (!device.empty()) html += R"(<br><span class="faint">)" + escapeHtml(device) + "</span>";
     html += "</caption>\n";
     for (const auto& row : table.rows) {
         html += "<tr>";
         for (size_t k = 0; k < row.size(); k++)
             html += fmt::format("<{0}{1}>{2}</{0}>", &row == table.rows.data() ? "th" : "td",
-                                k < table.names ? R"( class="name")" : "", escape(row[k]));
+                                k < table.names ? R"( class="name")" : "", escapeHtml(row[k]));
         html += "</tr>\n";
     }
     return html + "</table></div>\n";
@@ -63,8 +63,9 @@ std::string advice(const Json& comparisons) {
         for (const Json& advice : comparison.at("recommendations"))
             html += fmt::format(
                 R"(<li><b>{}{}</b>: <code>{}</code><br>{} <span class="faint">Best mix by kernel: {}.</span></li>)",
-                escape(advice.at("system")), comparisons.size() > 1 ? ", " + escape(labelOf(comparison)) : "",
-                escape(advice.at("config")), escape(advice.at("reason")), escape(mixText(advice.at("best_mix"))));
+                escapeHtml(advice.at("system")), comparisons.size() > 1 ? ", " + escapeHtml(labelOf(comparison)) : "",
+                escapeHtml(advice.at("config")), escapeHtml(advice.at("reason")),
+                escapeHtml(mixText(advice.at("best_mix"))));
     return html + "</ul>\n";
 }
 
@@ -76,7 +77,7 @@ std::string opening(const char* title, const std::string& subtitle) {
     return fmt::format(
         "{0}<title>tallymd: {1}</title><style>{2}{3}</style></head><body>\n<h1>{1}</h1>\n"
         "<p class=\"faint\">{4}</p>\n",
-        kHead, title, kChartStyle, kPageStyle, escape(subtitle));
+        kHead, title, kChartStyle, kPageStyle, escapeHtml(subtitle));
 }
 
 // The benchmarks, with each published rate as one more result.
@@ -110,7 +111,7 @@ std::string machineReport(const std::string& examination, const Json& benchmarks
     }
     return html +
            section("Build, probes and self-test", "This is what <code>tallymd doctor</code> prints.",
-                   "<pre>" + escape(examination) + "</pre>\n") +
+                   "<pre>" + escapeHtml(examination) + "</pre>\n") +
            "</body></html>\n";
 }
 
