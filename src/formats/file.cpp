@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr int64_t kChunk = 1 << 20;  // bytes that are read at a time
+constexpr int64_t kChunk = 1 << 16;  // bytes that are read at a time
 
 [[noreturn]] void cannot(const char* action, const fs::path& path, int error) {
     throw ResourceError(fmt::format("cannot {} {}: {}", action, path.string(), std::generic_category().message(error)));
