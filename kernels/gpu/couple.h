@@ -98,7 +98,12 @@ void rescale(TALLY_ARGUMENTS(Arguments) a) {
     const Position position = a.slots.position[slot];
     const Velocity velocity = a.slots.velocity[slot];
     if (a.control->fault.cause != FaultCause::kNone) return;
-    if (velocity.w == 0) return;  // unused, frozen, or a virtual site
+    if (velocity.w == 0) {  // unused, frozen, or a virtual site, which is constructed next
+        const int atom = a.atoms.frozenPosition ? a.slots.atom[slot] : -1;
+        if (atom >= 0)
+            a.slots.position[slot].xyz = scaling.ofFrozen(position.xyz, a.atoms.frozenPosition[atom], a.box());
+        return;
+    }
     const int s = a.subgroups.totals > 0 ? a.subgroups.of[a.slots.atom[slot]] : 0;
     // A factor near 1 keeps more digits as its difference from 1.
     auto scaled = [](Float3 v, Vec3 factor) { return v + times((factor - Vec3{1, 1, 1}).as<float>(), v); };

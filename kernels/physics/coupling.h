@@ -108,6 +108,13 @@ struct StepSums {
 struct Scaling {
     Vec3 position;
     Vec3 drift[kMaxGroups], velocity[kMaxGroups];
+
+    // A frozen atom stays at `start`. If x is an image of that, only the box vectors between the two scale.
+    TALLY_INLINE Float3 ofFrozen(Float3 x, Float3 start, const Lattice<float>& scaledBox) const {
+        const Float3 boxVectors = x - start - scaledBox.nearest(x - start);
+        const Vec3 grown{1 - 1 / position.x, 1 - 1 / position.y, 1 - 1 / position.z};
+        return x + times(grown.as<float>(), boxVectors);
+    }
 };
 
 TALLY_INLINE double rescaledKinetic(const CouplingParameters& coupling, int group, double kinetic, double time,

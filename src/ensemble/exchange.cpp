@@ -18,8 +18,10 @@ void requireSameFrozenAtoms(const Job& job, int replica, const State& first) {
     constexpr double kRounding = 0.002;  // nm, for a .gro file
     for (int atom = 0; atom < job.system().size(); atom++) {
         if (!job.system().atoms[atom].isFrozen()) continue;
-        if (norm(Lattice<double>(first.box).nearest(job.startOf(replica).positions[atom] - first.positions[atom])) >
-            kRounding)
+        const auto offset = [&](const State& state) {
+            return Lattice<double>(state.box).nearest(state.positions[atom] - job.system().frozenPositions[atom]);
+        };
+        if (norm(offset(job.startOf(replica)) - offset(first)) > kRounding)
             input::Location{job.coordinatesOf(replica).native()}.fail(
                 "{} is frozen, and lies elsewhere in the first replica. An exchange would move it, so give all "
                 "replicas the same frozen positions",

@@ -112,6 +112,8 @@ struct System {
     Perturbation perturbation;
     std::vector<std::shared_ptr<const ForceProvider>> forces;
     Partition thermostatGroups, comGroups;
+    // By atom, if any is frozen: the start, with whole molecules. A barostat keeps frozen atoms at images of these.
+    std::vector<Vec3> frozenPositions;
 
     template <class Kind>
     std::vector<Kind>& terms() {

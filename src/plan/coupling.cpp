@@ -174,8 +174,8 @@ void planBarostat(const System& system, const Settings& settings, Plan& plan) {
     if (std::ranges::any_of(system.atoms, &Atom::isFrozen))
         plan.warnings.emplace_back(
             "frozen atoms do not scale with the box, while the forces between them count in the pressure, as in "
-            "GROMACS. The barostat may therefore reach a wrong density, and it deforms a frozen molecule that lies "
-            "across a face of the box. Restraints in place of dynamics.frozen avoid that");
+            "GROMACS. The barostat may therefore reach a wrong density. Restraints in place of dynamics.frozen avoid "
+            "that");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include "kernels/physics/observables.h"
+#include "src/model/molecules.h"
 #include "src/topology/input.h"
 
 namespace tallymd::input {
@@ -11,6 +12,18 @@ namespace {
 // The start of a message about a key.
 std::string placeOf(const Settings& settings, const std::string& key) {
     return Location{sourceOf(settings.sources, key).location}.say("{}", key);
+}
+
+// A molecule that is bonded to its own periodic image cannot be made whole, and stays as it is given.
+std::vector<Vec3> wholePositions(const System& system, const State& state) {
+    if (state.positions.empty()) return {};
+    const Molecules molecules(system);
+    std::vector<Vec3> whole = state.positions;
+    molecules.makeWhole(state.box, whole, Molecules::Image::kOfFirstAtom);
+    const std::set<int32_t> periodic = molecules.periodic(state.box, whole);
+    for (int atom = 0; atom < system.size(); atom++)
+        if (periodic.contains(molecules.firstAtomOf(atom))) whole[atom] = state.positions[atom];
+    return whole;
 }
 
 void freeze(Input& input, const Settings& settings) {
@@ -42,6 +55,7 @@ void freeze(Input& input, const Settings& settings) {
                 Location{place}.say("it holds every atom of restraints.{}, which therefore moves nothing", i));
     for (size_t i = 0; i < input.state.velocities.size(); i++)
         if (system.atoms[i].isFrozen()) input.state.velocities[i] = {};
+    system.frozenPositions = wholePositions(system, input.state);
     // SETTLE moves all three atoms, so a water with a frozen atom gets ordinary constraints.
     std::erase_if(system.waters, [&](const RigidWater& water) {
         if (std::ranges::none_of(water.atoms, isFrozen)) return false;

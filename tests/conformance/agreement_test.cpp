@@ -264,7 +264,8 @@ TEST_P(Agreement, RunWithGroupsUnderEachThermostatAndAnisotropicPressure) {
 TEST_P(Agreement, RunWithFrozenAtoms) {
     using enum Molecule;
     Sample sample = withoutMesh(mixture(cube(1.9), {{kStarChain, 1}, {kRigidChain, 2}, {kCation, 4}, {kWater, 9}}));
-    // The box scales and frozen atoms do not, so their images matter. Every back end keeps those inside the box.
+    // Frozen atoms that are wrapped into the box must follow it as it scales.
+    sample.system.frozenPositions = sample.state.positions;
     for (Vec3& x : sample.state.positions)
         for (int d = 0; d < 3; d++) x[d] -= 1.9 * std::floor(x[d] / 1.9);
     sample.round();

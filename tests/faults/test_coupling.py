@@ -46,6 +46,17 @@ class Coupling(ProgramTest):
         (self.folder / "beads.top").write_text(BEADS.format(epsilon, KINDS))
         (self.folder / "tiny.yaml").write_text(CRYSTAL)
 
+    def write_bromine(self, start=0, wrapped=False):
+        """64 rigid molecules on a cubic lattice."""
+        cells = itertools.product(range(4), repeat=3)
+        sites = [[start + 0.46 * n + end * 0.228 / 3**0.5 for n in cell] for cell in cells for end in (0, 1)]
+        if wrapped:
+            sites = [[x % 1.84 for x in site] for site in sites]
+        lines = [f"{k // 2 + 1:5}{'A':5}{'W':>5}{k + 1:5}{x:8.3f}{y:8.3f}{z:8.3f}" for k, (x, y, z) in enumerate(sites)]
+        (self.folder / "beads.gro").write_text("\n".join(["Bromine", "128", *lines, "1.84 1.84 1.84", ""]))
+        (self.folder / "beads.top").write_text(BROMINE)
+        (self.folder / "tiny.yaml").write_text(CRYSTAL)
+
     def translate(self, options, system="beads", cutoff=0.75):
         common = f"rvdw = {cutoff}\nrcoulomb = {cutoff}\nnstenergy = 10\nld-seed = 1\n"
         (self.folder / "md.mdp").write_text(common + options)
@@ -97,16 +108,25 @@ class Barostat(Coupling):
 
     def test_constraints_do_not_drive_the_box(self):
         """Rigid bromine, whose box blows up within a picosecond if it is scaled every step or every second one."""
-        cells = itertools.product(range(4), repeat=3)
-        sites = [[0.46 * n + end * 0.228 / 3**0.5 for n in cell] for cell in cells for end in (0, 1)]
-        lines = [f"{k // 2 + 1:5}{'A':5}{'W':>5}{k + 1:5}{x:8.3f}{y:8.3f}{z:8.3f}" for k, (x, y, z) in enumerate(sites)]
-        (self.folder / "beads.gro").write_text("\n".join(["Bromine", "128", *lines, "1.84 1.84 1.84", ""]))
-        (self.folder / "beads.top").write_text(BROMINE)
-        (self.folder / "tiny.yaml").write_text(CRYSTAL)
+        self.write_bromine()
         for barostat in ("{tau: 1}", "{tau: 1, interval: 1}", "{tau: 0.1}"):
             words = ("--steps=1500", "--overwrite", "--set=dynamics.timestep=0.002", f"--set=barostat={barostat}")
             self.assertEqual("acts every 4 steps" in self.simulate(*words)["log"], barostat != "{tau: 0.1}")
             self.assertAlmostEqual(self.mean("density", 100), 2800, delta=400, msg=barostat)
+
+    def test_a_frozen_molecule_across_the_boundary_keeps_its_shape(self):
+        words = ("--overwrite", "--set=dynamics.timestep=0.002", "--set=barostat={tau: 1, pressure: 3000}")
+        words += ("--set=groups.first={atoms: [1-2]}", "--set=dynamics.frozen=[first]")
+        for backend, wrapped in (("reference", True), ("cpu", False), ("cpu", True), ("emulated32", True)):
+            self.write_bromine(start=-0.05, wrapped=wrapped)
+            whole = self.simulate("--steps=200", "--backend", backend, *words)
+            self.assertLess(self.column("box_x")[-1], 1.82)
+            first, second = (map(float, atom.split()[:3]) for atom in self.atoms()[:2])
+            for a, b in zip(first, second):
+                self.assertAlmostEqual(b - a, 0.132, delta=0.0011, msg=backend)
+        self.simulate("--steps=130", "--backend", backend, *words)
+        resumed = self.simulate("--steps=200", "--resume", "--backend", backend, *words[1:])
+        self.assertEqual(resumed["state_hash"], whole["state_hash"])
 
     def test_a_compressibility_of_zero_fixes_its_axis(self):
         self.write_beads()

@@ -42,7 +42,8 @@ struct Atoms {
     const int32_t* type;
     const Link* link;
     const int32_t *exclusionStart, *exclusions;
-    Float3* transfer;  // twice `count`: what passes to and from the host
+    Float3* transfer;              // twice `count`: what passes to and from the host
+    const Float3* frozenPosition;  // null unless some are frozen
 };
 
 constexpr int kNoLj = 0;  // the one type that stands for all those without Lennard-Jones

@@ -231,17 +231,20 @@ std::vector<SubgroupSums> Motion::sumSubgroups(const StepSums& whole) {
 }
 
 void Motion::scale(const Scaling& scaling) {
+    atoms_.setBox(atoms_.box.scaled(scaling.position));
     pool_.forEach(atoms_.blocks, [&](int block, int) {
         for (int slot = atoms_.begin(block); slot < atoms_.end(block); slot++) {
             Quad &x = atoms_.x[slot], &v = atoms_.v[slot];
             const int atom = atoms_.atomOf[slot];
-            if (v.w == 0 && atoms_.system.atoms[atom].isFrozen()) continue;
+            if (v.w == 0 && atoms_.system.atoms[atom].isFrozen()) {
+                x.set(scaling.ofFrozen(x.xyz(), atoms_.system.frozenPositions[atom].as<float>(), atoms_.lattice));
+                continue;
+            }
             const int s = plan_.subgroupOf[atom];
             x.set(times(scaling.position, x.xyz().as<double>()).as<float>());
             if (v.w != 0) v.set(times(scaling.velocity[s], v.xyz().as<double>() - scaling.drift[s]).as<float>());
         }
     });
-    atoms_.setBox(atoms_.box.scaled(scaling.position));
 }
 
 }  // namespace tallymd::cpu

@@ -273,8 +273,14 @@ private:
             for (Vec3& v : state_.velocities) v[d] /= factor[d];
             state_.couplingWork -= p[d] / kBarPerEnergyDensity * record.volume * strain;
         }
-        for (int i = 0; i < system_.size(); i++)
-            if (!system_.atoms[i].isFrozen()) state_.positions[i] = times(factor, state_.positions[i]);
+        const Lattice<double> box(state_.box);
+        for (int i = 0; i < system_.size(); i++) {
+            Vec3& x = state_.positions[i];
+            Vec3 fixed;  // the point that the atom is scaled about
+            if (system_.atoms[i].isFrozen())
+                fixed = system_.frozenPositions[i] + box.nearest(x - system_.frozenPositions[i]);
+            x = fixed + times(factor, x - fixed);
+        }
         state_.box = state_.box.scaled(factor);
     }
 

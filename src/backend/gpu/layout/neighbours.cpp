@@ -79,6 +79,9 @@ void Layout::allocateAtoms(Device& device, const System& system, const Plan& pla
                        .exclusionStart = device.upload(system.exclusions.start),
                        .exclusions = device.upload(system.exclusions.partners),
                        .transfer = device.allocateArray<Float3>(2 * count)};
+    std::vector<Float3> frozen;
+    for (const Vec3& x : system.frozenPositions) frozen.push_back(x.as<float>());
+    if (!frozen.empty()) arguments.atoms.frozenPosition = device.upload(frozen);
 }
 
 // All of this follows from the plan and never from the current box, so a resumed run divides the box as before.
