@@ -6,8 +6,9 @@
 
 MOLECULES has a folder for each molecule, with topol.top, conf.gro, an md.mdp that decouples it, and a reference.json
 whose `kcal_per_mol` holds `calculated` and `error`. `run` needs only Python's standard library. It runs all the states
-of a molecule at once, with 4 fs steps and hydrogens of 3 amu, which change no free energy. With --seconds it stops
-each molecule by the clock. Calling it again continues the runs, and adds to their wall times.
+of a molecule at once, with 4 fs steps and hydrogens of 3 amu, which change no free energy. A larger molecule
+converges more slowly, so it runs longer. With --seconds each stops by the clock. Calling `run` again continues the
+runs, and adds to their wall times.
 
 `analyse` needs alchemlyb. A value is MBAR's over all samples. Its error is MBAR's own, which takes the samples to be
 independent, or that from the scatter of 20 blocks of time if this is larger. A value passes within 0.15 kcal/mol or
@@ -31,8 +32,16 @@ from validation import Program, judge, parse
 BOLTZMANN = 0.00831446261815324 / 4.184  # kcal/mol/K
 TIMESTEP = 0.004  # ps
 EXCHANGE_INTERVAL = 1000
+PS_PER_HEAVY_ATOM, LEAST_PS = 160, 320
 BLOCKS = 20
 TOLERANCE, ERRORS_ALLOWED, LARGEST_ERROR = 0.15, 3, 0.1
+
+
+def default_ps(source: Path) -> float:
+    """The molecule is the first residue."""
+    atoms = (source / "conf.gro").read_text().splitlines()[2:]
+    names = [atom[10:15].strip() for atom in atoms if atom[:10] == atoms[0][:10]]
+    return max(LEAST_PS, PS_PER_HEAVY_ATOM * sum(not name.startswith("H") for name in names))
 
 
 def run_molecule(program: Program, source: Path, folder: Path, arguments: argparse.Namespace) -> None:
@@ -48,7 +57,7 @@ def run_molecule(program: Program, source: Path, folder: Path, arguments: argpar
         "vary": {"free_energy.state": list(range(len(options["vdw-lambdas"])))},
         "system.hydrogen_mass": 3.024,
         "dynamics.timestep": TIMESTEP,
-        "dynamics.steps": round(arguments.ps / TIMESTEP),
+        "dynamics.steps": round((arguments.ps or default_ps(source)) / TIMESTEP),
         "dynamics.initial_temperature": float(options["ref-t"][0]),
         "barostat.interval": 50,
         "output.dhdl_interval": arguments.interval,
@@ -80,7 +89,7 @@ def run() -> None:
     parser.add_argument("molecules", type=Path, help="a folder of molecules")
     parser.add_argument("results", type=Path, help="a folder for the runs")
     parser.add_argument("--only", action="append", help="a molecule's folder name; default: all")
-    parser.add_argument("--ps", type=float, default=1600, help="of each state (default 1600)")
+    parser.add_argument("--ps", type=float, help=f"of each state; default: {PS_PER_HEAVY_ATOM} for each heavy atom")
     parser.add_argument("--seconds", type=float, help="of wall time, after which a molecule stops short of --ps")
     parser.add_argument("--interval", type=int, default=100, help="steps between samples (default 100)")
     parser.add_argument("--independent", action="store_true", help="the states do not exchange")
