@@ -57,7 +57,7 @@ slurmd -D -N localhost 2>slurmd.log &
 daemons=($! "${daemons[@]}")
 
 cp "$root"/tests/cli/tiny/tiny.{top,gro} .
-sed 's/steps: 100,/steps: 20000,/' "$root/tests/cli/tiny/tiny.yaml" >md.yaml
+sed 's/steps: 100,/steps: 100000,/' "$root/tests/cli/tiny/tiny.yaml" >md.yaml
 cat >>md.yaml <<END
 accumulation: fixed
 vary: {thermostat.temperature: [300, 305, 310, 315]}
